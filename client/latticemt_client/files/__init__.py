@@ -1,0 +1,18 @@
+"""Opening, recognising and cutting files into one payload a sentence. This needs neither gRPC nor protobuf."""
+
+from latticemt_client.files.lattices import FORMATS, Payload, cut, recognise
+from latticemt_client.files.opening import MAX_LATTICE_BYTES, FileError, StrPath, read_lines, unpack
+from latticemt_client.files.pairing import read_pairs
+
+__all__ = [
+    "FORMATS",
+    "MAX_LATTICE_BYTES",
+    "FileError",
+    "Payload",
+    "StrPath",
+    "cut",
+    "read_lines",
+    "read_pairs",
+    "recognise",
+    "unpack",
+]

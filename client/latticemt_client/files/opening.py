@@ -1,0 +1,63 @@
+"""Reading files that may be gzipped."""
+
+import codecs
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeAlias
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+MAX_LATTICE_BYTES = 256 << 20
+"""The largest lattice, unpacked."""
+
+_GZIP = b"\x1f\x8b"
+_DAMAGED = (gzip.BadGzipFile, EOFError, zlib.error)
+
+
+class FileError(Exception):
+    """A file cannot be read, or does not fit the file that it goes with."""
+
+
+def name_of(path: StrPath | None) -> str:
+    return "standard input" if path is None else os.fspath(path)
+
+
+@contextmanager
+def open_bytes(path: StrPath | None) -> Iterator[io.BufferedIOBase]:
+    """The unpacked content of `path`, or of standard input for None."""
+    try:
+        with open(sys.stdin.fileno() if path is None else path, "rb", closefd=path is not None) as file:
+            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
+    except _DAMAGED as error:
+        raise FileError(
+            f"{name_of(path)}: the gzip data is damaged or cut short ({error}); copy it again"
+        ) from error
+    except OSError as error:
+        raise FileError(f"cannot read {name_of(path)}: {error.strerror or error}") from error
+
+
+def read_lines(path: StrPath | None) -> Iterator[str]:
+    """The lines of a UTF-8 file. Only a line feed ends a line, as for `wc -l` and Moses."""
+    with open_bytes(path) as file:
+        for number, line in enumerate(file, 1):
+            try:
+                yield line.decode("utf-8-sig").rstrip("\r\n")
+            except UnicodeDecodeError as error:
+                raise FileError(
+                    f"{name_of(path)}, line {number}: the text is not UTF-8; save it as UTF-8"
+                ) from error
+
+
+def unpack(data: bytes) -> bytes:
+    """One lattice's bytes, without gzip and byte-order mark."""
+    if data.startswith(_GZIP):
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_LATTICE_BYTES + 1)
+        except _DAMAGED as error:
+            raise FileError(f"the gzip data is damaged or cut short ({error}); send it again") from error
+    return data.removeprefix(codecs.BOM_UTF8)
