@@ -1,0 +1,47 @@
+"""Neural translation along lattices. Start with `Translator`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from latticemt.errors import (
+    LanguageError,
+    LatticeError,
+    LatticeMTError,
+    LimitError,
+    ModelError,
+    SettingsError,
+)
+from latticemt.results import Hypothesis, LatticeSize, Result, Stack
+from latticemt.settings import Settings
+from latticemt_client.files import FileError
+
+if TYPE_CHECKING:
+    from latticemt.lattice.arrays import Lattice
+    from latticemt.lattice.reading import read_lattices
+    from latticemt.translator import Translator
+
+__all__ = [
+    "FileError",
+    "Hypothesis",
+    "LanguageError",
+    "Lattice",
+    "LatticeError",
+    "LatticeMTError",
+    "LatticeSize",
+    "LimitError",
+    "ModelError",
+    "Result",
+    "Settings",
+    "SettingsError",
+    "Stack",
+    "Translator",
+    "read_lattices",
+]
+
+_NEED_NUMBA = {"Lattice": "lattice.arrays", "read_lattices": "lattice.reading", "Translator": "translator"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _NEED_NUMBA:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_NEED_NUMBA[name]}"), name)

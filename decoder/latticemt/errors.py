@@ -1,0 +1,30 @@
+"""The errors that the library raises. Each message names the cause and, where there is one, the remedy."""
+
+
+class LatticeMTError(Exception):
+    """Base of every error below."""
+
+
+class LatticeError(LatticeMTError):
+    """A lattice is malformed, cyclic or has no complete path."""
+
+
+class LimitError(LatticeMTError):
+    """An input is past a limit of the model or of this library."""
+
+
+class SettingsError(LatticeMTError):
+    """A setting has a value that cannot be used."""
+
+
+class ModelError(LatticeMTError):
+    """A model cannot be found or loaded."""
+
+
+class LanguageError(LatticeMTError):
+    """A model lacks a language, or needs to be told one."""
+
+
+def quote(text: str, width: int = 60) -> str:
+    """`text` as it may stand in a one-line message: clipped, with control characters escaped."""
+    return repr(text if len(text) <= width else text[:width] + "...")

@@ -1,0 +1,27 @@
+"""How this package compiles its hot loops."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _compile(function: F, **options: Any) -> F:
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+
+
+def exact(function: F) -> F:
+    """Compile with strict floating-point rules."""
+    return _compile(function)
+
+
+def vectorized(function: F) -> F:
+    """Compile for finite numbers only, letting sums be reordered so that loops can use vectors."""
+    return _compile(function, fastmath=True)
+
+
+def threaded(function: F) -> F:
+    """Compile a function whose `numba.prange` loop runs on several threads."""
+    return _compile(function, parallel=True)

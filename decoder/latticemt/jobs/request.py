@@ -1,0 +1,80 @@
+"""One sentence's request, and the choice of job for it."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from latticemt.engine import Job
+from latticemt.errors import LatticeError, LimitError
+from latticemt.jobs.free import translate_freely
+from latticemt.jobs.lattice import translate_lattice
+from latticemt.jobs.scoring import score_texts
+from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.reading import parse
+from latticemt.models.languages import Direction
+from latticemt.models.model import Model
+from latticemt.results import Hypothesis, LatticeSize, Result
+from latticemt.settings import Settings
+from latticemt.text.escapes import unescape
+from latticemt.text.spacing import Spacer
+from latticemt_client.files import Payload
+
+MAX_CHARACTERS = 100_000
+"""The longest source segment or text to score."""
+
+LatticeLike: TypeAlias = Lattice | Payload | bytes | Callable[[], Lattice]
+
+
+def _check_length(text: str, what: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise LimitError(
+            f"the {what} has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}; split it"
+        )
+
+
+def detokenize(text: str, language: str, source: str = "") -> str:
+    """Moses-tokenized, escaped text as a model was trained to see it."""
+    return Spacer(language, source).join(map(unescape, text.split()))
+
+
+def prepare(
+    model: Model, direction: Direction, settings: Settings, source: str, given: LatticeLike | None
+) -> Job:
+    """Read and prune the lattice, which any thread may do, and return the job that translates `source`."""
+    _check_length(source, "source")
+    if not source.strip():
+        return _finished(Result([Hypothesis("")]))
+    if settings.tokenized:
+        source = detokenize(source, direction.source)
+    settings = settings.with_preset()
+    if given is None:
+        if not model.is_neural:
+            raise LatticeError(
+                "the model 'none' only picks a lattice's best path; give a lattice, or another model"
+            )
+        return translate_freely(model, direction, settings, source)
+    started = time.perf_counter()
+    lattice = given if isinstance(given, Lattice) else given() if callable(given) else parse(given)
+    result = Result(origin="lattice", size_before=LatticeSize(lattice.state_count, lattice.arc_count))
+    if settings.prune is not None:
+        lattice = lattice.pruned(settings.prune)
+    result.size_after = LatticeSize(lattice.state_count, lattice.arc_count)
+    result.read_seconds = time.perf_counter() - started
+    return translate_lattice(model, direction, settings, source.strip(), lattice, result)
+
+
+def prepare_scoring(
+    model: Model, direction: Direction, source: str, texts: Sequence[str], tokenized: bool
+) -> Job:
+    _check_length(source, "source")
+    for text in texts:
+        _check_length(text, "text")
+    if tokenized:
+        source = detokenize(source, direction.source)
+        texts = [detokenize(text, direction.target, source) for text in texts]
+    return score_texts(model, direction, source, texts)
+
+
+def _finished(result: Result) -> Job:
+    yield ()
+    return result

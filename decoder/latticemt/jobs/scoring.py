@@ -1,0 +1,50 @@
+"""Scoring given translations: the same search, over a prefix tree of texts."""
+
+from collections.abc import Generator, Iterable, Sequence
+
+from latticemt.engine import Job
+from latticemt.errors import LimitError, ModelError
+from latticemt.models.languages import Direction
+from latticemt.models.model import Model
+from latticemt.results import Hypothesis, Result
+from latticemt.search.constraint import Texts
+from latticemt.search.policy import Policy
+from latticemt.search.stacks import Found, Search
+from latticemt.settings import MAX_NBEST
+
+_TEXTS_AT_ONCE = 96
+"""Few enough that the longest texts stay within the rows that a search may hold."""
+
+
+def scores_of(
+    model: Model, direction: Direction, source: str, texts: Iterable[str]
+) -> Generator[Sequence[Search], None, dict[str, Found]]:
+    vocabulary, distinct = model.target_vocabulary, sorted(set(texts))
+    scores: dict[str, Found] = {}
+    for start in range(0, len(distinct), _TEXTS_AT_ONCE):
+        tokens = {text: vocabulary.encode(text) for text in distinct[start : start + _TEXTS_AT_ONCE]}
+        policy = Policy(beam=len(tokens), nbest=len(tokens))
+        search = Search(
+            model, model.source(source, direction), direction.start, Texts(tokens, vocabulary.end), policy
+        )
+        yield [search]
+        scores.update((found.text, found) for found in search.found)
+    return scores
+
+
+def score_texts(model: Model, direction: Direction, source: str, texts: Sequence[str]) -> Job:
+    """A result with one hypothesis for each of `texts`, in their order."""
+    if not model.is_neural:
+        raise ModelError("the model 'none' gives no scores; name another model")
+    if len(texts) > MAX_NBEST:
+        raise LimitError(
+            f"there are {len(texts):,} texts for one source, and the limit is {MAX_NBEST:,}; split them"
+        )
+    scores = yield from scores_of(model, direction, source.strip(), texts)
+    ordered = (scores[text] for text in texts)
+    return Result(
+        [
+            Hypothesis(each.text, each.model_score, each.model_score, None, len(each.tokens))
+            for each in ordered
+        ]
+    )

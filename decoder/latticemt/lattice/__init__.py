@@ -1,0 +1,1 @@
+"""Lattices: their arrays, formats and operations."""

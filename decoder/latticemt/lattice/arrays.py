@@ -1,0 +1,189 @@
+"""The lattice: an acyclic graph of phrases with scores, held as a few flat arrays."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from latticemt.errors import LatticeError, LimitError
+from latticemt.lattice import graph
+from latticemt.lattice.graph import Indices, Scores
+
+MAX_ARCS = 5_000_000
+MAX_SCORE = 1e30
+
+_TIE = 1e-9
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lattice:
+    """States are numbered in topological order from the start, 0. Each state and arc lies on a complete path.
+
+    Higher scores are better. An arc holds zero or more words, divided by ASCII white space.
+    """
+
+    offsets: Indices
+    """The arcs that leave state `s` are `offsets[s]` up to `offsets[s + 1]`."""
+    targets: Indices
+    scores: Scores
+    text: bytes
+    spans: Indices
+    """Where each arc's words start and end in `text`, which is UTF-8."""
+    finals: Scores
+    """The score for ending at each state; minus infinity where a path cannot end."""
+    to_go: Scores
+    """The best score from each state to the end."""
+    escaped: bool = field(default=False, kw_only=True)
+    """Whether words are written with Moses's escapes."""
+    tuned: bool = field(default=False, kw_only=True)
+    """Whether scores are a tuned decoder's sums of features, and not log-probabilities."""
+
+    @classmethod
+    def from_arcs(
+        cls,
+        arcs: Iterable[tuple[int, int, str, float]],
+        finals: Iterable[int] | Mapping[int, float],
+        start: int = 0,
+    ) -> "Lattice":
+        """A lattice from `(source, target, words, score)` arcs. `finals` may give each final state a score."""
+        rows = list(arcs)
+        sources, targets, words, scores = ([row[column] for row in rows] for column in range(4))
+        final_scores = list(finals.values()) if isinstance(finals, Mapping) else []
+        return cls.from_columns(sources, targets, words, scores, list(finals), final_scores, start)  # type: ignore[arg-type]
+
+    @classmethod
+    def from_columns(
+        cls,
+        sources: Sequence[int],
+        targets: Sequence[int],
+        words: Sequence[str],
+        scores: Sequence[float],
+        finals: Sequence[int],
+        final_scores: Sequence[float] = (),
+        start: int = 0,
+    ) -> "Lattice":
+        """A lattice from parallel arrays. Empty `scores` or `final_scores` stand for zeros."""
+        check_size(len(sources))
+        if not len(sources) == len(targets) == len(words) or len(scores) not in (0, len(sources)):
+            raise LatticeError(
+                f"the lattice has {len(sources)} sources, {len(targets)} targets, {len(words)} words and "
+                f"{len(scores)} scores; give one of each for every arc"
+            )
+        if len(final_scores) not in (0, len(finals)):
+            raise LatticeError(
+                f"the lattice has {len(finals)} final states but {len(final_scores)} final scores"
+            )
+        encoded = [phrase.encode() for phrase in words]
+        bounds = np.cumsum([0, *map(len, encoded)])
+        return assemble(
+            np.array(sources, np.int64),
+            np.array(targets, np.int64),
+            np.array(scores, np.float64) if len(scores) else np.zeros(len(sources)),
+            b"".join(encoded),
+            np.stack([bounds[:-1], bounds[1:]], axis=1),
+            np.array(finals, np.int64),
+            np.array(final_scores, np.float64) if len(final_scores) else np.zeros(len(finals)),
+            start,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Lattice of {self.state_count} states and {self.arc_count} arcs>"
+
+    @property
+    def state_count(self) -> int:
+        return len(self.finals)
+
+    @property
+    def arc_count(self) -> int:
+        return len(self.targets)
+
+    @property
+    def best_score(self) -> float:
+        return float(self.to_go[0])
+
+    @cached_property
+    def sources(self) -> Indices:
+        return np.arange(self.state_count).repeat(self.offsets[1:] - self.offsets[:-1])
+
+    @cached_property
+    def losses(self) -> Scores:
+        """What taking each arc costs against the best way on from its source: exactly 0 for that way."""
+        return self.to_go[self.sources] - (self.scores + self.to_go[self.targets])
+
+    @cached_property
+    def final_losses(self) -> Scores:
+        return self.to_go - self.finals
+
+    def words(self, arc: int) -> tuple[str, ...]:
+        start, end = self.spans[arc].tolist()
+        return tuple(map(bytes.decode, self.text[start:end].split()))
+
+    def is_unweighted(self) -> bool:
+        """Whether all paths have the same score."""
+        return bool(
+            self.losses.max(initial=0) <= _TIE and self.final_losses[self.finals > -np.inf].max() <= _TIE
+        )
+
+    def has_few_texts(self, few: int) -> bool:
+        text = np.frombuffer(self.text, np.uint8)
+        return graph.has_few_texts(self.offsets, self.targets, self.finals, text, self.spans, few)
+
+    def pruned(self, threshold: float) -> "Lattice":
+        """Without the arcs and endings that lie on no path within `threshold` of the best score."""
+        room = threshold + _TIE - graph.least_losses(self.offsets, self.targets, self.losses)
+        kept, endings = self.losses <= room[self.sources], np.flatnonzero(self.final_losses <= room)
+        columns = (self.sources[kept], self.targets[kept], self.scores[kept], self.text, self.spans[kept])
+        return replace(
+            assemble(*columns, endings, self.finals[endings], 0), escaped=self.escaped, tuned=self.tuned
+        )
+
+
+def check_size(arcs: int) -> None:
+    if arcs > MAX_ARCS:
+        raise LimitError(f"the lattice has more than {MAX_ARCS:,} arcs, which is the limit; prune it")
+
+
+def _check_scores(scores: ArrayLike, what: str) -> None:
+    values = np.asarray(scores)
+    usable = (np.abs(values) <= MAX_SCORE) | (values == -np.inf)
+    if not usable.all():
+        place = int(usable.argmin())
+        raise LatticeError(
+            f"{what} {place} has the score {values[place]}; use a number within ±{MAX_SCORE:g}"
+        )
+
+
+def assemble(
+    sources: Indices,
+    targets: Indices,
+    scores: Scores,
+    text: bytes,
+    spans: Indices,
+    finals: Indices,
+    final_scores: Scores,
+    start: int,
+) -> Lattice:
+    """A lattice from arcs in any order, whose states have any numbers. Dead ends are dropped."""
+    _check_scores(scores, "arc")
+    _check_scores(final_scores, "the final state at index")
+    names = np.concatenate([[start], sources, targets, finals])
+    largest = int(names.max())
+    if names.min() >= 0 and largest <= 32 * len(names):
+        distinct, numbers = graph.renumber(names, largest)
+    else:
+        distinct, numbers = np.unique(names, return_inverse=True)
+    count = len(sources)
+    endings = np.full(len(distinct), -np.inf)
+    np.maximum.at(endings, numbers[1 + 2 * count :], final_scores)
+    cycle, states, offsets, arcs, new_targets, to_go = graph.arrange(
+        numbers[1 : 1 + count], numbers[1 + count : 1 + 2 * count], scores, endings, numbers[0]
+    )
+    if cycle >= 0:
+        raise LatticeError(
+            f"the lattice has a cycle through state {distinct[cycle]}; remove an arc that leads back"
+        )
+    if not len(states):
+        raise LatticeError(f"the lattice has no path from its start, state {start}, to a final state")
+    return Lattice(offsets, new_targets, scores[arcs], text, spans.take(arcs, axis=0), endings[states], to_go)

@@ -1,0 +1,102 @@
+"""The operations that the network is written in. `cpu` and `torch_backend` each provide them."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float32]
+Ints: TypeAlias = NDArray[np.int32]
+
+Array: TypeAlias = Any
+"""A backend's own array. All support slicing, indexing by their own integer arrays, `+` and `*`."""
+
+Matrix: TypeAlias = Any
+"""A backend's own form of a linear layer."""
+
+
+class Activation(IntEnum):
+    NONE = 0
+    RELU = 1
+    SILU = 2
+    GELU = 3
+    GELU_TANH = 4
+
+
+@dataclass(frozen=True)
+class Norm:
+    """Layer normalization; with no `bias`, the root-mean-square kind."""
+
+    weight: Array
+    bias: Array | None
+    epsilon: float
+
+
+class Reach(NamedTuple):
+    """What each row attends to: row `r` reads `keys[r, :counts[r]]`, in order of position."""
+
+    keys: Array
+    counts: Array
+    positions: Array
+
+    def first(self, rows: int) -> "Reach":
+        return Reach(self.keys[:rows], self.counts[:rows], self.positions[:rows])
+
+
+class Questions(NamedTuple):
+    """What is asked of the output layer. Rows that ask more stand first."""
+
+    rows: Ints
+    tokens: Ints
+    """With `rows`, the pairs whose logit is wanted."""
+    normalized: int
+    """How many leading rows need their log-sum over the vocabulary."""
+    ranked: int
+    top: int
+    """The `ranked` leading rows need their `top` likeliest tokens."""
+
+
+class Answers(NamedTuple):
+    logits: Floats
+    log_sums: Floats
+    top_tokens: Ints
+    top_logits: Floats
+
+
+class Backend(Protocol):
+    spare_rows: int
+
+    def array(self, values: NDArray[Any]) -> Array:
+        """`values` on this backend's device."""
+
+    def matrix(self, weight: Floats, bias: Floats | None) -> Matrix:
+        """A linear layer from its `[outputs, inputs]` weight. It keeps no reference to the arguments."""
+
+    def memory(self, slots: int, width: int) -> Array:
+        """Room for the keys and values of `slots` tokens in one layer."""
+
+    def store(self, memory: Array, slots: Array, x: Array) -> None:
+        """Write the last columns of `x` to `memory[slots]`."""
+
+    def embed(self, table: Matrix, tokens: Array) -> Array:
+        """Rows of a matrix's weight."""
+
+    def norm(self, x: Array, norm: Norm) -> Array: ...
+
+    def linear(
+        self, x: Array, matrix: Matrix, activation: Activation = Activation.NONE, onto: Array | None = None
+    ) -> Array:
+        """`activation(matrix(x))`; if `onto` is given, added to it in place."""
+
+    def attend(
+        self, x: Array, memory: Array, reach: Reach, heads: int, size: int, bias: Array | None
+    ) -> Array:
+        """Attention. Queries are the first columns of `x`; keys, then values, the last of `memory`.
+
+        `bias[len(bias) // 2 + key position - query position, head]` is added to the scores.
+        """
+
+    def answer(self, x: Array, head: Matrix, allowed: Array, questions: Questions) -> Answers:
+        """The output layer. Only `allowed` tokens are ranked, but all count in the log-sum."""

@@ -1,0 +1,1 @@
+"""The CPU backend: the network's operations as numba kernels over prepacked weights."""

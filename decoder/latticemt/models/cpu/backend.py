@@ -1,0 +1,88 @@
+"""The kernels of this package behind the `Backend` interface."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from latticemt.models.backend import Activation, Answers, Floats, Ints, Norm, Questions, Reach
+from latticemt.models.cpu import layers, products
+from latticemt.models.cpu.simd import PANEL
+from latticemt.models.cpu.weights import Packed, Packer, unpack
+
+_NO_BIAS = np.empty(0, np.float32)
+_NO_TABLE = np.empty((0, 0), np.float32)
+
+
+class CpuBackend:
+    """Activations are float32 at every precision; `dtype` is that of the weights and the products."""
+
+    # Below this, a pass waits for its weights to come from memory.
+    spare_rows = 6
+
+    def __init__(self, dtype: str, threads: int) -> None:
+        self._packer = Packer(dtype)
+        self._values = np.uint8 if dtype == "int8" else np.float32
+        self._threads = min(threads, numba.config.NUMBA_NUM_THREADS)
+
+    def array(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.array(values, order="C")
+
+    def matrix(self, weight: Floats, bias: Floats | None) -> Packed:
+        return self._packer.pack(weight, bias)
+
+    def memory(self, slots: int, width: int) -> Floats:
+        return np.empty((slots, width), np.float32)
+
+    def store(self, memory: Floats, slots: Ints, x: Floats) -> None:
+        layers.store(memory, slots, x)
+
+    def embed(self, table: Packed, tokens: Ints) -> Floats:
+        return unpack(table.panels, table.columns, tokens, table.inputs)
+
+    def norm(self, x: Floats, norm: Norm) -> Floats:
+        return layers.norm(x, norm.weight, _NO_BIAS if norm.bias is None else norm.bias, norm.epsilon)
+
+    def linear(
+        self, x: Floats, matrix: Packed, activation: Activation = Activation.NONE, onto: Floats | None = None
+    ) -> Floats:
+        out = np.empty((len(x), matrix.outputs), np.float32) if onto is None else onto
+        arguments = (*self._operands(x, matrix), int(activation), onto is not None, out)
+        self._share(products.linear, products.linear_on_threads, arguments)
+        return out
+
+    def attend(
+        self, x: Floats, memory: Floats, reach: Reach, heads: int, size: int, bias: Floats | None
+    ) -> Floats:
+        return layers.attention(heads, size)(x, memory, *reach, _NO_TABLE if bias is None else bias)
+
+    def answer(self, x: Floats, head: Packed, allowed: NDArray[np.bool_], questions: Questions) -> Answers:
+        operands = self._operands(x, head)
+        sums = np.empty((questions.normalized, -(-head.outputs // products.BLOCK), 2), np.float32)
+        shape = (questions.ranked, self._threads, questions.top)
+        tokens, top = np.zeros(shape, np.int32), np.full(shape, products.LOWEST)
+        if questions.normalized:
+            self._share(products.survey, products.survey_on_threads, (*operands, allowed, sums, tokens, top))
+        tokens, top = (
+            part.reshape(questions.ranked, self._threads * questions.top) for part in (tokens, top)
+        )
+        if self._threads > 1 and questions.ranked:
+            order = np.argsort(-top, kind="stable")[:, : questions.top]
+            tokens, top = np.take_along_axis(tokens, order, 1), np.take_along_axis(top, order, 1)
+        logits = products.logits(*operands, questions.rows, questions.tokens)
+        return Answers(logits, products.log_sums(sums), tokens, top)
+
+    def _operands(self, x: Floats, matrix: Packed) -> tuple[NDArray[Any], Floats, NDArray[Any], Floats]:
+        values = np.empty((len(x), matrix.panels.shape[1] // PANEL), self._values)
+        return values, products.quantize(x, values), matrix.panels, matrix.columns
+
+    def _share(
+        self, alone: Callable[..., None], on_threads: Callable[..., None], arguments: tuple[Any, ...]
+    ) -> None:
+        if self._threads == 1:
+            alone(*arguments, 0, 1)
+        else:
+            numba.set_num_threads(self._threads)
+            on_threads(arguments, self._threads)

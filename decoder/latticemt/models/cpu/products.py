@@ -1,0 +1,221 @@
+"""Matrix products over packed weights: linear layers, and the output layer's log-sum in blocks.
+
+Activations enter as `values` with a `ranges` row each: activation = value * step + low. For int8
+the values are bytes, quantized row by row. Otherwise they are the activations themselves.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import prange
+from numpy.typing import NDArray
+
+from latticemt.jit import threaded, vectorized
+from latticemt.models.backend import Activation, Floats, Ints
+from latticemt.models.cpu.simd import PANEL, TILE_ROWS, tile
+from latticemt.models.cpu.weights import BIAS, SCALE, TOTAL, unpack
+
+BLOCK = 256
+"""Output columns finished at a time: few enough to stay in the cache between product and finish."""
+
+LOWEST = np.float32(-1e37)
+_STEP, _LOW = range(2)
+_RELU, _SILU, _GELU, _GELU_TANH = (
+    int(kind) for kind in (Activation.RELU, Activation.SILU, Activation.GELU, Activation.GELU_TANH)
+)
+_f = np.float32
+
+
+@vectorized
+def exp(x: np.float32) -> np.float32:
+    """`e ** x` to float32 precision, in operations that vectorize."""
+    power = min(max(x, _f(-87)), _f(87)) * _f(1.4426950408889634)
+    whole = np.rint(power)
+    r = power - whole
+    tail = _f(9.618437e-3) + r * (_f(1.3398874e-3) + r * _f(1.5353362e-4))
+    fraction = _f(1) + r * (_f(0.69314718) + r * (_f(0.24022648) + r * (_f(5.5503325e-2) + r * tail)))
+    return _f(fraction * np.int32((np.int32(whole) + 127) << 23).view(np.float32))
+
+
+@vectorized
+def _activate(row: Floats, kind: int) -> None:
+    if kind == _RELU:
+        for j in range(len(row)):
+            row[j] = max(row[j], _f(0))
+    elif kind == _SILU:
+        for j in range(len(row)):
+            row[j] /= _f(1) + exp(-row[j])
+    elif kind == _GELU_TANH:
+        for j in range(len(row)):
+            x = row[j]
+            row[j] = x / (_f(1) + exp(_f(-1.5957691216) * x * (_f(1) + _f(0.044715) * x * x)))
+    elif kind == _GELU:  # erfc by Abramowitz and Stegun's formula 7.1.26
+        for j in range(len(row)):
+            x = row[j]
+            t = _f(1) / (_f(1) + _f(0.23164189) * abs(x))
+            tail = _f(1.421413741) + t * (_f(-1.453152027) + t * _f(1.061405429))
+            erfc = t * (_f(0.254829592) + t * (_f(-0.284496736) + t * tail)) * exp(_f(-0.5) * x * x)
+            row[j] = max(x, _f(0)) - _f(0.5) * abs(x) * erfc
+
+
+@vectorized
+def quantize(x: Floats, values: NDArray[Any]) -> Floats:
+    """Fill `values` from `x`, and return their ranges."""
+    ranges = np.empty((len(x), 2), np.float32)
+    for r in range(len(x)):
+        row, out = x[r], values[r]
+        low, step = _f(0), _f(1)
+        if values.itemsize == 1:
+            high = _f(1e-30)
+            for k in range(len(row)):
+                low, high = min(low, row[k]), max(high, row[k])
+            step = (high - low) / _f(255)
+            inverse = _f(1) / step
+            for k in range(len(row)):
+                out[k] = np.int32((row[k] - low) * inverse + _f(0.5))
+        else:
+            for k in range(len(row)):
+                out[k] = row[k]
+        for k in range(len(row), len(out)):
+            out[k] = 0
+        ranges[r, _STEP], ranges[r, _LOW] = step, low
+    return ranges
+
+
+@vectorized
+def _block(
+    values: NDArray[Any], ranges: Floats, panels: NDArray[Any], columns: Floats, start: int, out: Floats
+) -> int:
+    """Compute the block of outputs that begins at `start` into `out`, and return its width."""
+    rows, width = len(out), min(BLOCK, columns.shape[1] - start)
+    tiles = -(-rows // TILE_ROWS)
+    height, taller = divmod(rows, tiles)
+    for column in range(0, width, PANEL):
+        row = 0
+        for t in range(tiles):
+            count = height + (t < taller)
+            tile(values, row, count, panels, (start + column) // PANEL, out, column, t)
+            row += count
+    scale, total, bias = columns[SCALE, start:], columns[TOTAL, start:], columns[BIAS, start:]
+    for r in range(rows):
+        step, low = ranges[r, _STEP], ranges[r, _LOW]
+        for j in range(width):
+            out[r, j] = out[r, j] * step * scale[j] + (low * total[j] + bias[j])
+    return width
+
+
+@vectorized
+def linear(
+    values: NDArray[Any],
+    ranges: Floats,
+    panels: NDArray[Any],
+    columns: Floats,
+    activation: int,
+    add: bool,
+    out: Floats,
+    part: int,
+    parts: int,
+) -> None:
+    """Write or add the `part`-th share of a linear layer's outputs to `out`."""
+    scratch = np.empty((len(values), BLOCK + PANEL), np.float32)
+    blocks = -(-columns.shape[1] // BLOCK)
+    for block in range(blocks * part // parts, blocks * (part + 1) // parts):
+        width = _block(values, ranges, panels, columns, block * BLOCK, scratch)
+        for r in range(len(values)):
+            row, target = scratch[r, :width], out[r, block * BLOCK :]
+            _activate(row, activation)
+            if add:
+                for j in range(width):
+                    target[j] += row[j]
+            else:
+                for j in range(width):
+                    target[j] = row[j]
+
+
+@vectorized
+def survey(
+    values: NDArray[Any],
+    ranges: Floats,
+    panels: NDArray[Any],
+    columns: Floats,
+    allowed: NDArray[np.bool_],
+    sums: Floats,
+    top_tokens: Ints,
+    top_logits: Floats,
+    part: int,
+    parts: int,
+) -> None:
+    """Go through the `part`-th share of the vocabulary without keeping its logits.
+
+    `sums[row, block]` gets the block's highest logit and its sum of exponentials below that.
+    `top_tokens[row, part]` and `top_logits[row, part]` get the best allowed tokens, best first.
+    """
+    scratch = np.empty((len(sums), BLOCK + PANEL), np.float32)
+    blocks = sums.shape[1]
+    for block in range(blocks * part // parts, blocks * (part + 1) // parts):
+        width = _block(values, ranges, panels, columns, block * BLOCK, scratch)
+        for r in range(len(sums)):
+            peak, total = LOWEST, _f(0)
+            for j in range(width):
+                peak = max(peak, scratch[r, j])
+            for j in range(width):
+                total += exp(scratch[r, j] - peak)
+            sums[r, block, 0], sums[r, block, 1] = peak, total
+            if r < len(top_logits) and peak > top_logits[r, part, -1]:
+                _rank(scratch[r, :width], block * BLOCK, allowed, top_tokens[r, part], top_logits[r, part])
+
+
+@vectorized
+def _rank(row: Floats, first: int, allowed: NDArray[np.bool_], tokens: Ints, logits: Floats) -> None:
+    worst = logits[-1]
+    for j in range(len(row)):
+        if row[j] > worst and allowed[first + j]:
+            place = len(logits) - 1
+            while place and logits[place - 1] < row[j]:
+                tokens[place], logits[place] = tokens[place - 1], logits[place - 1]
+                place -= 1
+            tokens[place], logits[place] = first + j, row[j]
+            worst = logits[-1]
+
+
+@vectorized
+def log_sums(sums: Floats) -> Floats:
+    """Each row's log-sum, from the blocks that `survey` wrote."""
+    out = np.empty(len(sums), np.float32)
+    for r in range(len(sums)):
+        peak, total = LOWEST, _f(0)
+        for block in range(sums.shape[1]):
+            peak = max(peak, sums[r, block, 0])
+        for block in range(sums.shape[1]):
+            total += sums[r, block, 1] * exp(sums[r, block, 0] - peak)
+        out[r] = peak + np.log(total)
+    return out
+
+
+@vectorized
+def logits(
+    values: NDArray[Any], ranges: Floats, panels: NDArray[Any], columns: Floats, rows: Ints, tokens: Ints
+) -> Floats:
+    """Single outputs: `tokens[i]` for row `rows[i]`."""
+    out = np.empty(len(rows), np.float32)
+    for i, r in enumerate(rows):
+        weights = unpack(panels, columns, tokens[i : i + 1], values.shape[1])[0]
+        step, low, total = ranges[r, _STEP], ranges[r, _LOW], _f(0)
+        for k in range(len(weights)):
+            total += (_f(values[r, k]) * step + low) * weights[k]
+        out[i] = total + columns[BIAS, tokens[i]]
+    return out
+
+
+@threaded
+def linear_on_threads(arguments: tuple[Any, ...], parts: int) -> None:
+    values, ranges, panels, columns, activation, add, out = arguments
+    for part in prange(parts):
+        linear(values, ranges, panels, columns, activation, add, out, np.int64(part), parts)  # type: ignore[arg-type]
+
+
+@threaded
+def survey_on_threads(arguments: tuple[Any, ...], parts: int) -> None:
+    values, ranges, panels, columns, allowed, sums, tokens, top = arguments
+    for part in prange(parts):
+        survey(values, ranges, panels, columns, allowed, sums, tokens, top, np.int64(part), parts)  # type: ignore[arg-type]

@@ -1,0 +1,133 @@
+"""The encoder-decoder Transformer, once for every family and backend. Rows are tokens, with no padding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from latticemt.models.backend import Activation, Array, Backend, Matrix, Norm, Reach
+
+
+@dataclass(frozen=True)
+class Attention:
+    norm: Norm
+    project: Matrix
+    """Queries, and in self-attention the keys and values after them."""
+    output: Matrix
+    project_source: Matrix | None = None
+    """In cross-attention, the keys and values."""
+
+
+@dataclass(frozen=True)
+class Layer:
+    attention: Attention
+    cross_attention: Attention | None
+    norm: Norm
+    expand: Matrix
+    gate: Matrix | None
+    contract: Matrix
+
+
+@dataclass(frozen=True)
+class Stack:
+    """An encoder or a decoder."""
+
+    embeddings: Matrix
+    embedding_scale: float
+    positions: Array | None
+    embedding_norm: Norm | None
+    relative_bias: Array | None
+    heads: int
+    head_size: int
+    layers: Sequence[Layer]
+    final_norm: Norm | None
+
+
+@dataclass(frozen=True)
+class Network:
+    """A token's keys and values stand in one slot of `memories`, which has an array for each decoder layer.
+
+    Source and target tokens share those arrays, and a row says by its `Reach` which slots it reads.
+    So a prefix is stored once, however many hypotheses continue it.
+    """
+
+    backend: Backend
+    encoder: Stack
+    decoder: Stack
+    head: Matrix
+    activation: Activation
+    norm_first: bool
+
+    def encode(self, tokens: Array, reach: Reach, slots: Array, memories: Sequence[Array]) -> None:
+        """Encode source tokens into `slots`. The keys of `reach` are indices into `tokens`."""
+        ops, stack = self.backend, self.encoder
+        x = self._embed(stack, tokens, reach.positions)
+        for layer in stack.layers:
+            projected = ops.linear(self._before(x, layer.attention.norm), layer.attention.project)
+            x = self._attend(x, stack, layer.attention, projected, projected, reach, stack.relative_bias)
+            x = self._feed_forward(x, layer)
+        x = self._optional_norm(x, stack.final_norm)
+        for layer, memory in zip(self.decoder.layers, memories, strict=True):
+            assert layer.cross_attention is not None
+            ops.store(memory, slots, ops.linear(x, layer.cross_attention.project_source))
+
+    def decode(
+        self,
+        tokens: Array,
+        prefix: Reach,
+        source: Reach,
+        slots: Array,
+        memories: Sequence[Array],
+        outputs: int,
+    ) -> Array:
+        """Run target tokens into `slots`, and return the final states of the first `outputs` of them.
+
+        A row's prefix may include other rows of the same pass.
+        """
+        ops, stack = self.backend, self.decoder
+        x = self._embed(stack, tokens, prefix.positions)
+        for layer, memory in zip(stack.layers, memories, strict=True):
+            projected = ops.linear(self._before(x, layer.attention.norm), layer.attention.project)
+            ops.store(memory, slots, projected)
+            if layer is stack.layers[-1]:  # the other rows were only needed for their keys and values
+                x, projected = x[:outputs], projected[:outputs]
+                prefix, source = prefix.first(outputs), source.first(outputs)
+            x = self._attend(x, stack, layer.attention, projected, memory, prefix, stack.relative_bias)
+            cross = layer.cross_attention
+            assert cross is not None
+            queries = ops.linear(self._before(x, cross.norm), cross.project)
+            x = self._feed_forward(self._attend(x, stack, cross, queries, memory, source, None), layer)
+        return self._optional_norm(x, stack.final_norm)
+
+    def _embed(self, stack: Stack, tokens: Array, positions: Array) -> Array:
+        x = self.backend.embed(stack.embeddings, tokens) * stack.embedding_scale
+        if stack.positions is not None:
+            x += stack.positions[positions]
+        return self._optional_norm(x, stack.embedding_norm)
+
+    def _attend(
+        self,
+        x: Array,
+        stack: Stack,
+        part: Attention,
+        queries: Array,
+        memory: Array,
+        reach: Reach,
+        bias: Array | None,
+    ) -> Array:
+        mixed = self.backend.attend(queries, memory, reach, stack.heads, stack.head_size, bias)
+        return self._after(self.backend.linear(mixed, part.output, onto=x), part.norm)
+
+    def _feed_forward(self, x: Array, layer: Layer) -> Array:
+        normed = self._before(x, layer.norm)
+        hidden = self.backend.linear(normed, layer.expand, self.activation)
+        if layer.gate is not None:
+            hidden *= self.backend.linear(normed, layer.gate)
+        return self._after(self.backend.linear(hidden, layer.contract, onto=x), layer.norm)
+
+    def _before(self, x: Array, norm: Norm) -> Array:
+        return self.backend.norm(x, norm) if self.norm_first else x
+
+    def _after(self, x: Array, norm: Norm) -> Array:
+        return x if self.norm_first else self.backend.norm(x, norm)
+
+    def _optional_norm(self, x: Array, norm: Norm | None) -> Array:
+        return x if norm is None else self.backend.norm(x, norm)

@@ -1,0 +1,153 @@
+"""The incremental scorer: it turns rows into arrays, and keeps the tree of attention state."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from latticemt.jit import exact
+from latticemt.models.backend import Array, Ints, Questions, Reach
+from latticemt.models.network import Network
+from latticemt.models.rows import Row, Source
+
+_FIRST_SLOTS = 1024
+_KEPT_SLOTS = 16 * _FIRST_SLOTS
+
+# A pass holds at most this many rows, which bounds its scratch memory however wide a beam is.
+_PASS_ROWS = 1024
+
+
+@exact
+def _paths(parents: Ints, last: Ints, counts: Ints) -> Ints:
+    """For each of `last`, the slots from its root down to it."""
+    keys = np.zeros((len(last), counts.max()), np.int32)
+    for row, slot in enumerate(last):
+        for place in range(counts[row] - 1, -1, -1):
+            keys[row, place] = slot
+            slot = parents[slot]
+    return keys
+
+
+def _ints(values: Sequence[int]) -> Ints:
+    return np.array(values, np.int32)
+
+
+class NetworkScorer:
+    """A `Scorer` over a `Network`. Only `allowed` tokens are offered as a row's likeliest."""
+
+    def __init__(self, network: Network, allowed: NDArray[np.bool_]) -> None:
+        self._network, self._backend = network, network.backend
+        self._allowed, self._most_top = self._backend.array(allowed), int(allowed.sum())
+        self.spare_rows = self._backend.spare_rows
+        self._reset()
+
+    @property
+    def slots_in_use(self) -> int:
+        return len(self._parents) - len(self._free)
+
+    def run(self, rows: Sequence[Row]) -> None:
+        sources = list({row.source: None for row in rows if not row.source.slots})
+        while sources:
+            count = max(
+                1, int(np.searchsorted(np.cumsum([len(each.tokens) for each in sources]), _PASS_ROWS))
+            )
+            self._encode(sources[:count])
+            del sources[:count]
+        for start in range(0, len(rows), _PASS_ROWS):
+            self._decode(rows[start : start + _PASS_ROWS])
+
+    def release(self, slots: Sequence[int]) -> None:
+        self._free.extend(slots)
+        if len(self._free) == len(self._parents) > _KEPT_SLOTS:
+            self._reset()
+
+    def _reset(self) -> None:
+        self._parents = np.empty(0, np.int32)
+        self._free: list[int] = []
+        self._memories: list[Array] = []
+        self._grow(_FIRST_SLOTS)
+
+    def _grow(self, size: int) -> None:
+        decoder, old = self._network.decoder, len(self._parents)
+        for layer in range(len(decoder.layers)):
+            memory = self._backend.memory(size, 2 * decoder.heads * decoder.head_size)
+            if old:
+                memory[:old] = self._memories[layer][:old]
+            self._memories[layer : layer + 1] = [memory]
+        self._parents = np.resize(self._parents, size)
+        self._free[:0] = range(size - 1, old - 1, -1)
+
+    def _take(self, count: int) -> list[int]:
+        if count > len(self._free):
+            self._grow(2 * len(self._parents) + count)
+        slots = self._free[: -count - 1 : -1]
+        del self._free[-count:]
+        return slots
+
+    def _reach(self, parents: Ints, last: Ints, counts: Ints, positions: Ints) -> Reach:
+        return Reach(*map(self._backend.array, (_paths(parents, last, counts), counts, positions)))
+
+    def _encode(self, sources: Sequence[Source]) -> None:
+        for source in sources:
+            source.slots = self._take(len(source.tokens))
+            self._parents[source.slots[1:]] = source.slots[:-1]
+        lengths = _ints([len(source.tokens) for source in sources])
+        counts, ends = lengths.repeat(lengths), lengths.cumsum(dtype=np.int32).repeat(lengths)
+        places = np.arange(len(counts), dtype=np.int32)
+        reach = self._reach(places - 1, ends - 1, counts, places - (ends - counts))
+        tokens = _ints([token for source in sources for token in source.tokens])
+        slots = _ints([slot for source in sources for slot in source.slots])
+        self._network.encode(self._backend.array(tokens), reach, self._backend.array(slots), self._memories)
+
+    def _decode(self, rows: Sequence[Row]) -> None:
+        for row, slot in zip(rows, self._take(len(rows)), strict=True):
+            row.slot = slot
+        rows = sorted(rows, key=lambda row: (not row.top, not row.normalized, not row.candidates))
+        tokens, slots, parents, positions, last_source, source_length = np.array(
+            [
+                (
+                    r.token,
+                    r.slot,
+                    r.parent.slot if r.parent else 0,
+                    r.position,
+                    r.source.slots[-1],
+                    len(r.source.slots),
+                )
+                for r in rows
+            ],
+            np.int32,
+        ).T.copy()
+        self._parents[slots] = parents
+        asking = [row for row in rows if row.normalized or row.candidates]
+        states = self._network.decode(
+            self._backend.array(tokens),
+            self._reach(self._parents, slots, positions + 1, positions),
+            self._reach(self._parents, last_source, source_length, positions),
+            self._backend.array(slots),
+            self._memories,
+            max(1, len(asking)),
+        )
+        if asking:
+            self._answer(asking, states)
+
+    def _answer(self, rows: Sequence[Row], states: Array) -> None:
+        counts = [len(row.candidates) for row in rows]
+        questions = Questions(
+            rows=np.arange(len(rows), dtype=np.int32).repeat(counts),
+            tokens=np.fromiter(chain.from_iterable(row.candidates for row in rows), np.int32),
+            normalized=sum(row.normalized for row in rows),
+            ranked=sum(row.top > 0 for row in rows),
+            top=min(self._most_top, max(row.top for row in rows)),
+        )
+        answers = self._backend.answer(states, self._network.head, self._allowed, questions)
+        log_sums = np.zeros(len(rows))
+        log_sums[: questions.normalized] = answers.log_sums
+        scores = (answers.logits - log_sums[questions.rows]).tolist()
+        start = 0
+        for row, count in zip(rows, counts, strict=True):
+            row.scores = scores[start : start + count]
+            start += count
+        top_scores = (answers.top_logits - log_sums[: questions.ranked, None]).tolist()
+        for row, tokens, values in zip(rows, answers.top_tokens.tolist(), top_scores, strict=False):
+            row.likeliest = list(zip(tokens[: row.top], values, strict=False))

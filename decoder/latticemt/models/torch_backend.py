@@ -1,0 +1,122 @@
+"""The network's operations in torch: the backend for CUDA, and the plain path that tests compare with."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from latticemt.models.backend import Activation, Answers, Floats, Norm, Questions, Reach
+
+_ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
+    Activation.NONE: lambda x: x,
+    Activation.RELU: functional.relu,
+    Activation.SILU: functional.silu,
+    Activation.GELU: functional.gelu,
+    Activation.GELU_TANH: partial(functional.gelu, approximate="tanh"),
+}
+
+# Attention gathers each row's keys and values. This bounds the elements gathered at a time.
+_GATHER = 1 << 27
+
+# CUDA's int8 product needs more than 16 rows, and other sizes in multiples of 8.
+_INT8_ROWS, _INT8_MULTIPLE = 32, 8
+
+
+class Linear(NamedTuple):
+    weight: Tensor
+    scale: Tensor | None
+    bias: Tensor | None
+    inputs: int
+    outputs: int
+
+
+def _quantize(x: Tensor, row_multiple: int) -> tuple[Tensor, Tensor]:
+    """`x` as padded int8, and a scale for each row."""
+    scale = x.abs().amax(1, keepdim=True).clamp_min(1e-30) / 127
+    padding = (0, -x.shape[1] % _INT8_MULTIPLE, 0, -len(x) % row_multiple)
+    return functional.pad((x / scale).round().to(torch.int8), padding), scale
+
+
+class TorchBackend:
+    """Activations and sums are float32 at every precision: logits in bfloat16 are too coarse to rank."""
+
+    spare_rows = 256
+
+    def __init__(self, dtype: str, device: str) -> None:
+        self._dtype: torch.dtype = getattr(torch, dtype)
+        self._memory_dtype = torch.float32 if dtype == "float32" else torch.bfloat16
+        self._device = torch.device(device)
+
+    def array(self, values: NDArray[Any]) -> Tensor:
+        return torch.tensor(
+            values, dtype=torch.int64 if values.dtype == np.int32 else None, device=self._device
+        )
+
+    def matrix(self, weight: Floats, bias: Floats | None) -> Linear:
+        values, scale = self.array(weight), None
+        if self._dtype == torch.int8:
+            values, scale = _quantize(values, _INT8_MULTIPLE)
+        outputs, inputs = weight.shape
+        return Linear(
+            values.to(self._dtype), scale, None if bias is None else self.array(bias), inputs, outputs
+        )
+
+    def memory(self, slots: int, width: int) -> Tensor:
+        # Zeros, because padding reads slot 0 with weight 0, and 0 * NaN is NaN.
+        return torch.zeros(slots, width, dtype=self._memory_dtype, device=self._device)
+
+    def store(self, memory: Tensor, slots: Tensor, x: Tensor) -> None:
+        memory.index_copy_(0, slots, x[:, -memory.shape[1] :].to(memory.dtype))
+
+    def embed(self, table: Linear, tokens: Tensor) -> Tensor:
+        rows = table.weight[tokens, : table.inputs].float()
+        return rows if table.scale is None else rows * table.scale[tokens]
+
+    def norm(self, x: Tensor, norm: Norm) -> Tensor:
+        if norm.bias is None:
+            return functional.rms_norm(x, [x.shape[1]], norm.weight, norm.epsilon)
+        return functional.layer_norm(x, [x.shape[1]], norm.weight, norm.bias, norm.epsilon)
+
+    def linear(
+        self, x: Tensor, matrix: Linear, activation: Activation = Activation.NONE, onto: Tensor | None = None
+    ) -> Tensor:
+        weight = matrix.weight.T
+        if matrix.scale is not None:
+            values, scale = _quantize(x, _INT8_ROWS)
+            out = torch._int_mm(values, weight)[: len(x), : matrix.outputs] * scale * matrix.scale.T
+        elif weight.is_cuda and weight.dtype == torch.bfloat16:
+            out = torch.mm(x.bfloat16(), weight, out_dtype=torch.float32)
+        else:
+            out = x.to(weight.dtype).float() @ weight.float()
+        out = _ACTIVATIONS[activation](out if matrix.bias is None else out + matrix.bias)
+        return out if onto is None else onto.add_(out)
+
+    def attend(
+        self, x: Tensor, memory: Tensor, reach: Reach, heads: int, size: int, bias: Tensor | None
+    ) -> Tensor:
+        inner, longest = heads * size, reach.keys.shape[1]
+        places = torch.arange(longest, device=self._device)
+        chunk = max(1, _GATHER // (2 * inner * longest))
+        parts = []
+        for rows, keys, counts, positions in zip(*(each.split(chunk) for each in (x, *reach)), strict=True):
+            key, value = (
+                memory[:, -2 * inner :][keys].float().view(len(rows), longest, 2, heads, size).unbind(2)
+            )
+            scores = (rows[:, :inner].reshape(-1, 1, heads, size) * key).sum(3)
+            if bias is not None:
+                scores += bias[len(bias) // 2 + places - positions[:, None]]
+            weights = scores.masked_fill((places >= counts[:, None])[..., None], -torch.inf).softmax(1)
+            parts.append((weights[..., None] * value).sum(1).flatten(1))
+        return torch.cat(parts)
+
+    def answer(self, x: Tensor, head: Linear, allowed: Tensor, questions: Questions) -> Answers:
+        logits = self.linear(x, head)
+        top = logits[: questions.ranked].masked_fill(~allowed, -torch.inf).topk(questions.top)
+        picked = logits[self.array(questions.rows), self.array(questions.tokens)]
+        parts = (picked, logits[: questions.normalized].logsumexp(1), top.indices.int(), top.values)
+        return Answers(*(part.cpu().numpy() for part in parts))

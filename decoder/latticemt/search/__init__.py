@@ -1,0 +1,1 @@
+"""Stack search under a constraint. The search knows no model family, and no lattice."""

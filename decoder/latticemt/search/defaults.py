@@ -1,0 +1,66 @@
+"""The default settings, and how they depend on a sentence's lattice."""
+
+import math
+from typing import TypeVar
+
+from latticemt.lattice.arrays import Lattice
+from latticemt.search.policy import Policy
+from latticemt.settings import Settings
+
+BEAM = 4
+MARGIN = 6.0
+FREE_MARGIN = 6.0
+TUNED_WEIGHT = 8.0
+LENGTH_BONUS = 0.5
+UNKNOWN_FLOOR = -3.0
+FEW_TEXTS = 64
+"""A lattice with no more texts than this is scored in full."""
+SLACK = 1.0
+
+T = TypeVar("T")
+
+
+def _given(value: T | None, default: T) -> T:
+    return default if value is None else value
+
+
+def for_lattice(settings: Settings, lattice: Lattice) -> Policy:
+    weight = _given(settings.lattice_weight, TUNED_WEIGHT if lattice.tuned else 1.0)
+    few = lattice.has_few_texts(FEW_TEXTS)
+    # A tuned decoder's scores balance length. Without them a text loses to its own first half,
+    # whatever the bonus, unless the mean score of a token ranks.
+    balanced = weight > 1 and not lattice.is_unweighted()
+    return Policy(
+        beam=max(settings.nbest, _given(settings.beam, FEW_TEXTS if few else BEAM)),
+        margin=_given(settings.margin, math.inf if few else MARGIN),
+        nbest=settings.nbest,
+        lattice_weight=weight,
+        best_lattice_score=lattice.best_score,
+        length_bonus=_given(settings.length_bonus, LENGTH_BONUS if balanced else None),
+        unknown_floor=-math.inf if settings.preset else UNKNOWN_FLOOR,
+        exact=not settings.text_only,
+    )
+
+
+def for_lattice_alone(settings: Settings, lattice: Lattice) -> Policy:
+    """With no model, a rank is exact, so `nbest` hypotheses a stack find the true best."""
+    return Policy(settings.nbest, 0.0, settings.nbest, 1.0, lattice.best_score, exact=not settings.text_only)
+
+
+def for_free_text(settings: Settings) -> Policy:
+    return Policy(
+        beam=max(settings.nbest, _given(settings.beam, BEAM)),
+        margin=_given(settings.margin, FREE_MARGIN),
+        nbest=settings.nbest,
+        length_bonus=settings.length_bonus,
+        exact=not settings.text_only,
+    )
+
+
+def slack(policy: Policy) -> float:
+    """How much lattice score a way on may lose before it is dropped without asking the model."""
+    return (
+        SLACK * policy.margin / policy.lattice_weight
+        if policy.nbest == 1 and policy.lattice_weight
+        else math.inf
+    )

@@ -1,0 +1,107 @@
+"""The constraint that a text be a path of a lattice. It determinizes the lattice lazily, over tokens."""
+
+import heapq
+import math
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from typing import TypeAlias
+
+from latticemt.search.constraint import Expansion, Reading, State
+from latticemt.search.units import Place, Unit, UnitGraph
+
+_Path: TypeAlias = "tuple[float, int, _Path | None, Unit | None]"
+"""A way to a place: its loss, a hash of its text, the path before its last unit, and that unit."""
+
+_Entry: TypeAlias = tuple[tuple[int, ...], Place, list[_Path]]
+"""The tokens still to be read before a place, that place, and the best ways there with distinct texts."""
+
+
+class LatticePaths:
+    """A state is a token prefix's loss and its entries: every position of the lattice that spells it.
+
+    Entries that lose more than `slack` against their state's best are dropped. Each keeps `nbest` texts.
+    """
+
+    def __init__(self, graph: UnitGraph, end: int, slack: float, nbest: int, tokenized: bool) -> None:
+        self._graph, self._end, self._slack, self._nbest, self._tokenized = (
+            graph,
+            end,
+            slack,
+            nbest,
+            tokenized,
+        )
+        self.start: State = 0.0, [((), graph.start, [(0.0, 0, None, None)])]
+
+    def expand(self, state: State) -> Expansion:
+        best, entries = state
+        limit = best + self._slack + 1e-9 * (1 + best)
+        following: dict[int, list[_Entry]] = {}
+        losses: dict[int, float] = {}
+        arrived: dict[Place, list[_Path]] = {}
+        waiting: list[tuple[tuple[int, int], int, Place]] = []
+        endings: list[_Path] = []
+
+        def offer(tokens: tuple[int, ...], place: Place, paths: list[_Path]) -> None:
+            if tokens:
+                following.setdefault(tokens[0], []).append((tokens[1:], place, paths))
+                losses[tokens[0]] = min(paths[0][0] + place.loss, losses.get(tokens[0], math.inf))
+            elif place in arrived:
+                arrived[place] = self._best(arrived[place] + paths)
+            else:
+                arrived[place] = paths
+                heapq.heappush(waiting, (place.order, len(arrived), place))
+
+        for entry in self._merged(entries):
+            offer(*entry)
+        # In order of place, because a unit with no tokens leads straight to a later place.
+        while waiting:
+            place = heapq.heappop(waiting)[2]
+            paths = arrived[place]
+            room = limit - paths[0][0]
+            if place.end_loss <= room and place.end_loss < math.inf:
+                endings += [(loss + place.end_loss, *rest) for loss, *rest in paths]  # type: ignore[misc]
+            for unit in self._graph.units(place):
+                if unit.outlook > room:
+                    break
+                offer(
+                    unit.tokens,
+                    unit.place,
+                    [(p[0] + unit.loss, hash((p[1], unit.text)), p, unit) for p in paths],
+                )
+        choices: list[tuple[int, float, State]] = [
+            (token, loss, (loss, following[token])) for token, loss in losses.items()
+        ]
+        if endings:
+            endings = self._best(endings)
+            choices.append((self._end, endings[0][0], endings))
+        return Expansion(choices)
+
+    def readings(self, state: State, tokens: Sequence[int]) -> Sequence[Reading]:
+        return [Reading(self._text(path), path[0]) for path in state]
+
+    def tokens_to_come(self, state: State) -> int:
+        return int(max(len(tokens) + place.most_tokens for tokens, place, _ in state[1]))
+
+    def _merged(self, entries: list[_Entry]) -> Iterable[_Entry]:
+        if len(entries) == 1:
+            return entries
+        merged: dict[tuple[tuple[int, ...], Place], list[_Path]] = {}
+        for tokens, place, paths in entries:
+            merged.setdefault((tokens, place), []).extend(paths)
+        return [(tokens, place, self._best(paths)) for (tokens, place), paths in merged.items()]
+
+    def _best(self, paths: list[_Path]) -> list[_Path]:
+        if self._nbest == 1:
+            return [min(paths, key=itemgetter(0))]
+        distinct: dict[int, _Path] = {}
+        for path in sorted(paths, key=itemgetter(0)):
+            distinct.setdefault(path[1], path)
+        return list(distinct.values())[: self._nbest]
+
+    def _text(self, path: _Path) -> str:
+        parts: list[str] = []
+        _, _, before, unit = path
+        while before is not None and unit is not None:
+            parts.append(" ".join(unit.words) if self._tokenized else unit.text)
+            _, _, before, unit = before
+        return " ".join(reversed(parts))

@@ -1,0 +1,293 @@
+"""Stack decoding of one sentence. A stack holds the hypotheses with the same number of tokens.
+
+A search never calls the model. It says which rows it needs, and goes on once they have been run,
+so that the rows of many searches can go through the model together.
+"""
+
+import heapq
+import math
+from collections.abc import Sequence
+from itertools import count
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
+
+from latticemt.errors import LimitError
+from latticemt.models.model import Model
+from latticemt.models.rows import Row, Source
+from latticemt.results import Stack
+from latticemt.search.constraint import Choice, Constraint, Expansion
+from latticemt.search.policy import Policy
+
+MAX_HELD_ROWS = 50_000
+"""The most token prefixes whose attention state one search may hold."""
+
+_WORTH_A_GUESS = 0.3
+"""A row is run ahead of need only if the lattice makes it at least this likely."""
+
+
+class Node(Row):
+    """A hypothesis: a token prefix, and the constraint's state for it."""
+
+    __slots__ = ("ahead", "expansion", "floored", "loss", "model_score", "uses")
+    parent: "Node | None"
+
+    def __init__(
+        self, source: Source, parent: "Node | None", token: int, loss: float, expansion: Expansion
+    ) -> None:
+        super().__init__(source, parent, token)
+        self.loss, self.expansion = loss, expansion
+        self.model_score = 0.0
+        self.floored = 0.0
+        """The model score that ranks, with the floor under unknown tokens."""
+        self.ahead: dict[int, Node] = {}
+        """Children that were run ahead of need, by token."""
+        self.uses = 1
+        """One while the search may yet go on from here, and one for each child."""
+        if parent is not None:
+            parent.uses += 1
+
+
+class Found(NamedTuple):
+    text: str
+    score: float
+    model_score: float
+    loss: float
+    tokens: tuple[int, ...]
+    """Ending in the end token."""
+
+
+class _Offer(NamedTuple):
+    rank: float
+    floored: float
+    model_score: float
+    parent: Node
+    choice: Choice
+
+
+class Search:
+    def __init__(
+        self, model: Model, source: Source, start: Sequence[int], constraint: Constraint, policy: Policy
+    ) -> None:
+        self._scorer, self._source, self._constraint, self._policy = model.scorer, source, constraint, policy
+        self._end, self._unknown = model.target_vocabulary.end, model.target_vocabulary.unknown
+        self._max_tokens = model.description.max_tokens - len(start) + 1
+        self._forced = len(start)
+        self._tokens = self._held = 0
+        self.found: list[Found] = []
+        """The best distinct texts so far, best first."""
+        self.stacks: list[Stack] = []
+        self.rows_run = 0
+        node = None
+        for token in start:
+            node = Node(source, node, token, 0.0, Expansion(()))
+            node.uses -= 1
+        assert node is not None
+        node.uses, node.expansion = 1, constraint.expand(constraint.start)
+        self._live = [node]
+
+    @property
+    def width(self) -> int:
+        """The number of live hypotheses: none once the search is over."""
+        return len(self._live)
+
+    def advance(self) -> None:
+        """Fill stacks until the search is over or needs the model."""
+        while self._live:
+            if self._is_forced(self._live[0]) and not self._needs_log_probabilities():
+                self._live[0].scores = [0.0]
+            elif any(node.slot < 0 for node in self._live):
+                return
+            self._fill_stack()
+
+    def rows(self, spare: int) -> list[Node]:
+        """The rows that `advance` waits for, those that are sure to follow, and up to `spare` likely ones."""
+        rows: list[Node] = []
+        for node in self._live:
+            if node.slot < 0:
+                self._ask(node, alone=len(self._live) == 1)
+                rows.append(node)
+        # Only a lone hypothesis can have ancestors that were passed without the model.
+        while (unrun := rows[-1].parent if rows else None) is not None and unrun.slot < 0:
+            rows.append(unrun)
+        rows.reverse()
+        if len(self._live) == 1:
+            node = self._live[0]
+            while self._is_forced(node) and (
+                child := self._child_ahead(node, node.expansion.choices[0], alone=True)
+            ):
+                if (node := child).slot < 0:
+                    rows.append(node)
+        if spare > 0:
+            self._guess(rows, spare)
+        self.rows_run += len(rows)
+        self._held += len(rows)
+        if self._held > MAX_HELD_ROWS and self._scorer.spare_rows:
+            raise LimitError(
+                f"the search holds more than {MAX_HELD_ROWS:,} prefixes, which is the limit; narrow the beam"
+            )
+        return rows
+
+    def close(self) -> None:
+        """Give back all attention state."""
+        self._let_go(self._live)
+        self._live = []
+        self._scorer.release(self._source.slots)
+        self._source.slots = []
+
+    def _is_forced(self, node: Node) -> bool:
+        return len(node.expansion.choices) == 1 and node.expansion.free is None
+
+    def _needs_log_probabilities(self) -> bool:
+        """While one hypothesis is the ancestor of all that can win, its score cancels out of every comparison."""
+        return (
+            self._policy.exact or self._policy.length_bonus is None or len(self._live) > 1 or bool(self.found)
+        )
+
+    def _ask(self, node: Node, alone: bool) -> None:
+        node.candidates = [token for token, _, _ in node.expansion.choices]
+        node.top = self._policy.beam + 2 if node.expansion.free else 0
+        node.normalized = (
+            not alone or node.top > 0 or self._needs_log_probabilities() or self._unknown in node.candidates
+        )
+
+    def _child_ahead(self, node: Node, choice: Choice, alone: bool) -> Node | None:
+        token, loss, state = choice
+        if token == self._end or node.position + 2 - self._forced >= self._max_tokens:
+            return None
+        if token not in node.ahead:
+            node.ahead[token] = Node(self._source, node, token, loss, self._constraint.expand(state))
+            self._ask(node.ahead[token], alone)
+        return node.ahead[token]
+
+    def _guess(self, rows: list[Node], spare: int) -> None:
+        """Add the rows that the lattice's scores make likeliest to be needed next."""
+        weight, chosen, serial = self._policy.lattice_weight, set(rows), count()
+        heap: list[tuple[float, int, Node, Choice]] = []
+
+        def offer_children(node: Node, chance: float) -> None:
+            odds = [math.exp(min(0, weight * (node.loss - loss))) for _, loss, _ in node.expansion.choices]
+            share = chance / max(1, sum(odds))
+            for odd, choice in zip(odds, node.expansion.choices, strict=True):
+                if (likelihood := share * odd) >= _WORTH_A_GUESS:
+                    heapq.heappush(heap, (-likelihood, next(serial), node, choice))
+
+        for node in self._live:
+            offer_children(node, 1.0)
+        while heap and spare:
+            unlikelihood, _, node, choice = heapq.heappop(heap)
+            if child := self._child_ahead(node, choice, alone=False):
+                if child.slot < 0 and child not in chosen:
+                    rows.append(child)
+                    spare -= 1
+                offer_children(child, -unlikelihood)
+
+    def _offers(self) -> list[_Offer]:
+        weight, floor = self._policy.lattice_weight, self._policy.unknown_floor
+        offers = []
+        for node in self._live:
+            choices, free = node.expansion
+            priced = list(zip(choices, node.scores, strict=True))
+            if free is not None:
+                others = (
+                    (free(token), score) for token, score in node.likeliest if token not in node.candidates
+                )
+                priced += [(choice, score) for choice, score in others if choice is not None]
+            for choice, score in priced:
+                floored = node.floored + (max(score, floor) if choice[0] == self._unknown else score)
+                offers.append(
+                    _Offer(floored - weight * choice[1], floored, node.model_score + score, node, choice)
+                )
+        offers.sort(key=itemgetter(0), reverse=True)
+        return offers
+
+    def _fill_stack(self) -> None:
+        policy = self._policy
+        self._tokens += 1
+        offers = self._offers()
+        going_on = [offer for offer in offers if offer.choice[0] != self._end]
+        lowest = going_on[0].rank - policy.margin if going_on else -math.inf
+        kept = going_on[: policy.nbest] + [
+            offer for offer in going_on[policy.nbest : policy.beam] if offer.rank >= lowest
+        ]
+        if len(kept) == policy.beam:
+            lowest = kept[-1].rank
+        for offer in offers:
+            # Free text can end anywhere, so there an ending must earn its place in the stack.
+            if offer.choice[0] == self._end and (offer.parent.expansion.free is None or offer.rank >= lowest):
+                self._finish(offer)
+        if len(self.found) == policy.nbest:
+            kept = [offer for offer in kept if self._best_case(offer) > self.found[-1].score]
+        if kept and self._tokens >= self._max_tokens:
+            if not (self.found and kept[0].parent.expansion.free):
+                raise LimitError(
+                    f"the translation runs past {self._max_tokens} tokens, the most that the model takes; split the sentence"
+                )
+            kept = []
+        if going_on and policy.exact:
+            best = policy.score(going_on[0].floored, going_on[0].choice[1], self._tokens)
+            self.stacks.append(Stack(len(going_on), len(kept), len(going_on) - len(kept), best))
+        previous, self._live = self._live, []
+        try:
+            for offer in kept:
+                self._live.append(self._extend(offer))
+        finally:
+            self._let_go(previous)
+
+    def _extend(self, offer: _Offer) -> Node:
+        token, loss, state = offer.choice
+        node = offer.parent.ahead.pop(token, None) or Node(
+            self._source, offer.parent, token, loss, self._constraint.expand(state)
+        )
+        node.floored, node.model_score = offer.floored, offer.model_score
+        return node
+
+    def _best_case(self, offer: _Offer) -> float:
+        """The score if every token to come were certain, and earned its bonus."""
+        _, loss, state = offer.choice
+        return self._policy.score(offer.floored, loss, self._tokens + self._constraint.tokens_to_come(state))
+
+    def _finish(self, offer: _Offer) -> None:
+        policy, state = self._policy, offer.choice[2]
+        if (
+            len(self.found) == policy.nbest
+            and policy.score(offer.floored, offer.choice[1], self._tokens) <= self.found[-1].score
+        ):
+            return
+        tokens, node = [], offer.parent
+        while node.parent is not None and node.position >= self._forced:
+            tokens.append(node.token)
+            node = node.parent
+        tokens.reverse()
+        new = [
+            Found(
+                text,
+                policy.score(offer.floored, loss, self._tokens),
+                offer.model_score,
+                loss,
+                (*tokens, self._end),
+            )
+            for text, loss in self._constraint.readings(state, tokens)
+        ]
+        distinct: dict[str, Found] = {}
+        for found in sorted(self.found + new, key=attrgetter("score"), reverse=True):
+            distinct.setdefault(found.text, found)
+        self.found = list(distinct.values())[: policy.nbest]
+
+    def _let_go(self, nodes: Sequence[Node]) -> None:
+        """The search will not go on from `nodes`: free each row that no other hypothesis attends to."""
+        freed, waiting = [], list(nodes)
+        while waiting:
+            node: Node | None = waiting.pop()
+            assert node is not None
+            if node.ahead:
+                waiting += node.ahead.values()
+                node.ahead = {}
+            while node is not None:
+                node.uses -= 1
+                if node.uses:
+                    break
+                if node.slot >= 0:
+                    freed.append(node.slot)
+                node = node.parent
+        self._held -= len(freed)
+        self._scorer.release(freed)

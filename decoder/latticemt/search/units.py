@@ -1,0 +1,141 @@
+"""A lattice seen as a graph of *units*, built only where the search goes.
+
+A unit is the run of words between two spaces, such as `(Haus).` from four lattice words. Tokens can
+span the words of a unit but never a space, so a text's tokens are those of its units, in order.
+"""
+
+import heapq
+import math
+from collections.abc import Callable
+from operator import itemgetter
+from typing import NamedTuple, TypeAlias
+
+from latticemt.errors import LimitError
+from latticemt.lattice import graph
+from latticemt.lattice.arrays import Lattice
+from latticemt.text.escapes import unescape
+from latticemt.text.spacing import START, Spacer, Spacing
+
+MAX_JOINED_WORDS = 2048
+"""The most words in one unit."""
+
+_JOINS = 2 * MAX_JOINED_WORDS
+"""Words that join can spell exponentially many units. Each place tries this many joins, the best first."""
+
+Words: TypeAlias = tuple[str, ...]
+
+_Move: TypeAlias = tuple[float, str, str, Words, int, Spacing]
+"""Reading one word: its loss, the word as written and as in the lattice, and the place after it."""
+
+
+class Place:
+    """A point between two words: the rest of an arc's words, the state after them, and the spacing."""
+
+    __slots__ = ("end_loss", "joins", "loss", "most_tokens", "order", "starts", "units")
+
+    def __init__(self, order: tuple[int, int], end_loss: float, most_tokens: int) -> None:
+        self.order = order
+        """Rises along every path."""
+        self.end_loss = end_loss
+        self.loss = end_loss
+        """The least loss from here to the end, if no word joins the text so far."""
+        self.most_tokens = most_tokens
+        self.starts: list[_Move] = []
+        self.joins: list[_Move] = []
+        self.units: list[Unit] | None = None
+
+
+class Unit(NamedTuple):
+    outlook: float
+    """`loss`, and the least loss after it."""
+    loss: float
+    tokens: tuple[int, ...]
+    text: str
+    words: Words
+    place: Place
+
+
+class UnitGraph:
+    """Arcs that lose more than `slack` against the best way on from their state are left out."""
+
+    def __init__(
+        self, lattice: Lattice, spacer: Spacer, encode: Callable[[str], tuple[int, ...]], slack: float
+    ) -> None:
+        self._lattice, self._spacer, self._encode, self._slack = lattice, spacer, encode, slack
+        self._longest = graph.longest(lattice.offsets, lattice.targets, lattice.spans)
+        self._places: dict[tuple[Words, int, Spacing], Place] = {}
+        self._phrases: dict[int, tuple[list[tuple[float, Words, int]], float]] = {}
+        self.start = self._place((), 0, START)
+
+    def units(self, place: Place) -> list[Unit]:
+        """The units that can start at `place`, the best outlook first."""
+        if place.units is not None:
+            return place.units
+        # Among equal losses the newest comes first, so that the best unit is reached within the budget.
+        heap = [(loss, i, text, (word,), at) for i, (loss, text, word, *at) in enumerate(place.starts)]
+        seen: set[tuple[str, Place]] = set()
+        units: list[Unit] = []
+        pushed = 0
+        for _ in range(len(heap) + _JOINS):
+            if not heap:
+                break
+            loss, _, text, words, at = heapq.heappop(heap)
+            after = self._place(*at)  # type: ignore[arg-type]
+            if (text, after) in seen:
+                continue
+            seen.add((text, after))
+            if after.loss < math.inf:
+                units.append(Unit(loss + after.loss, loss, self._encode(text), text, words, after))
+            if after.joins and len(words) >= MAX_JOINED_WORDS:
+                raise LimitError(
+                    f"a path joins more than {MAX_JOINED_WORDS} words with no space, which is the limit"
+                )
+            for more, more_text, word, *at in after.joins:
+                pushed -= 1
+                heapq.heappush(heap, (loss + more, pushed, text + more_text, (*words, word), at))
+        place.units = sorted(units, key=itemgetter(0))
+        return place.units
+
+    def _place(self, rest: Words, state: int, spacing: Spacing) -> Place:
+        place = self._places.get((rest, state, spacing))
+        if place is None:
+            phrases, end_loss = ([(0.0, rest, state)], math.inf) if rest else self._leaving(state)
+            most_tokens = self._longest.item(state) + sum(map(len, rest)) + len(rest) + 1
+            place = self._places[rest, state, spacing] = Place((state, -len(rest)), end_loss, most_tokens)
+            for loss, words, target in phrases:
+                joined, text, after = self._spacer.step(
+                    spacing, unescape(words[0]) if self._lattice.escaped else words[0]
+                )
+                (place.joins if joined else place.starts).append(
+                    (loss, text, words[0], words[1:], target, after)
+                )
+            if place.starts:
+                place.loss = min(end_loss, place.starts[0][0])
+        return place
+
+    def _leaving(self, first: int) -> tuple[list[tuple[float, Words, int]], float]:
+        """The phrases that can follow a state, the best first, and the loss of ending there. Epsilon arcs are followed."""
+        if first in self._phrases:
+            return self._phrases[first]
+        lattice = self._lattice
+        phrases: list[tuple[float, Words, int]] = []
+        end_loss, reached, waiting = math.inf, {first: 0.0}, [first]
+        while waiting:
+            state = heapq.heappop(waiting)
+            end_loss = min(end_loss, reached[state] + lattice.final_losses.item(state))
+            start = lattice.offsets.item(state)
+            for arc, loss in enumerate(
+                lattice.losses[start : lattice.offsets.item(state + 1)].tolist(), start
+            ):
+                loss += reached[state]
+                if loss > self._slack:
+                    continue
+                words, target = lattice.words(arc), lattice.targets.item(arc)
+                if words:
+                    phrases.append((loss, words, target))
+                    continue
+                if target not in reached:
+                    heapq.heappush(waiting, target)
+                reached[target] = min(loss, reached.get(target, math.inf))
+        self._phrases[first] = sorted(phrases, key=itemgetter(0)), end_loss
+        return self._phrases[first]

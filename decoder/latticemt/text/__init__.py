@@ -1,0 +1,1 @@
+"""Words, sentences and the spaces between them."""

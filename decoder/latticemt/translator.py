@@ -1,0 +1,100 @@
+"""The library's front door: a resident model, and the calls that use it."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from latticemt.engine import Engine, Job
+from latticemt.errors import LatticeMTError
+from latticemt.jobs.request import LatticeLike, prepare, prepare_scoring
+from latticemt.models.opening import open_model, usable_cores
+from latticemt.results import Hypothesis, Result
+from latticemt.settings import Settings
+from latticemt_client.files import StrPath, read_pairs
+
+_MOST_THREADS = 8
+_AHEAD = 1024
+"""How many results may wait for an earlier one."""
+
+
+class Translator:
+    """A model and a language pair. `settings` in the calls are the fields of `Settings`."""
+
+    def __init__(
+        self,
+        model: StrPath,
+        source_lang: str = "",
+        target_lang: str = "",
+        *,
+        dtype: str = "auto",
+        device: str = "auto",
+        threads: int | None = None,
+    ) -> None:
+        self.model = open_model(
+            os.fspath(model), dtype, device, max(1, threads or min(usable_cores(), _MOST_THREADS))
+        )
+        self.direction = self.model.description.languages.direction(source_lang, target_lang)
+        self._lock = threading.RLock()
+
+    def translate(self, source: str, lattice: LatticeLike | None = None, **settings: Any) -> Result:
+        """Translate one segment, along its lattice if it has one. A failure is raised."""
+        return _checked(self.translate_many([(source, lattice)], **settings))
+
+    def translate_many(
+        self, items: Iterable[str | tuple[str, LatticeLike | None]], **settings: Any
+    ) -> Iterator[Result]:
+        """Translate sources, or pairs of source and lattice, in order and in bounded memory.
+
+        An item that fails gives a result with `error`, and the rest go on.
+        """
+        start = partial(prepare, self.model, self.direction, Settings(**settings))
+        return self._run(partial(start, *((item, None) if isinstance(item, str) else item)) for item in items)
+
+    def translate_files(
+        self, source: StrPath, lattices: StrPath | None = None, **settings: Any
+    ) -> Iterator[Result]:
+        """`translate_many` for a file of one sentence a line, and a file or folder of lattices."""
+        return self.translate_many(read_pairs(source, lattices), **settings)
+
+    def score(self, source: str, texts: Sequence[str], *, tokenized: bool = False) -> list[Hypothesis]:
+        """The model's score for each of `texts` as a translation of `source`."""
+        return _checked(
+            self._run([partial(prepare_scoring, self.model, self.direction, source, texts, tokenized)])
+        ).hypotheses
+
+    def _run(self, starters: Iterable[Callable[[], Job]]) -> Iterator[Result]:
+        engine: Engine[int] = Engine(self.model.scorer)
+        outcomes: dict[int, Result | Exception] = {}
+        waiting: Iterator[Callable[[], Job]] | None = iter(starters)
+        taken = given = 0
+        try:
+            while waiting is not None or given < taken:
+                while waiting is not None and engine.has_room and taken - given < _AHEAD:
+                    try:
+                        engine.add(taken, next(waiting)())
+                    except StopIteration:
+                        waiting = None
+                        break
+                    except Exception as error:  # raised in its turn, after the results before it
+                        outcomes[taken] = error
+                    taken += 1
+                with self._lock:
+                    outcomes.update(engine.step())
+                while (outcome := outcomes.pop(given, None)) is not None:
+                    if not isinstance(outcome, Result | LatticeMTError):
+                        raise outcome
+                    given += 1
+                    yield outcome if isinstance(outcome, Result) else Result(error=outcome)
+        finally:
+            with self._lock:
+                for key in range(given, taken):
+                    engine.cancel(key)
+
+
+def _checked(results: Iterable[Result]) -> Result:
+    (result,) = results
+    if result.error is not None:
+        raise result.error
+    return result
