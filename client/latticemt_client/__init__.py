@@ -1,0 +1,57 @@
+"""The client of a latticemt server. Start with `Client` or `AsyncClient`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from latticemt_client.errors import (
+    AuthenticationError,
+    ClientError,
+    DeadlineError,
+    InvalidRequestError,
+    LatticeError,
+    OverloadedError,
+    ServerError,
+    TooLargeError,
+    UnavailableError,
+    UnknownModelError,
+)
+from latticemt_client.files import FileError
+
+if TYPE_CHECKING:
+    from latticemt_client.aio import AsyncClient
+    from latticemt_client.results import Hypothesis, Result
+    from latticemt_client.sync import Client
+    from latticemt_client.v1.translator_pb2 import Lattice
+
+__all__ = [
+    "AsyncClient",
+    "AuthenticationError",
+    "Client",
+    "ClientError",
+    "DeadlineError",
+    "FileError",
+    "Hypothesis",
+    "InvalidRequestError",
+    "Lattice",
+    "LatticeError",
+    "OverloadedError",
+    "Result",
+    "ServerError",
+    "TooLargeError",
+    "UnavailableError",
+    "UnknownModelError",
+]
+
+_NEED_GRPC = {
+    "AsyncClient": "aio",
+    "Client": "sync",
+    "Hypothesis": "results",
+    "Lattice": "v1.translator_pb2",
+    "Result": "results",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _NEED_GRPC:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_NEED_GRPC[name]}"), name)

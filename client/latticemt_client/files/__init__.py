@@ -1,7 +1,16 @@
 """Opening, recognising and cutting files into one payload a sentence. This needs neither gRPC nor protobuf."""
 
 from latticemt_client.files.lattices import FORMATS, Payload, cut, recognise
-from latticemt_client.files.opening import MAX_LATTICE_BYTES, FileError, StrPath, read_lines, unpack
+from latticemt_client.files.opening import (
+    MAX_LATTICE_BYTES,
+    FileError,
+    StrPath,
+    is_gzipped,
+    open_bytes,
+    read_bytes,
+    read_lines,
+    unpack,
+)
 from latticemt_client.files.pairing import read_pairs
 
 __all__ = [
@@ -11,6 +20,9 @@ __all__ = [
     "Payload",
     "StrPath",
     "cut",
+    "is_gzipped",
+    "open_bytes",
+    "read_bytes",
     "read_lines",
     "read_pairs",
     "recognise",

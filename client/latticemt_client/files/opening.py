@@ -32,13 +32,19 @@ def open_bytes(path: StrPath | None) -> Iterator[io.BufferedIOBase]:
     """The unpacked content of `path`, or of standard input for None."""
     try:
         with open(sys.stdin.fileno() if path is None else path, "rb", closefd=path is not None) as file:
-            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
+            yield gzip.GzipFile(fileobj=file) if is_gzipped(file.peek(2)) else file
     except _DAMAGED as error:
         raise FileError(
             f"{name_of(path)}: the gzip data is damaged or cut short ({error}); copy it again"
         ) from error
     except OSError as error:
         raise FileError(f"cannot read {name_of(path)}: {error.strerror or error}") from error
+
+
+def read_bytes(path: StrPath) -> bytes:
+    """A small file, whole and without its byte-order mark."""
+    with open_bytes(path) as file:
+        return file.read(MAX_LATTICE_BYTES).removeprefix(codecs.BOM_UTF8)
 
 
 def read_lines(path: StrPath | None) -> Iterator[str]:
@@ -53,9 +59,13 @@ def read_lines(path: StrPath | None) -> Iterator[str]:
                 ) from error
 
 
+def is_gzipped(data: bytes) -> bool:
+    return data.startswith(_GZIP)
+
+
 def unpack(data: bytes) -> bytes:
     """One lattice's bytes, without gzip and byte-order mark."""
-    if data.startswith(_GZIP):
+    if is_gzipped(data):
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_LATTICE_BYTES + 1)
         except _DAMAGED as error:

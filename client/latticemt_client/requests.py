@@ -1,0 +1,72 @@
+"""From the arguments of the client's calls to request messages."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias, TypedDict
+
+from latticemt_client.errors import InvalidRequestError
+from latticemt_client.files import Payload
+from latticemt_client.v1 import translator_pb2 as pb
+
+LatticeLike: TypeAlias = pb.Lattice | Payload | bytes
+ItemLike: TypeAlias = str | tuple[str, LatticeLike | None]
+
+
+class Options(TypedDict, total=False):
+    """The fields of the schema's message of this name. None stands for the default."""
+
+    model: str | None
+    source_lang: str | None
+    target_lang: str | None
+    beam: int | None
+    margin: float | None
+    lattice_weight: float | None
+    length_bonus: float | None
+    nbest: int | None
+    prune: float | None
+    preset: str | None
+    tokenized: bool
+    text_only: bool
+
+
+def options_message(options: Options) -> pb.Options:
+    message = pb.Options()
+    for name, value in options.items():
+        if name not in Options.__annotations__:
+            raise TypeError(f"the option {name!r} is unknown; use: {', '.join(Options.__annotations__)}")
+        try:
+            if value is not None:
+                setattr(message, name, value)
+        except (TypeError, ValueError) as error:
+            raise InvalidRequestError(f"{name.replace('_', ' ')} cannot be {value!r} ({error})") from None
+    return message
+
+
+def item_fields(item: ItemLike) -> dict[str, Any]:
+    """An item as a dictionary, which protobuf reads with one copy of a large lattice."""
+    source, lattice = (item, None) if isinstance(item, str) else item
+    match lattice:
+        case None:
+            return {"source": source}
+        case pb.Lattice():
+            return {"source": source, "lattice": lattice}
+        case bytes():
+            return {"source": source, "file": {"data": lattice}}
+        case Payload(data, format, first_line):
+            return {"source": source, "file": {"data": data, "format": format, "first_line": first_line}}
+    raise TypeError(f"a lattice is a Lattice, a Payload or a file's bytes, not {type(lattice).__name__}")
+
+
+def translate_request(items: Iterable[ItemLike], options: Options) -> pb.TranslateRequest:
+    request = pb.TranslateRequest(options=options_message(options))
+    for item in items:
+        request.items.add(**item_fields(item))
+    return request
+
+
+def score_request(items: Iterable[tuple[str, Sequence[str]]], options: Options) -> pb.ScoreRequest:
+    request = pb.ScoreRequest(options=options_message(options))
+    for source, texts in items:
+        if isinstance(texts, str):
+            raise TypeError("the texts to score are a list of strings, not one string")
+        request.items.add(source=source, texts=texts)
+    return request

@@ -1,0 +1,172 @@
+"""The blocking client."""
+
+import threading
+import time
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from typing import Any, Self, Unpack, cast
+
+import grpc
+
+from latticemt_client.backlog import Backlog, serialize
+from latticemt_client.connection import Connection
+from latticemt_client.errors import ServerError
+from latticemt_client.files import StrPath, read_pairs
+from latticemt_client.requests import ItemLike, LatticeLike, Options, score_request, translate_request
+from latticemt_client.results import Hypothesis, Result
+from latticemt_client.v1 import translator_pb2 as pb
+
+
+class Client(Connection[grpc.Channel]):
+    """Any number of threads may share one. `timeout` is in seconds, for a whole call with its retries."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.channel.close()
+
+    def translate(
+        self,
+        source: str,
+        lattice: LatticeLike | None = None,
+        *,
+        timeout: float | None = None,
+        **options: Unpack[Options],
+    ) -> Result:
+        """Translate one segment, along its lattice if it has one. A failure is raised."""
+        return self.translate_batch([(source, lattice)], timeout=timeout, **options)[0].checked()
+
+    def translate_batch(
+        self, items: Iterable[ItemLike], *, timeout: float | None = None, **options: Unpack[Options]
+    ) -> list[Result]:
+        """Translate sources, or pairs of source and lattice, in one message. Failed items have `error`."""
+        return list(
+            map(Result, self.call(self._translate, translate_request(items, options), timeout).results)
+        )
+
+    def translate_many(
+        self, items: Iterable[ItemLike], *, timeout: float | None = None, **options: Unpack[Options]
+    ) -> Generator[Result, None, None]:
+        """Stream any number of items, in order and in bounded memory. A broken stream is resumed.
+
+        `items` is read ahead, on another thread.
+        """
+        return self._resuming(_Feed(items, Backlog(options)), timeout)
+
+    def translate_files(
+        self,
+        source: StrPath,
+        lattices: StrPath | None = None,
+        *,
+        timeout: float | None = None,
+        **options: Unpack[Options],
+    ) -> Generator[Result, None, None]:
+        """`translate_many` for a file of one sentence a line, and a file or folder of lattices."""
+        return self.translate_many(read_pairs(source, lattices), timeout=timeout, **options)
+
+    def score(
+        self, source: str, texts: Sequence[str], *, timeout: float | None = None, **options: Unpack[Options]
+    ) -> list[Hypothesis]:
+        """The model's score for each of `texts` as a translation of `source`."""
+        response = self.call(self._score, score_request([(source, texts)], options), timeout)
+        return Result(response.results[0]).checked().hypotheses
+
+    def info(self, *, timeout: float | None = None) -> pb.InfoResponse:
+        """The server's models and limits."""
+        return cast(pb.InfoResponse, self.call(self._info, pb.InfoRequest(), timeout))
+
+    def _open(self, credentials: grpc.ChannelCredentials | None) -> grpc.Channel:
+        return cast(grpc.Channel, self._open_with(grpc, credentials))
+
+    def call(self, method: Any, request: object, timeout: float | None) -> Any:
+        """Call a unary `method` of `channel`, with this client's key, retries and errors."""
+        retries = self._retries(timeout)
+        while True:
+            try:
+                response = method(request, timeout=retries.time_left(), metadata=self._metadata)
+            except grpc.RpcError as failure:
+                time.sleep(retries.wait_after(failure))
+            else:
+                self._reached = True
+                return response
+
+    def _resuming(self, feed: "_Feed", timeout: float | None) -> Generator[Result, None, None]:
+        retries = self._retries(timeout)
+        threading.Thread(target=feed.fill, name="latticemt input", daemon=True).start()
+        try:
+            while True:
+                call = self._stream(feed.attempt(), timeout=retries.time_left(), metadata=self._metadata)
+                try:
+                    for response in call:
+                        self._reached = True
+                        retries.progressed()
+                        yield feed.answer(response)
+                    break
+                except grpc.RpcError as failure:
+                    time.sleep(retries.wait_after(failure))
+                finally:
+                    call.cancel()
+        finally:
+            feed.close()
+        if not feed.backlog.finished:
+            raise ServerError(f"{self.address} ended the stream before it had answered every item")
+        if feed.backlog.error is not None:
+            raise feed.backlog.error
+
+
+class _Feed:
+    """A backlog between three threads: one reads the input, gRPC's sends, and the caller's takes results."""
+
+    def __init__(self, items: Iterable[ItemLike], backlog: Backlog) -> None:
+        self._items, self.backlog = items, backlog
+        self._changed = threading.Condition()
+        self._attempt: object | None = object()
+
+    def fill(self) -> None:
+        try:
+            for message in map(serialize, self._items):
+                with self._changed:
+                    self.backlog.add(message)
+                    self._changed.notify_all()
+                    self._changed.wait_for(lambda: self.backlog.has_room or self._attempt is None)
+                    if self._attempt is None:
+                        return
+        except Exception as error:
+            self.backlog.error = error
+        finally:
+            with self._changed:
+                self.backlog.complete = True
+                self._changed.notify_all()
+
+    def attempt(self) -> Iterator[bytes]:
+        """The messages for a new call, from the first unanswered one. Those for earlier calls stop."""
+        with self._changed:
+            self._attempt = object()
+            self._changed.notify_all()
+            return self._messages(self._attempt, self.backlog.answered)
+
+    def answer(self, response: pb.TranslateStreamResponse) -> Result:
+        with self._changed:
+            self._changed.notify_all()
+            return self.backlog.answer(response)
+
+    def close(self) -> None:
+        with self._changed:
+            self._attempt = None
+            self._changed.notify_all()
+
+    def _messages(self, attempt: object, number: int) -> Iterator[bytes]:
+        backlog = self.backlog
+        yield backlog.opening
+        while True:
+            with self._changed:
+                while number == backlog.added and not backlog.complete and self._attempt is attempt:
+                    self._changed.wait()
+                if number == backlog.added or self._attempt is not attempt:
+                    return
+                message = backlog.message(number)
+            yield message
+            number += 1
