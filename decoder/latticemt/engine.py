@@ -1,10 +1,10 @@
 """The step loop: the rows of all live searches go through the model together, and jobs join at any step."""
 
 import time
-from collections.abc import Generator, Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Hashable, Sequence
 from typing import Generic, TypeAlias, TypeVar
 
+from latticemt.errors import LimitError
 from latticemt.models.rows import Row, Scorer
 from latticemt.results import Result
 from latticemt.search.stacks import Search
@@ -12,19 +12,25 @@ from latticemt.search.stacks import Search
 Job: TypeAlias = Generator[Sequence[Search], None, Result]
 """Yields searches, is resumed once they are over, and returns its result."""
 
+Plan: TypeAlias = Callable[[], Job]
+"""Starts a job. It can do so again, if the job has to make way."""
+
 Key = TypeVar("Key", bound=Hashable)
 
 
-@dataclass
 class _Running:
-    job: Job
-    searches: Sequence[Search] = ()
-    rows: int = 0
-    started: float = field(default_factory=time.perf_counter)
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self._job = plan, plan()
+        self.searches: Sequence[Search] = ()
+        self._rows, self._started = 0, time.perf_counter()
+
+    @property
+    def load(self) -> int:
+        return sum(search.load for search in self.searches)
 
     def close_searches(self) -> None:
         for search in self.searches:
-            self.rows += search.rows_run
+            self._rows += search.rows_run
             search.close()
         self.searches = ()
 
@@ -33,14 +39,14 @@ class _Running:
         while True:
             for search in self.searches:
                 search.advance()
-            if any(search.width for search in self.searches):
+            if any(search.load for search in self.searches):
                 return None
             self.close_searches()
             try:
-                self.searches = next(self.job)
+                self.searches = next(self._job)
             except StopIteration as stop:
                 result: Result = stop.value
-                result.rows, result.search_seconds = self.rows, time.perf_counter() - self.started
+                result.rows, result.search_seconds = self._rows, time.perf_counter() - self._started
                 return result
 
 
@@ -50,49 +56,84 @@ class Engine(Generic[Key]):
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._running: dict[Key, _Running] = {}
-        self._joined = 0
+        self._put_off: dict[Key, Plan] = {}
+        self._ended: dict[Key, Result | Exception] = {}
+        self._load = 0
+        self._most_load = scorer.batch_rows
         self.last_rows = 0
-        """The number of rows in the latest pass."""
+        """The number of rows in the latest step."""
 
     def __len__(self) -> int:
-        return len(self._running)
+        return len(self._running) + len(self._put_off) + len(self._ended)
 
     @property
     def has_room(self) -> bool:
         """Whether another job would make the next pass more efficient, and not just longer."""
-        return self.last_rows + 4 * self._joined < 32 * self._scorer.spare_rows or not self._running
+        return not self._put_off and self._load + len(self._ended) < self._most_load
 
-    def add(self, key: Key, job: Job) -> None:
-        self._running[key] = _Running(job)
-        self._joined += 1
+    def add(self, key: Key, plan: Plan) -> None:
+        self._running[key] = _Running(plan)
+        self._advance(key)
 
     def cancel(self, key: Key) -> None:
+        self._put_off.pop(key, None)
+        self._ended.pop(key, None)
         if (running := self._running.pop(key, None)) is not None:
             running.close_searches()
 
-    def step(self) -> list[tuple[Key, Result | Exception]]:
-        """Run one pass of the model, unless a job has ended. Returns those, each with its result or its error."""
-        ended: list[tuple[Key, Result | Exception]] = []
-        for key, running in self._running.items():
-            try:
-                if (result := running.advance()) is not None:
-                    ended.append((key, result))
-            except Exception as error:
-                ended.append((key, error))
-        if not ended:
-            self._run_pass(ended)
-        for key, _ in ended:
-            self.cancel(key)
+    def step(self) -> dict[Key, Result | Exception]:
+        """Run one pass of the model. Returns the jobs that have ended, each with its result or its error."""
+        while self._put_off and self._load < self._most_load:
+            key = next(iter(self._put_off))
+            self.add(key, self._put_off.pop(key))
+        try:
+            self._run_pass()
+        except MemoryError:
+            self._make_way()
+        self._load = 0
+        for key in list(self._running):
+            self._advance(key)
+        ended, self._ended = self._ended, {}
+        if ended and not self._put_off:
+            self._most_load = min(self._most_load + 1, self._scorer.batch_rows)
         return ended
 
-    def _run_pass(self, failed: list[tuple[Key, Result | Exception]]) -> None:
+    def _advance(self, key: Key) -> None:
+        running = self._running[key]
+        try:
+            result = running.advance()
+        except Exception as error:
+            self._end(key, error)
+        else:
+            self._load += running.load
+            if result is not None:
+                self._end(key, result)
+
+    def _end(self, key: Key, outcome: Result | Exception) -> None:
+        self.cancel(key)
+        self._ended[key] = outcome
+
+    def _run_pass(self) -> None:
         widths = [search.width for running in self._running.values() for search in running.searches]
         spare = max(0, self._scorer.spare_rows - sum(widths)) // max(1, len(widths))
         rows: list[Row] = []
-        for key, running in self._running.items():
+        for key, running in list(self._running.items()):
             try:
                 rows += [row for search in running.searches for row in search.rows(spare)]
-            except Exception as error:
-                failed.append((key, error))
-        self._joined, self.last_rows = 0, len(rows)
+            except LimitError as error:
+                self._end(key, error)
+        self.last_rows = len(rows)
         self._scorer.run(rows)
+
+    def _make_way(self) -> None:
+        """Memory ran out within a pass: start its jobs again, half as many at a time."""
+        plans = {key: running.plan for key, running in self._running.items()}
+        for key in plans:
+            self.cancel(key)
+        if len(plans) == 1:
+            self._end(
+                next(iter(plans)), LimitError("the search needs more memory than there is; narrow the beam")
+            )
+        else:
+            self._put_off = plans | self._put_off
+            self._most_load = max(1, min(self._load, self._most_load) // 2)

@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass, fields, replace
 
 from latticemt.errors import SettingsError, quote
+from latticemt.limits import MAX_BEAM, MAX_NBEST
 
-MAX_BEAM = 10_000
-MAX_NBEST = 1_000
 _MAX_WEIGHT = 1e6
 
 _RANGES = {

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from latticemt.engine import Engine, Job
+from latticemt.engine import Engine, Plan
 from latticemt.errors import LatticeMTError
 from latticemt.jobs.request import LatticeLike, prepare, prepare_scoring
-from latticemt.models.opening import open_model, usable_cores
+from latticemt.machine import usable_cores
+from latticemt.models.opening import open_model
 from latticemt.results import Hypothesis, Result
 from latticemt.settings import Settings
 from latticemt_client.files import StrPath, read_pairs
@@ -64,16 +65,18 @@ class Translator:
             self._run([partial(prepare_scoring, self.model, self.direction, source, texts, tokenized)])
         ).hypotheses
 
-    def _run(self, starters: Iterable[Callable[[], Job]]) -> Iterator[Result]:
+    def _run(self, starters: Iterable[Callable[[], Plan]]) -> Iterator[Result]:
         engine: Engine[int] = Engine(self.model.scorer)
         outcomes: dict[int, Result | Exception] = {}
-        waiting: Iterator[Callable[[], Job]] | None = iter(starters)
+        waiting: Iterator[Callable[[], Plan]] | None = iter(starters)
         taken = given = 0
         try:
             while waiting is not None or given < taken:
                 while waiting is not None and engine.has_room and taken - given < _AHEAD:
                     try:
-                        engine.add(taken, next(waiting)())
+                        plan = next(waiting)()
+                        with self._lock:
+                            engine.add(taken, plan)
                     except StopIteration:
                         waiting = None
                         break

@@ -1,0 +1,1 @@
+"""The gRPC service: a front process that handles bytes and counters, and workers that read and search."""

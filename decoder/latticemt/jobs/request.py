@@ -2,15 +2,18 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeAlias
 
-from latticemt.engine import Job
+from latticemt.engine import Job, Plan
 from latticemt.errors import LatticeError, LimitError
 from latticemt.jobs.free import translate_freely
 from latticemt.jobs.lattice import translate_lattice
 from latticemt.jobs.scoring import score_texts
 from latticemt.lattice.arrays import Lattice
 from latticemt.lattice.reading import parse
+from latticemt.limits import MAX_CHARACTERS
+from latticemt.models.description import check_scores
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.results import Hypothesis, LatticeSize, Result
@@ -18,9 +21,6 @@ from latticemt.settings import Settings
 from latticemt.text.escapes import unescape
 from latticemt.text.spacing import Spacer
 from latticemt_client.files import Payload
-
-MAX_CHARACTERS = 100_000
-"""The longest source segment or text to score."""
 
 LatticeLike: TypeAlias = Lattice | Payload | bytes | Callable[[], Lattice]
 
@@ -39,11 +39,11 @@ def detokenize(text: str, language: str, source: str = "") -> str:
 
 def prepare(
     model: Model, direction: Direction, settings: Settings, source: str, given: LatticeLike | None
-) -> Job:
-    """Read and prune the lattice, which any thread may do, and return the job that translates `source`."""
+) -> Plan:
+    """Read and prune the lattice, which any thread may do, and return the plan that translates `source`."""
     _check_length(source, "source")
     if not source.strip():
-        return _finished(Result([Hypothesis("")]))
+        return _empty
     if settings.tokenized:
         source = detokenize(source, direction.source)
     settings = settings.with_preset()
@@ -52,7 +52,7 @@ def prepare(
             raise LatticeError(
                 "the model 'none' only picks a lattice's best path; give a lattice, or another model"
             )
-        return translate_freely(model, direction, settings, source)
+        return partial(translate_freely, model, direction, settings, source)
     started = time.perf_counter()
     lattice = given if isinstance(given, Lattice) else given() if callable(given) else parse(given)
     result = Result(origin="lattice", size_before=LatticeSize(lattice.state_count, lattice.arc_count))
@@ -60,21 +60,22 @@ def prepare(
         lattice = lattice.pruned(settings.prune)
     result.size_after = LatticeSize(lattice.state_count, lattice.arc_count)
     result.read_seconds = time.perf_counter() - started
-    return translate_lattice(model, direction, settings, source.strip(), lattice, result)
+    return partial(translate_lattice, model, direction, settings, source.strip(), lattice, result)
 
 
 def prepare_scoring(
     model: Model, direction: Direction, source: str, texts: Sequence[str], tokenized: bool
-) -> Job:
+) -> Plan:
+    check_scores(model.description)
     _check_length(source, "source")
     for text in texts:
         _check_length(text, "text")
     if tokenized:
         source = detokenize(source, direction.source)
         texts = [detokenize(text, direction.target, source) for text in texts]
-    return score_texts(model, direction, source, texts)
+    return partial(score_texts, model, direction, source, texts)
 
 
-def _finished(result: Result) -> Job:
+def _empty() -> Job:
     yield ()
-    return result
+    return Result([Hypothesis("")])

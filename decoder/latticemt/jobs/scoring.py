@@ -3,14 +3,14 @@
 from collections.abc import Generator, Iterable, Sequence
 
 from latticemt.engine import Job
-from latticemt.errors import LimitError, ModelError
+from latticemt.errors import LimitError
+from latticemt.limits import MAX_NBEST
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.results import Hypothesis, Result
 from latticemt.search.constraint import Texts
 from latticemt.search.policy import Policy
 from latticemt.search.stacks import Found, Search
-from latticemt.settings import MAX_NBEST
 
 _TEXTS_AT_ONCE = 96
 """Few enough that the longest texts stay within the rows that a search may hold."""
@@ -23,7 +23,7 @@ def scores_of(
     scores: dict[str, Found] = {}
     for start in range(0, len(distinct), _TEXTS_AT_ONCE):
         tokens = {text: vocabulary.encode(text) for text in distinct[start : start + _TEXTS_AT_ONCE]}
-        policy = Policy(beam=len(tokens), nbest=len(tokens))
+        policy = Policy(beam=len(tokens), nbest=len(tokens), usual_width=len(tokens))
         search = Search(
             model, model.source(source, direction), direction.start, Texts(tokens, vocabulary.end), policy
         )
@@ -34,8 +34,6 @@ def scores_of(
 
 def score_texts(model: Model, direction: Direction, source: str, texts: Sequence[str]) -> Job:
     """A result with one hypothesis for each of `texts`, in their order."""
-    if not model.is_neural:
-        raise ModelError("the model 'none' gives no scores; name another model")
     if len(texts) > MAX_NBEST:
         raise LimitError(
             f"there are {len(texts):,} texts for one source, and the limit is {MAX_NBEST:,}; split them"

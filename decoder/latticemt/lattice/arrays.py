@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from latticemt.errors import LatticeError, LimitError
 from latticemt.lattice import graph
 from latticemt.lattice.graph import Indices, Scores
+from latticemt.limits import MAX_ARCS
 
-MAX_ARCS = 5_000_000
 MAX_SCORE = 1e30
 
 _TIE = 1e-9
@@ -126,9 +126,10 @@ class Lattice:
             self.losses.max(initial=0) <= _TIE and self.final_losses[self.finals > -np.inf].max() <= _TIE
         )
 
-    def has_few_texts(self, few: int) -> bool:
+    def count_texts(self, most: int) -> int:
+        """The number of distinct texts, spaces aside, or `most + 1` if there are more."""
         text = np.frombuffer(self.text, np.uint8)
-        return graph.has_few_texts(self.offsets, self.targets, self.finals, text, self.spans, few)
+        return graph.count_texts(self.offsets, self.targets, self.finals, text, self.spans, most)
 
     def pruned(self, threshold: float) -> "Lattice":
         """Without the arcs and endings that lie on no path within `threshold` of the best score."""

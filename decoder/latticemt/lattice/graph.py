@@ -116,10 +116,10 @@ def longest(offsets: Indices, targets: Indices, spans: Indices) -> Indices:
 
 
 @exact
-def has_few_texts(
+def count_texts(
     offsets: Indices, targets: Indices, finals: Scores, text: NDArray[np.uint8], spans: Indices, few: int
-) -> bool:
-    """Whether at most `few` distinct texts, spaces aside, are spelled. Each state keeps its suffixes' hashes."""
+) -> int:
+    """The distinct texts, counted up to `few + 1`. Each state keeps its suffixes' hashes."""
     hashes = np.empty((len(finals), few), np.uint64)
     counts = np.zeros(len(finals), np.int64)
     for state in range(len(finals) - 1, -1, -1):
@@ -134,7 +134,7 @@ def has_few_texts(
                 while place < counts[state] and hashes[state, place] != value:
                     place += 1
                 if place == few:
-                    return False
+                    return few + 1
                 hashes[state, place] = value
                 counts[state] = max(counts[state], place + 1)
-    return True
+    return int(counts[0])

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from latticemt.errors import LatticeError, quote
 from latticemt.jit import exact
-from latticemt.lattice.arrays import MAX_ARCS, Lattice, assemble, check_size
+from latticemt.lattice.arrays import Lattice, assemble, check_size
 from latticemt.lattice.graph import Indices, Scores
+from latticemt.limits import MAX_ARCS
 
 Bytes: TypeAlias = NDArray[np.uint8]
 

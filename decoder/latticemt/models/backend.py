@@ -67,6 +67,10 @@ class Answers(NamedTuple):
 
 class Backend(Protocol):
     spare_rows: int
+    batch_rows: int
+    out_of_memory: type[Exception]
+
+    def device_bytes(self) -> int: ...
 
     def array(self, values: NDArray[Any]) -> Array:
         """`values` on this backend's device."""

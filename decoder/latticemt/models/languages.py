@@ -96,6 +96,20 @@ class Languages:
             start = target_mark if self.target_mark == "as start" else (self.start, *target_mark)
         return Direction(plain(source), plain(target), "", before, after, start)
 
+    def any_direction(self) -> Direction:
+        pair = next(iter(self.prompts), None) or (next(iter(side), "") for side in self.codes())
+        return self.direction(*pair)
+
+    def check(self, source: str, target: str) -> None:
+        """Raise if the model lacks one of these. Either may be empty, to be named later."""
+        sources, targets = self.codes()
+        if source and target:
+            self.direction(source, target)
+        elif source and sources:
+            _match(source, sources, "source")
+        elif target and targets:
+            _match(target, targets, "target")
+
     def codes(self) -> tuple[list[str], list[str]]:
         """The source and the target languages, in the model's own codes."""
         if self.prompts:

@@ -13,26 +13,26 @@ import transformers
 from huggingface_hub import try_to_load_from_cache
 
 from latticemt.errors import LatticeMTError, ModelError, SettingsError
+from latticemt.machine import check_device, check_dtype
 from latticemt.models.backend import Backend
 from latticemt.models.conversion import Converter
 from latticemt.models.cpu.backend import CpuBackend
 from latticemt.models.cpu.simd import FAST_INT8
+from latticemt.models.description import Description
 from latticemt.models.families import FAMILIES
 from latticemt.models.languages import languages_of
-from latticemt.models.model import Description, Model
+from latticemt.models.model import Model
 from latticemt.models.scorer import NetworkScorer
 from latticemt.models.torch_backend import TorchBackend
 from latticemt.models.vocabulary import vocabularies
 
-DTYPES = ("auto", "float32", "bfloat16", "int8")
 _T5_TOKENS = 512
 
 
 def choose_device(device: str) -> str:
     """`cpu` or `cuda:N`, for one of `auto`, `cpu`, `cuda` and `cuda:N`."""
+    check_device(device)
     kind, colon, number = device.partition(":")
-    if device not in ("auto", "cpu", "cuda") and not (kind == "cuda" and number.isdecimal()):
-        raise SettingsError(f"the device {device!r} is unknown; use auto, cpu, cuda or cuda:N")
     gpus = 0 if device == "cpu" else torch.cuda.device_count()
     if kind != "cuda":
         return "cuda:0" if gpus else "cpu"
@@ -45,8 +45,7 @@ def choose_device(device: str) -> str:
 
 
 def _choose_dtype(dtype: str, device: str) -> str:
-    if dtype not in DTYPES:
-        raise SettingsError(f"the dtype {dtype!r} is unknown; use one of: {', '.join(DTYPES)}")
+    check_dtype(dtype)
     if dtype != "auto":
         return dtype
     if device == "cpu":

@@ -4,23 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from latticemt.errors import LimitError
-from latticemt.models.languages import Direction, Languages
+from latticemt.models.description import NO_DESCRIPTION, NO_MODEL, Description
+from latticemt.models.languages import Direction
 from latticemt.models.rows import Row, Scorer, Source
 from latticemt.models.vocabulary import Vocabulary
-
-NO_MODEL = "none"
-
-
-@dataclass(frozen=True)
-class Description:
-    """What can be said of a model without holding it."""
-
-    name: str
-    family: str
-    dtype: str
-    device: str
-    max_tokens: int
-    languages: Languages
 
 
 @dataclass(frozen=True)
@@ -52,7 +39,11 @@ class Model:
 class _IndifferentScorer:
     """Gives every token probability 1."""
 
-    spare_rows = 0
+    spare_rows = slots_in_use = 0
+    batch_rows = 16
+
+    def device_bytes(self) -> int:
+        return 0
 
     def run(self, rows: Sequence[Row]) -> None:
         for row in rows:
@@ -65,6 +56,4 @@ class _IndifferentScorer:
 def no_model() -> Model:
     """The model `none`, with which the search follows the lattice's own scores. A token is a run of text."""
     words = Vocabulary(lambda text: [abs(hash(text))], {}, set(), end=-1, unknown=-2)
-    return Model(
-        Description(NO_MODEL, NO_MODEL, "", "", 2**31 - 1, Languages()), _IndifferentScorer(), words, words
-    )
+    return Model(NO_DESCRIPTION, _IndifferentScorer(), words, words)

@@ -1,12 +1,7 @@
 """Getting a model by name, without importing torch for the model `none`."""
 
-import os
-
-from latticemt.models.model import NO_MODEL, Model, no_model
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from latticemt.models.description import NO_MODEL
+from latticemt.models.model import Model, no_model
 
 
 def open_model(name: str, dtype: str, device: str, threads: int) -> Model:

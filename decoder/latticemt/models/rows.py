@@ -59,9 +59,21 @@ class Scorer(Protocol):
 
     spare_rows: int
     """How many rows a pass can hold at almost the cost of one."""
+    batch_rows: int
+    """How many rows make a pass efficient."""
+
+    @property
+    def slots_in_use(self) -> int:
+        """The tokens whose attention state is held."""
+
+    def device_bytes(self) -> int:
+        """The GPU memory that this process holds."""
 
     def run(self, rows: Sequence[Row]) -> None:
-        """Answer `rows` in one pass. Each row's parent has been run, or stands before it."""
+        """Answer `rows` in one pass. Each row's parent has been run, or stands before it.
+
+        After a `MemoryError` the rows' searches must be closed, and the scorer stays usable.
+        """
 
     def release(self, slots: Sequence[int]) -> None:
         """Forget the state in `slots`, of rows or of a source."""

@@ -39,7 +39,8 @@ class NetworkScorer:
     def __init__(self, network: Network, allowed: NDArray[np.bool_]) -> None:
         self._network, self._backend = network, network.backend
         self._allowed, self._most_top = self._backend.array(allowed), int(allowed.sum())
-        self.spare_rows = self._backend.spare_rows
+        self.spare_rows, self.batch_rows = self._backend.spare_rows, self._backend.batch_rows
+        self.device_bytes = self._backend.device_bytes
         self._reset()
 
     @property
@@ -47,6 +48,12 @@ class NetworkScorer:
         return len(self._parents) - len(self._free)
 
     def run(self, rows: Sequence[Row]) -> None:
+        try:
+            self._run(rows)
+        except self._backend.out_of_memory:
+            raise MemoryError from None
+
+    def _run(self, rows: Sequence[Row]) -> None:
         sources = list({row.source: None for row in rows if not row.source.slots})
         while sources:
             count = max(

@@ -46,11 +46,16 @@ class TorchBackend:
     """Activations and sums are float32 at every precision: logits in bfloat16 are too coarse to rank."""
 
     spare_rows = 256
+    batch_rows = 1024
+    out_of_memory: type[Exception] = torch.OutOfMemoryError
 
     def __init__(self, dtype: str, device: str) -> None:
         self._dtype: torch.dtype = getattr(torch, dtype)
         self._memory_dtype = torch.float32 if dtype == "float32" else torch.bfloat16
         self._device = torch.device(device)
+
+    def device_bytes(self) -> int:
+        return torch.cuda.memory_reserved(self._device) if self._device.type == "cuda" else 0
 
     def array(self, values: NDArray[Any]) -> Tensor:
         return torch.tensor(

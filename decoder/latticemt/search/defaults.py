@@ -26,12 +26,14 @@ def _given(value: T | None, default: T) -> T:
 
 def for_lattice(settings: Settings, lattice: Lattice) -> Policy:
     weight = _given(settings.lattice_weight, TUNED_WEIGHT if lattice.tuned else 1.0)
-    few = lattice.has_few_texts(FEW_TEXTS)
+    texts = lattice.count_texts(FEW_TEXTS)
+    few = texts <= FEW_TEXTS
+    beam = max(settings.nbest, _given(settings.beam, FEW_TEXTS if few else BEAM))
     # A tuned decoder's scores balance length. Without them a text loses to its own first half,
     # whatever the bonus, unless the mean score of a token ranks.
     balanced = weight > 1 and not lattice.is_unweighted()
     return Policy(
-        beam=max(settings.nbest, _given(settings.beam, FEW_TEXTS if few else BEAM)),
+        beam=beam,
         margin=_given(settings.margin, math.inf if few else MARGIN),
         nbest=settings.nbest,
         lattice_weight=weight,
@@ -39,6 +41,7 @@ def for_lattice(settings: Settings, lattice: Lattice) -> Policy:
         length_bonus=_given(settings.length_bonus, LENGTH_BONUS if balanced else None),
         unknown_floor=-math.inf if settings.preset else UNKNOWN_FLOOR,
         exact=not settings.text_only,
+        usual_width=(min(beam, texts if few else beam) + 1) // 2,
     )
 
 
@@ -48,8 +51,10 @@ def for_lattice_alone(settings: Settings, lattice: Lattice) -> Policy:
 
 
 def for_free_text(settings: Settings) -> Policy:
+    beam = max(settings.nbest, _given(settings.beam, BEAM))
     return Policy(
-        beam=max(settings.nbest, _given(settings.beam, BEAM)),
+        beam=beam,
+        usual_width=(beam + 1) // 2,
         margin=_given(settings.margin, FREE_MARGIN),
         nbest=settings.nbest,
         length_bonus=settings.length_bonus,

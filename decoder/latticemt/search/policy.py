@@ -17,6 +17,8 @@ class Policy:
     """The least log-probability that the unknown token counts for."""
     exact: bool = True
     """Whether scores are returned. If not, parts of them that cannot change the ranking are not computed."""
+    usual_width: int = 1
+    """The hypotheses to expect in a stack, when batches are planned."""
 
     def score(self, model_score: float, loss: float, tokens: int) -> float:
         """The score of a text of `tokens` tokens, whose lattice score is `loss` below the best."""

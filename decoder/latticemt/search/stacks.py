@@ -12,14 +12,12 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from latticemt.errors import LimitError
+from latticemt.limits import MAX_HELD_ROWS
 from latticemt.models.model import Model
 from latticemt.models.rows import Row, Source
 from latticemt.results import Stack
 from latticemt.search.constraint import Choice, Constraint, Expansion
 from latticemt.search.policy import Policy
-
-MAX_HELD_ROWS = 50_000
-"""The most token prefixes whose attention state one search may hold."""
 
 _WORTH_A_GUESS = 0.3
 """A row is run ahead of need only if the lattice makes it at least this likely."""
@@ -89,6 +87,11 @@ class Search:
     def width(self) -> int:
         """The number of live hypotheses: none once the search is over."""
         return len(self._live)
+
+    @property
+    def load(self) -> int:
+        """The rows to allow for in each pass to come."""
+        return max(len(self._live), self._policy.usual_width) if self._live else 0
 
     def advance(self) -> None:
         """Fill stacks until the search is over or needs the model."""

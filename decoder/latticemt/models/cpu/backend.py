@@ -21,11 +21,16 @@ class CpuBackend:
 
     # Below this, a pass waits for its weights to come from memory.
     spare_rows = 6
+    batch_rows = 128
+    out_of_memory: type[Exception] = MemoryError
 
     def __init__(self, dtype: str, threads: int) -> None:
         self._packer = Packer(dtype)
         self._values = np.uint8 if dtype == "int8" else np.float32
         self._threads = min(threads, numba.config.NUMBA_NUM_THREADS)
+
+    def device_bytes(self) -> int:
+        return 0
 
     def array(self, values: NDArray[Any]) -> NDArray[Any]:
         return np.array(values, order="C")

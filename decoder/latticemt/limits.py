@@ -1,0 +1,9 @@
+"""The largest inputs that are taken. `latticemt_client.files` has the limit on a lattice's bytes."""
+
+MAX_ARCS = 5_000_000
+MAX_BEAM = 10_000
+MAX_NBEST = 1_000
+MAX_CHARACTERS = 100_000
+"""The longest source segment or text to score."""
+MAX_HELD_ROWS = 50_000
+"""The most token prefixes whose attention state one search may hold."""

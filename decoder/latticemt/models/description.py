@@ -1,0 +1,26 @@
+"""What can be said of a model without holding it. This is light to import, and can cross processes."""
+
+from dataclasses import dataclass
+
+from latticemt.errors import SettingsError
+from latticemt.models.languages import Languages
+
+NO_MODEL = "none"
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    family: str
+    dtype: str
+    device: str
+    max_tokens: int
+    languages: Languages
+
+
+NO_DESCRIPTION = Description(NO_MODEL, NO_MODEL, "", "cpu", 2**31 - 1, Languages())
+
+
+def check_scores(model: Description) -> None:
+    if model.family == NO_MODEL:
+        raise SettingsError("the model 'none' gives no scores; name another model")

@@ -1,0 +1,82 @@
+"""What surrounds every call: its id, its status, and its line in the log and the metrics."""
+
+import asyncio
+import itertools
+import logging
+import re
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import grpc
+from grpc import StatusCode
+
+from latticemt_client.wire import REQUEST_ID, RETRY_HINT
+from latticemt_server.logs import log, where
+from latticemt_server.metrics import Metrics
+
+Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
+
+_PLAIN_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+_DEADLINE_SLACK = 0.05
+"""A client cancels when its own clock says so, which is a little before ours does."""
+
+
+class Refusal(Exception):
+    """Ends a call with a status. `retry_ms` tells the client when to come again."""
+
+    def __init__(self, code: StatusCode, message: str, retry_ms: int | None = None) -> None:
+        super().__init__(message)
+        self.code, self.retry_ms = code, retry_ms
+
+
+@dataclass
+class Call:
+    request_id: str
+    number: int = field(default_factory=itertools.count().__next__)
+    model: str = ""
+    items: int = 0
+    failed: int = 0
+
+
+def _request_id(context: Context) -> str:
+    given = next((value for key, value in context.invocation_metadata() or () if key == REQUEST_ID), "")
+    return given if isinstance(given, str) and _PLAIN_ID.fullmatch(given) else secrets.token_hex(8)
+
+
+@asynccontextmanager
+async def observed(method: str, context: Context, metrics: Metrics) -> AsyncIterator[Call]:
+    call, started, code = Call(_request_id(context)), time.perf_counter(), StatusCode.OK
+    trailers = [(REQUEST_ID, call.request_id)]
+    context.set_trailing_metadata(tuple(trailers))
+    try:
+        yield call
+    except Refusal as refusal:
+        code = refusal.code
+        if refusal.retry_ms is not None:
+            trailers.append((RETRY_HINT, str(refusal.retry_ms)))
+        await context.abort(code, str(refusal), tuple(trailers))
+    except (asyncio.CancelledError, grpc.aio.InternalError):  # the second: a write to a client that has left
+        left = context.time_remaining()
+        late = left is not None and left < _DEADLINE_SLACK
+        code = StatusCode.DEADLINE_EXCEEDED if late else StatusCode.CANCELLED
+        raise asyncio.CancelledError from None
+    except Exception as error:
+        code = StatusCode.INTERNAL
+        log("call fault", logging.ERROR, request_id=call.request_id, fault=where(error))
+        await context.abort(code, f"the server failed; its log says where, under the id {call.request_id}")
+    finally:
+        seconds = time.perf_counter() - started
+        metrics.count_call(method, code, seconds)
+        counts: dict[str, Any] = {"model": call.model, "items": call.items, "failed": call.failed}
+        log(
+            "call",
+            request_id=call.request_id,
+            method=method,
+            code=code.name,
+            seconds=round(seconds, 4),
+            **counts,
+        )

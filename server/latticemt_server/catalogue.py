@@ -1,0 +1,89 @@
+"""The models that a request may name, and what it may ask of them."""
+
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+
+from grpc import StatusCode
+
+from latticemt import limits
+from latticemt.errors import LanguageError, SettingsError, quote
+from latticemt.models.description import NO_MODEL, Description, check_scores
+from latticemt.settings import Settings
+from latticemt_client.files import MAX_LATTICE_BYTES
+from latticemt_client.v1 import translator_pb2 as pb
+from latticemt_client.wire import MAX_MESSAGE_BYTES
+from latticemt_server.calls import Refusal
+from latticemt_server.config import Config, ModelConfig
+from latticemt_server.messages import Order
+
+_NO_SETTINGS = ("model", "source_lang", "target_lang")
+_LONGEST_LANGUAGE = 64
+
+
+class Catalogue:
+    """Raises `LanguageError` if a model lacks a language that the server's settings give it."""
+
+    def __init__(
+        self, config: Config, descriptions: Mapping[str, Description], devices: Sequence[str]
+    ) -> None:
+        models = config.settled_models()
+        self._descriptions, self._default = descriptions, models[0]
+        self._models = {model.name: model for model in models}
+        for model in models:
+            try:
+                descriptions[model.name].languages.check(model.source_lang, model.target_lang)
+            except LanguageError as error:
+                raise LanguageError(f"{model.name}: {error}") from None
+        self.info = pb.InfoResponse(
+            version=version("latticemt"),
+            models=[_model_info(model, descriptions[model.name]) for model in models],
+            limits=_limits(config),
+            devices=devices,
+        )
+
+    def order(self, options: pb.Options, scoring: bool = False) -> Order:
+        name = options.model or self._default.name
+        if name not in self._models and name != NO_MODEL:
+            known = ", ".join(self._models)
+            raise Refusal(StatusCode.NOT_FOUND, f"the server has no model {quote(name)}; use one of: {known}")
+        model, description = self._models.get(name, self._default), self._descriptions[name]
+        source, target = options.source_lang or model.source_lang, options.target_lang or model.target_lang
+        given = {field.name: value for field, value in options.ListFields() if field.name not in _NO_SETTINGS}
+        try:
+            if scoring:
+                check_scores(description)
+            direction = description.languages.direction(
+                source[:_LONGEST_LANGUAGE], target[:_LONGEST_LANGUAGE]
+            )
+            return Order(name, direction, Settings(**given))
+        except (LanguageError, SettingsError) as error:
+            raise Refusal(StatusCode.INVALID_ARGUMENT, str(error)) from None
+
+
+def _model_info(model: ModelConfig, description: Description) -> pb.ModelInfo:
+    sources, targets = description.languages.codes()
+    return pb.ModelInfo(
+        name=model.name,
+        family=description.family,
+        dtype=description.dtype,
+        max_tokens=description.max_tokens,
+        source_lang=model.source_lang,
+        target_lang=model.target_lang,
+        source_langs=sources,
+        target_langs=targets,
+    )
+
+
+def _limits(config: Config) -> pb.Limits:
+    return pb.Limits(
+        message_bytes=MAX_MESSAGE_BYTES,
+        lattice_bytes=MAX_LATTICE_BYTES,
+        arcs=limits.MAX_ARCS,
+        characters=limits.MAX_CHARACTERS,
+        beam=limits.MAX_BEAM,
+        nbest=limits.MAX_NBEST,
+        batch=config.max_batch,
+        queue_items=config.max_queue_items,
+        queue_bytes=config.max_queue_bytes,
+        streams=config.max_streams,
+    )

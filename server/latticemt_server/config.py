@@ -1,0 +1,136 @@
+"""A server's settings. Each field is also a flag, an environment variable and a key of the TOML file."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar, cast, get_args
+
+from latticemt.errors import SettingsError, quote
+from latticemt.machine import check_device, check_dtype
+from latticemt_client.files import StrPath, read_lines
+
+T = TypeVar("T")
+
+_MOST = 1 << 40
+_LOG_LEVELS = ("debug", "info", "warning", "error")
+
+
+def _setting(default: T, help: str, low: float = 0, high: float = _MOST, shown: bool = True) -> T:
+    return field(default=default, repr=shown, metadata={"help": help, "range": (low, high)})
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    model: str
+    """A hub name or a folder."""
+    name: str = ""
+    """What requests call it, if not `model`."""
+    source_lang: str = ""
+    target_lang: str = ""
+    dtype: str = ""
+
+    @classmethod
+    def from_flag(cls, text: str) -> "ModelConfig":
+        """From `MODEL` or `NAME=MODEL`. A name has no slash, so `./a=b` is a folder."""
+        name, equals, model = text.partition("=")
+        return cls(model, name) if equals and "/" not in name else cls(text)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    models: Sequence[ModelConfig] = ()
+    source_lang: str = _setting("", "The source language of requests that name none.")
+    target_lang: str = _setting("", "The target language of requests that name none.")
+    dtype: str = _setting("auto", "auto, float32, bfloat16 or int8.")
+    device: str = _setting("auto", "auto, cpu, cuda or cuda:N. Workers are spread over the GPUs.")
+    workers: int | None = _setting(
+        None, "Worker processes. Default: one a GPU, or one a core up to 4.", 1, 256
+    )
+    threads: int | None = _setting(None, "Threads in each worker. Default: its share of the cores.", 1, 256)
+    host: str = _setting("127.0.0.1", "The address to listen on; 0.0.0.0 for all.")
+    port: int = _setting(50051, "The gRPC port; 0 takes a free one.", 0, 65535)
+    metrics_port: int | None = _setting(None, "Serve Prometheus metrics on this port.", 0, 65535)
+    metrics_host: str = _setting("", "The address for metrics, if not that of --host.")
+    max_batch: int = _setting(1024, "The most items in one Translate or Score call.", 1)
+    max_queue_items: int = _setting(1024, "The most items that wait for a worker.", 1)
+    max_queue_bytes: int = _setting(1 << 30, "The most bytes of items that wait or run.", 1)
+    max_streams: int = _setting(256, "The most open streams.", 1)
+    hang_seconds: float = _setting(60.0, "Replace a worker that is stuck for this long.", 2)
+    drain_delay: float = _setting(0.0, "After SIGTERM, seconds to stay open while reporting not ready.")
+    drain_seconds: float = _setting(25.0, "Then, seconds that running calls get to finish.")
+    tls_cert: str = _setting("", "The server's certificate chain, in PEM. Turns TLS on.")
+    tls_key: str = _setting("", "Its private key, in PEM.")
+    tls_client_ca: str = _setting("", "Admit only clients whose certificate this authority signed.")
+    api_key: str | None = _setting(None, "Admit only calls with this key.", shown=False)
+    api_key_file: str | None = _setting(None, "Admit only calls with one of this file's keys, one a line.")
+    log_level: str = _setting("info", "debug, info, warning or error.")
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value, (low, high) = getattr(self, each.name), each.metadata.get("range", (0, 0))
+            if isinstance(value, int | float) and not low <= value <= high:
+                wanted = f"from {low} to {high}" if high < _MOST else f"{low} or more, and finite"
+                raise SettingsError(f"{each.name.replace('_', '-')} is {value}, but must be {wanted}")
+        check_device(self.device)
+        if self.log_level.lower() not in _LOG_LEVELS:
+            raise SettingsError(f"the log level {quote(self.log_level)} is none of: {', '.join(_LOG_LEVELS)}")
+        if bool(self.tls_cert) != bool(self.tls_key) or (self.tls_client_ca and not self.tls_cert):
+            raise SettingsError(
+                "TLS needs both the server's certificate and its key; set tls-cert and tls-key"
+            )
+        names = [model.name for model in self.settled_models()]
+        if not names or not all(model.model for model in self.models):
+            raise SettingsError("name a model with --model, such as google-t5/t5-small")
+        if len(set(names)) < len(names):
+            twice = max(names, key=names.count)
+            raise SettingsError(f"two models are called {quote(twice)}; name each, as in --model NAME=MODEL")
+        for model in self.settled_models():
+            check_dtype(model.dtype)
+            if model.name == "none" != model.model:
+                raise SettingsError("the name 'none' stands for no model; choose another")
+
+    def settled_models(self) -> list[ModelConfig]:
+        """The models, with the server's settings where they have none of their own."""
+        return [
+            replace(
+                model,
+                name=model.name or model.model,
+                source_lang=model.source_lang or self.source_lang,
+                target_lang=model.target_lang or self.target_lang,
+                dtype=model.dtype or self.dtype,
+            )
+            for model in self.models
+        ]
+
+
+def read_config(path: StrPath) -> dict[str, Any]:
+    """The arguments for `Config` that a TOML file gives."""
+    try:
+        table = _checked(Config, tomllib.loads("\n".join(read_lines(path))))
+        models = table.get("models", [])
+        if not isinstance(models, list) or not all(isinstance(each, dict) for each in models):
+            raise SettingsError("each model is a table that starts with [[models]]")
+        entries = [_checked(ModelConfig, each) for each in models]
+        if not all("model" in entry for entry in entries):
+            raise SettingsError('each [[models]] table needs a key such as model = "google-t5/t5-small"')
+    except (tomllib.TOMLDecodeError, SettingsError) as error:
+        raise SettingsError(f"{path}: {error}") from None
+    return table | {"models": [ModelConfig(**entry) for entry in entries]}
+
+
+def _checked(kind: Any, table: Mapping[str, Any]) -> dict[str, Any]:
+    types = {each.name: (get_args(each.type) or (cast(type, each.type),))[0] for each in fields(kind)}
+    checked: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        if name not in types and kind is ModelConfig and name in Config.__annotations__:
+            raise SettingsError(f"the key {quote(key)} is the server's; move it above the first [[models]]")
+        if name not in types:
+            raise SettingsError(f"the key {quote(key)} is unknown; use: {', '.join(types)}")
+        if name in checked:
+            raise SettingsError(f"the key {quote(name)} is given twice; remove one")
+        if name != "models" and type(value) not in {types[name], int if types[name] is float else None}:
+            wanted = {str: "a text in quotation marks", int: "a whole number", float: "a number"}[types[name]]
+            raise SettingsError(f"{key} must be {wanted}")
+        checked[name] = value
+    return checked

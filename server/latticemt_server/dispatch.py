@@ -1,0 +1,166 @@
+"""The bounded queue, and the choice of a worker for each item. Items outlive the workers that run them."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from latticemt_client.v1 import translator_pb2 as pb
+from latticemt_server.messages import Cancel, Run
+from latticemt_server.process import Process
+from latticemt_server.replies import internal_error
+from latticemt_server.turns import Turns
+
+# An item earns strikes when a worker ends under it. Then it runs alone, and at last it fails. A kill
+# from outside counts least, since it says least about the items.
+_KILLED, _CRASHED = 1, 3
+_ALONE, _OUT = 2, 5
+
+_WORKER_BYTES = 64 << 20
+"""A worker gets no further item while it has this many bytes of them."""
+
+
+@dataclass(eq=False)
+class Task:
+    run: Run
+    attachment: bytes
+    size: int
+    request_id: str
+    result: "asyncio.Future[pb.Result]" = field(default_factory=asyncio.Future)
+    queued: float = field(default_factory=time.perf_counter)
+    strikes: int = 0
+    seat: "Seat | None" = None
+
+
+class Seat:
+    """A ready worker, and the items that it has."""
+
+    def __init__(self, process: Process, batch_rows: int) -> None:
+        self.process = process
+        self.tasks: dict[int, Task] = {}
+        self.calls: Counter[int] = Counter()
+        self.bytes = 0
+        self.most_of_a_call = max(8, batch_rows // 2)
+        self.most = self.most_of_a_call * 5 // 4  # so that no one call takes every place
+
+    @property
+    def has_room(self) -> bool:
+        alone = len(self.tasks) == 1 and next(iter(self.tasks.values())).strikes >= _ALONE
+        return len(self.tasks) < self.most and self.bytes < _WORKER_BYTES and not alone
+
+    def takes(self, call: int) -> bool:
+        return self.calls[call] < self.most_of_a_call
+
+    def give(self, task: Task) -> None:
+        task.seat, self.tasks[task.run.key] = self, task
+        self.calls[task.run.call] += 1
+        self.bytes += task.size
+        self.process.send(task.run, task.attachment)
+
+    def release(self, task: Task) -> None:
+        task.seat = None
+        del self.tasks[task.run.key]
+        self.calls[task.run.call] -= 1
+        if not self.calls[task.run.call]:
+            del self.calls[task.run.call]
+        self.bytes -= task.size
+
+
+class Dispatcher:
+    def __init__(
+        self, most_items: int, most_bytes: int, on_result: Callable[[Task, pb.Result], None]
+    ) -> None:
+        self._most_items, self._most_bytes, self._on_result = most_items, most_bytes, on_result
+        self._waiting: Turns[Task] = Turns()
+        self._suspects: Turns[Task] = Turns()
+        self._blocked: list[asyncio.Future[None]] = []
+        self.seats: list[Seat] = []
+        self.bytes = 0
+        """Of the items that wait or run: all are kept until they are answered."""
+
+    @property
+    def waiting(self) -> int:
+        return len(self._waiting) + len(self._suspects)
+
+    @property
+    def running(self) -> int:
+        return sum(len(seat.tasks) for seat in self.seats)
+
+    def fits(self, items: int, size: int, share: float = 1.0) -> bool:
+        """Whether the queue takes so much more. When empty it takes anything, which would never fit else."""
+        fits_items = not self.waiting or self.waiting + items <= share * self._most_items
+        return fits_items and (not self.bytes or self.bytes + size <= share * self._most_bytes)
+
+    async def room_for_a_stream(self, size: int) -> None:
+        """Streams can wait, so they leave half of the queue to the calls that would be refused."""
+        while not self.fits(1, size, 0.5):
+            self._blocked.append(asyncio.Future())
+            await self._blocked[-1]
+
+    def submit(self, task: Task) -> None:
+        self.bytes += task.size
+        self._waiting.put(task.run.call, task.run.key, task)
+        self._dispatch()
+
+    def cancel(self, *tasks: Task) -> None:
+        """Drop those of `tasks` that have no result yet."""
+        for task in tasks:
+            key, seat = task.run.key, task.seat
+            if seat is not None:
+                seat.release(task)
+                seat.process.send(Cancel(key))
+            if seat or self._waiting.remove(key) or self._suspects.remove(key):
+                self.bytes -= task.size
+                task.result.cancel()
+        self._dispatch()
+
+    def join(self, seat: Seat) -> None:
+        self.seats.append(seat)
+        self._dispatch()
+
+    def answer(self, seat: Seat, results: list[tuple[int, bytes]]) -> None:
+        for key, message in results:
+            if (task := seat.tasks.get(key)) is not None:
+                seat.release(task)
+                self._finish(task, pb.Result.FromString(message))
+        self._dispatch()
+
+    def leave(self, seat: Seat, killed: bool) -> None:
+        """A worker has ended: `killed` from outside, or else by a crash or a hang."""
+        for task in reversed(list(seat.tasks.values())):
+            seat.release(task)
+            task.strikes += _KILLED if killed else _CRASHED
+            if task.strikes >= _OUT:
+                self._finish(task, internal_error("this item stops every worker that runs it; leave it out"))
+            else:
+                queue = self._suspects if task.strikes >= _ALONE else self._waiting
+                queue.put(task.run.call, task.run.key, task, first=True)
+        self._dispatch()
+
+    def _finish(self, task: Task, result: pb.Result) -> None:
+        self.bytes -= task.size
+        task.attachment = b""
+        elapsed = time.perf_counter() - task.queued
+        result.queue_seconds = max(0.0, elapsed - result.read_seconds - result.search_seconds)
+        self._on_result(task, result)
+        if not task.result.done():
+            task.result.set_result(result)
+
+    def _dispatch(self) -> None:
+        seats = list(self.seats)
+        if seats and self._suspects:  # the first worker runs empty for them, and the others go on
+            first = seats.pop(0)
+            if not first.tasks and (suspect := self._suspects.take()):
+                first.give(suspect)
+        while seats and self._waiting:
+            seat = min(seats, key=lambda each: len(each.tasks))
+            if seat.has_room and (task := self._waiting.take(seat.takes)):
+                seat.give(task)
+            else:
+                seats.remove(seat)
+        if self._blocked and self.fits(1, 0, 0.5):
+            blocked, self._blocked = self._blocked, []
+            for stream in blocked:
+                if not stream.done():
+                    stream.set_result(None)

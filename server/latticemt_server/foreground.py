@@ -1,0 +1,28 @@
+"""A server as a process's whole job."""
+
+import asyncio
+import signal
+from contextlib import suppress
+
+from latticemt_server.config import Config
+from latticemt_server.logs import log_to_stderr
+from latticemt_server.server import Server
+
+
+def serve_until_signalled(config: Config) -> None:
+    log_to_stderr(config.log_level)
+    asyncio.run(_run(config))
+
+
+async def _run(config: Config) -> None:
+    server, loop = Server(config), asyncio.get_running_loop()
+    running = asyncio.create_task(server.run())
+
+    def drain() -> None:
+        server.stop()
+        loop.add_signal_handler(signal.SIGINT, running.cancel)  # Ctrl-C again does not wait
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, drain)
+    with suppress(asyncio.CancelledError):
+        await running

@@ -1,0 +1,121 @@
+"""The Prometheus metrics. They live in the front process: workers only report numbers."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib.metadata import version
+
+import psutil
+from grpc import StatusCode
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
+
+from latticemt.models.description import NO_MODEL
+from latticemt_client.v1 import translator_pb2 as pb
+from latticemt_server.config import Config
+from latticemt_server.messages import Report
+
+METHODS = tuple(pb.DESCRIPTOR.services_by_name["Translator"].methods_by_name)
+
+_CODES = (
+    StatusCode.OK,
+    StatusCode.CANCELLED,
+    StatusCode.DEADLINE_EXCEEDED,
+    StatusCode.INVALID_ARGUMENT,
+    StatusCode.NOT_FOUND,
+    StatusCode.RESOURCE_EXHAUSTED,
+    StatusCode.UNAUTHENTICATED,
+    StatusCode.UNAVAILABLE,
+    StatusCode.INTERNAL,
+)
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
+_ORIGINS = {pb.ORIGIN_UNSPECIFIED: "other", pb.ORIGIN_LATTICE: "lattice", pb.ORIGIN_MODEL: "model"}
+_FAILURES = {
+    pb.ERROR_KIND_LATTICE: "lattice",
+    pb.ERROR_KIND_LIMIT: "limit",
+    pb.ERROR_KIND_INTERNAL: "internal",
+}
+
+
+def _resident_bytes(pid: int) -> float:
+    with suppress(psutil.Error):
+        return psutil.Process(pid).memory_info().rss
+    return 0
+
+
+class Metrics:
+    def __init__(self, config: Config, workers: int) -> None:
+        self.registry = CollectorRegistry()
+        counter = partial(Counter, namespace="latticemt", registry=self.registry)
+        gauge = partial(Gauge, namespace="latticemt", registry=self.registry)
+        histogram = partial(Histogram, namespace="latticemt", registry=self.registry)
+        self._gauge = gauge
+        ProcessCollector(registry=self.registry)
+        Info("latticemt_build", "The version.", registry=self.registry).info(
+            {"version": version("latticemt")}
+        )
+
+        self._requests = counter("requests", "Calls that have ended.", ["method", "code"])
+        self._duration = histogram("request_duration_seconds", "A call's time.", ["method"], buckets=_SECONDS)
+        self._sentences = counter("sentences", "Items that succeeded.", ["model", "origin"])
+        self._failures = counter("sentence_failures", "Items that failed.", ["model", "kind"])
+        self._queue = histogram("queue_duration_seconds", "An item's wait.", buckets=_SECONDS)
+        self._read = histogram("read_duration_seconds", "Reading and pruning a lattice.", buckets=_SECONDS)
+        self._search = histogram("search_duration_seconds", "An item's time in the batch.", buckets=_SECONDS)
+        self._arcs = histogram("lattice_arcs", "Arcs, as read.", buckets=[4**power for power in range(1, 12)])
+        self._rows = counter("rows", "Decoder rows run.")
+        self._batch = histogram("batch_rows", "Rows in a pass.", buckets=[2**power for power in range(13)])
+        self._restarts = counter("worker_restarts", "Workers that were replaced.", ["reason"])
+        self._memory = gauge("worker_memory_bytes", "A worker's memory.", ["worker", "kind"])
+        self._held = gauge("held_tokens", "Tokens whose attention state is held.", ["worker"])
+        self.watch("queue_capacity_items", "The most items that may wait.", lambda: config.max_queue_items)
+        self.watch("queue_capacity_bytes", "The most bytes that may be held.", lambda: config.max_queue_bytes)
+        self.watch("workers", "Workers that there should be.", lambda: workers)
+        self._start_at_zero({NO_MODEL, *(model.name for model in config.settled_models())}, workers)
+
+    def watch(self, name: str, meaning: str, value: Callable[[], float]) -> None:
+        self._gauge(name, meaning).set_function(value)
+
+    def count_call(self, method: str, code: StatusCode, seconds: float) -> None:
+        self._requests.labels(method, code.name).inc()
+        self._duration.labels(method).observe(seconds)
+
+    def count_result(self, model: str, result: pb.Result) -> None:
+        if result.HasField("error"):
+            self._failures.labels(model, _FAILURES[result.error.kind]).inc()
+            return
+        self._sentences.labels(model, _ORIGINS[result.origin]).inc()
+        self._queue.observe(result.queue_seconds)
+        self._search.observe(result.search_seconds)
+        if result.HasField("size_before"):
+            self._read.observe(result.read_seconds)
+            self._arcs.observe(result.size_before.arcs)
+
+    def count_report(self, worker: int, report: Report) -> None:
+        self._rows.inc(sum(report.passes))
+        for rows in report.passes:
+            self._batch.observe(rows)
+        self._held.labels(worker).set(report.held_tokens)
+        self._memory.labels(worker, "gpu").set(report.gpu_bytes)
+
+    def watch_worker(self, worker: int, pid: int) -> None:
+        self._memory.labels(worker, "cpu").set_function(partial(_resident_bytes, pid))
+
+    def lost_worker(self, worker: int, reason: str) -> None:
+        self._restarts.labels(reason).inc()
+        self.count_report(worker, Report([], [], [], 0, 0))
+
+    def _start_at_zero(self, models: set[str], workers: int) -> None:
+        for method in METHODS:
+            self._duration.labels(method)
+            for code in _CODES:
+                self._requests.labels(method, code.name)
+        for model in models:
+            for origin in _ORIGINS.values():
+                self._sentences.labels(model, origin)
+            for kind in _FAILURES.values():
+                self._failures.labels(model, kind)
+        for reason in ("crashed", "hung", "killed"):
+            self._restarts.labels(reason)
+        for worker in range(workers):
+            self._memory.labels(worker, "cpu")
+            self.count_report(worker, Report([], [], [], 0, 0))

@@ -1,0 +1,102 @@
+"""Keeping the worker processes alive: each that ends or hangs is replaced."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable, Sequence
+
+from latticemt.errors import ModelError
+from latticemt.models.description import Description
+from latticemt_server import process
+from latticemt_server.config import Config
+from latticemt_server.dispatch import Dispatcher, Seat
+from latticemt_server.logs import log
+from latticemt_server.messages import Load, Loaded, LoadFailed, Report
+from latticemt_server.metrics import Metrics
+from latticemt_server.placement import Place
+
+_LOAD_ATTEMPTS = 5
+
+
+class Pool:
+    def __init__(
+        self,
+        config: Config,
+        places: Sequence[Place],
+        dispatcher: Dispatcher,
+        metrics: Metrics,
+        on_change: Callable[[], None],
+        command: Sequence[str],
+    ) -> None:
+        self._config, self._places, self._command = config, places, command
+        self._dispatcher, self._metrics, self._on_change = dispatcher, metrics, on_change
+        self._never_ready = set(range(len(places)))
+        self.models: dict[str, Description] = {}
+
+    @property
+    def is_warm(self) -> bool:
+        """Whether every worker has loaded the models once."""
+        return not self._never_ready
+
+    async def run(self) -> None:
+        """Run until cancelled. Raises `ModelError` if the models cannot be loaded."""
+        keepers = [asyncio.create_task(self._keep(index)) for index in range(len(self._places))]
+        try:
+            await asyncio.gather(*keepers)
+        finally:
+            for keeper in keepers:
+                keeper.cancel()
+            await asyncio.wait(keepers)
+
+    async def _keep(self, index: int) -> None:
+        place, failures = self._places[index], 0
+        load = Load(self._config.settled_models(), place.device, place.threads, self._config.hang_seconds)
+        while True:
+            async with process.started(self._command, place.threads) as worker:
+                worker.send(load)
+                try:
+                    answer = await worker.receive()
+                except EOFError:
+                    status = await worker.kill()
+                    advice = "; if memory ran out, use fewer --workers" if status == -signal.SIGKILL else ""
+                    answer = LoadFailed(
+                        f"a worker ended with status {status} while it loaded the models{advice}"
+                    )
+                if isinstance(answer, Loaded):
+                    failures = 0
+                    await self._work(index, worker, answer)
+                    continue
+            failures += 1
+            if index in self._never_ready or (failures >= _LOAD_ATTEMPTS and not self._dispatcher.seats):
+                raise ModelError(answer.reason)
+            log("worker did not start", logging.ERROR, worker=index, reason=answer.reason)
+            await asyncio.sleep(min(2 ** (failures - 1) - 1, 30))
+
+    async def _work(self, index: int, worker: process.Process, loaded: Loaded) -> None:
+        seat = Seat(worker, loaded.batch_rows)
+        self.models = loaded.models
+        self._never_ready.discard(index)
+        self._dispatcher.join(seat)
+        self._metrics.watch_worker(index, worker.pid)
+        log("worker ready", worker=index, pid=worker.pid, device=self._places[index].device)
+        self._on_change()
+        try:
+            while True:
+                self._take(index, seat, await worker.receive(self._config.hang_seconds))
+        except (EOFError, TimeoutError) as error:
+            hung = isinstance(error, TimeoutError)
+        finally:
+            self._dispatcher.seats.remove(seat)
+        status = await worker.kill()
+        reason = "hung" if hung else "killed" if status == -signal.SIGKILL else "crashed"
+        log("worker lost", logging.ERROR, worker=index, reason=reason, status=status, items=len(seat.tasks))
+        self._metrics.lost_worker(index, reason)
+        self._dispatcher.leave(seat, killed=reason == "killed")
+        self._on_change()
+
+    def _take(self, index: int, seat: Seat, report: Report) -> None:
+        for key, fault in report.faults:
+            if task := seat.tasks.get(key):
+                log("item fault", logging.ERROR, request_id=task.request_id, fault=fault)
+        self._metrics.count_report(index, report)
+        self._dispatcher.answer(seat, report.results)

@@ -1,0 +1,70 @@
+"""The front's handle on one worker process."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from latticemt_server import messages
+
+COMMAND = (sys.executable, "-P", "-m", "latticemt_server.worker")
+
+# The worker's own kernels choose their threads. Idle pools of other libraries would spin on its cores.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+
+
+class Process:
+    def __init__(
+        self, child: subprocess.Popen[bytes], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        self._child, self._reader, self._writer = child, reader, writer
+        self.pid = child.pid
+
+    def send(self, message: object, attachment: bytes = b"") -> None:
+        if not self._writer.is_closing():
+            self._writer.write(messages.frame(message, attachment))
+        if attachment and not self._writer.is_closing():
+            self._writer.write(memoryview(attachment))
+
+    async def receive(self, timeout: float | None = None) -> Any:
+        """Raises `TimeoutError` if the worker stays silent, and `EOFError` once it is gone."""
+        try:
+            async with asyncio.timeout(timeout):
+                return await messages.receive(self._reader)
+        except ConnectionError:
+            raise EOFError from None
+
+    async def kill(self) -> int:
+        """End the process, if it has not ended, and return its exit status."""
+        self._writer.transport.abort()
+        self._child.kill()
+        while self._child.poll() is None:
+            await asyncio.sleep(0.005)
+        return self._child.returncode
+
+
+@asynccontextmanager
+async def started(command: Sequence[str], threads: int) -> AsyncIterator[Process]:
+    """A fresh interpreter, since neither gRPC nor CUDA survives a fork. Ctrl-C does not reach it."""
+    ours, theirs = socket.socketpair()
+    ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 << 20)
+    reader, writer = await asyncio.open_connection(sock=ours)
+    environment = _ENVIRONMENT | {"OMP_NUM_THREADS": str(threads)} | os.environ
+    with theirs:
+        child = subprocess.Popen(
+            [*command, str(theirs.fileno())],
+            pass_fds=[theirs.fileno()],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            env={name: value for name, value in environment.items() if name != "LATTICEMT_API_KEY"},
+            start_new_session=True,
+        )
+    process = Process(child, reader, writer)
+    try:
+        yield process
+    finally:
+        await process.kill()

@@ -1,0 +1,204 @@
+"""A worker process: it holds the models, reads lattices and runs the step loop."""
+
+import ctypes
+import gc
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
+
+from latticemt.engine import Engine, Plan
+from latticemt.errors import LatticeMTError
+from latticemt.jobs.request import LatticeLike, prepare, prepare_scoring
+from latticemt.jobs.warming import warm
+from latticemt.lattice.arrays import Lattice
+from latticemt.models.description import NO_MODEL
+from latticemt.models.model import Model, no_model
+from latticemt.models.opening import open_model
+from latticemt.results import Result
+from latticemt_client.files import Payload, is_gzipped
+from latticemt_client.v1 import translator_pb2 as pb
+from latticemt_server import messages
+from latticemt_server.logs import where
+from latticemt_server.messages import Cancel, Load, Loaded, LoadFailed, Report, Run
+from latticemt_server.replies import error_message, result_message
+from latticemt_server.turns import Turns
+
+_READ_ASIDE = 1 << 20
+"""A lattice of more bytes is read on another thread, so that live sentences do not wait for it."""
+_PULSE = 0.5
+_PR_SET_PDEATHSIG = 1
+
+
+class _Read(NamedTuple):
+    """An item, and the call that gives its plan or raises its error."""
+
+    run: Run
+    plan: Callable[[], Plan]
+
+
+def _arcs(data: bytes) -> Lattice:
+    arcs = pb.Lattice.FromString(data)
+    return Lattice.from_columns(
+        arcs.sources, arcs.targets, arcs.words, arcs.scores, arcs.finals, arcs.final_scores, arcs.start
+    )
+
+
+def _settled(read: Callable[[], Plan]) -> Callable[[], Plan]:
+    """Call `read` now, and keep what comes of it for later."""
+    try:
+        plan = read()
+    except Exception as error:
+        failure = error
+
+        def fail() -> Plan:
+            raise failure
+
+        return fail
+    return lambda: plan
+
+
+class Worker:
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._inbox: SimpleQueue[tuple[object, bytes]] = SimpleQueue()
+        self._large: SimpleQueue[_Read] = SimpleQueue()
+        self._reading_since: float | None = None
+        self._models: dict[str, Model] = {NO_MODEL: no_model()}
+        self._engines: dict[str, Engine[int]] = {}
+        self._waiting: dict[str, Turns[_Read]] = {}
+        self._items: dict[int, Run] = {}
+        self._report = Report([], [], [], 0, 0)
+
+    def serve(self) -> None:
+        for work in (self._receive, self._read_aside):
+            threading.Thread(target=work, daemon=True).start()
+        load, _ = self._inbox.get()
+        assert isinstance(load, Load)
+        try:
+            self._load(load)
+        except LatticeMTError as error:
+            self._send(LoadFailed(str(error)))
+            return
+        reported = time.monotonic()
+        while self._reading_since is None or time.monotonic() < self._reading_since + load.hang_seconds:
+            self._take_messages(wait=not any((*self._engines.values(), *self._waiting.values())))
+            for name, engine in self._engines.items():
+                self._step(engine, self._waiting[name])
+            if self._report.results or time.monotonic() > reported + _PULSE:
+                self._send_report()
+                reported = time.monotonic()
+
+    def _load(self, load: Load) -> None:
+        gc.disable()
+        for entry in load.models:
+            model = self._models[entry.name] = open_model(entry.model, entry.dtype, load.device, load.threads)
+            warm(model)
+        for name, model in self._models.items():
+            self._engines[name], self._waiting[name] = Engine(model.scorer), Turns()
+        # A search makes many short-lived objects and no cycles, so collections would only cost time.
+        gc.freeze()
+        gc.set_threshold(200_000)
+        gc.enable()
+        descriptions = {name: model.description for name, model in self._models.items()}
+        self._send(Loaded(descriptions, max(model.scorer.batch_rows for model in self._models.values())))
+
+    def _receive(self) -> None:
+        try:
+            with self._connection.makefile("rb") as file:
+                while True:
+                    self._inbox.put(messages.read(file))
+        finally:
+            os._exit(0)
+
+    def _read_aside(self) -> None:
+        while True:
+            self._read(self._large.get())
+
+    def _read(self, item: _Read) -> None:
+        if item.run.key in self._items:
+            self._reading_since = time.monotonic()
+            self._inbox.put((_Read(item.run, _settled(item.plan)), b""))
+            self._reading_since = None
+
+    def _take_messages(self, wait: bool) -> None:
+        while True:
+            try:
+                message, data = self._inbox.get(wait, _PULSE)
+            except Empty:
+                return
+            wait = False
+            if isinstance(message, Run):
+                self._items[message.key] = message
+                message = _Read(message, partial(self._prepare, message, data))
+                if len(data) * (10 if is_gzipped(data) else 1) > _READ_ASIDE:
+                    self._large.put(message)
+                    continue
+            if isinstance(message, _Read) and message.run.key in self._items:
+                self._waiting[message.run.order.model].put(message.run.call, message.run.key, message)
+            elif isinstance(message, Cancel) and (run := self._items.pop(message.key, None)):
+                self._waiting[run.order.model].remove(run.key)
+                self._engines[run.order.model].cancel(run.key)
+
+    def _prepare(self, run: Run, data: bytes) -> Plan:
+        name, direction, settings = run.order
+        if run.kind == "score":
+            return prepare_scoring(self._models[name], direction, run.source, run.texts, settings.tokenized)
+        lattices: dict[str, LatticeLike] = {
+            "file": Payload(data, run.format, run.first_line),
+            "lattice": partial(_arcs, data),
+        }
+        return prepare(self._models[name], direction, settings, run.source, lattices.get(run.kind))
+
+    def _step(self, engine: Engine[int], waiting: Turns[_Read]) -> None:
+        while engine.has_room and (item := waiting.take()):
+            try:
+                engine.add(item.run.key, item.plan())
+            except Exception as error:
+                self._end(item.run.key, error)
+        if engine:
+            for key, outcome in engine.step().items():
+                self._end(key, outcome)
+            if engine.last_rows:
+                self._report.passes.append(engine.last_rows)
+
+    def _end(self, key: int, outcome: Result | Exception) -> None:
+        del self._items[key]
+        message = result_message(outcome) if isinstance(outcome, Result) else error_message(outcome)
+        self._report.results.append((key, message.SerializeToString()))
+        if isinstance(outcome, Exception) and message.error.kind == pb.ERROR_KIND_INTERNAL:
+            self._report.faults.append((key, where(outcome)))
+
+    def _send_report(self) -> None:
+        scorers = [model.scorer for model in self._models.values()]
+        held, gpu = sum(each.slots_in_use for each in scorers), max(each.device_bytes() for each in scorers)
+        self._send(self._report._replace(held_tokens=held, gpu_bytes=gpu))
+        self._report = Report([], [], [], 0, 0)
+
+    def _send(self, message: object) -> None:
+        self._connection.sendall(messages.frame(message))
+
+
+def main() -> None:
+    """Serve the socket whose descriptor is the first argument. The process ends with its parent."""
+    if sys.platform == "linux":  # even if it is too stuck to notice that the socket has closed
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    # A service manager may signal every process at once, but the front must be able to drain first.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    try:
+        Worker(socket.socket(fileno=int(sys.argv[1]))).serve()
+    except ConnectionError:
+        pass
+    except Exception as error:
+        print(f'{{"level": "error", "event": "worker fault", "fault": "{where(error)}"}}', file=sys.stderr)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main()
