@@ -1,0 +1,3 @@
+from latticemt_cli.main import main
+
+main()

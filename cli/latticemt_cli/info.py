@@ -1,0 +1,12 @@
+"""`latticemt info`."""
+
+import json
+
+from latticemt_cli.options import Remote
+from latticemt_cli.output import as_dictionary
+
+
+def info(*, remote: Remote) -> None:
+    """Print a server's models and limits, as JSON."""
+    with remote.client() as client:
+        print(json.dumps(as_dictionary(client.info()), indent=2, ensure_ascii=False))

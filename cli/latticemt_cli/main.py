@@ -1,0 +1,46 @@
+"""The entry point: the list of commands, and how errors end them."""
+
+import os
+import sys
+from importlib.metadata import version as version_of
+from typing import Annotated
+
+import typer
+
+from latticemt.errors import LatticeMTError
+from latticemt_cli import health, info, serve, translate
+from latticemt_cli.groups import with_groups
+from latticemt_cli.output import complain
+from latticemt_client import ClientError, FileError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (translate.translate, serve.serve, info.info, health.health):
+    app.command()(with_groups(command))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"latticemt {version_of('latticemt')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and stop.")
+    ] = False,
+) -> None:
+    """Neural translation along lattices."""
+
+
+def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
+    try:
+        app(prog_name="latticemt")
+    except (LatticeMTError, ClientError, FileError) as error:
+        complain(str(error))
+        sys.exit(2)
+    except OSError as error:
+        complain(f"cannot write {error.filename or 'the output'}: {error.strerror or error}")
+        os._exit(2)  # without another attempt to flush

@@ -1,0 +1,97 @@
+"""The option groups."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
+
+from latticemt.errors import SettingsError
+from latticemt.settings import Settings
+from latticemt_cli.groups import option
+
+if TYPE_CHECKING:
+    from latticemt_client import Client
+
+
+@dataclass(frozen=True)
+class Search:
+    """Search."""
+
+    beam: int | None = option(None, "The most hypotheses in a stack. Default: 4.")
+    margin: float | None = option(None, "Keep only hypotheses within this of a stack's best; inf for all.")
+    lattice_weight: float | None = option(None, "Default: 8 for Moses's scores, 1 for log-probabilities.")
+    length_bonus: float | None = option(None, "Added to the score for each token.")
+    nbest: int = option(1, "Distinct translations of each sentence, for jsonl and nbest output.")
+    prune: float | None = option(None, "Drop arcs that lie on no path within this of the lattice's best.")
+    preset: str = option("", "paper: the search of Khayrallah et al. (2017).")
+    tokenized: bool = option(
+        False, "The source is Moses-tokenized; print the lattice's own tokens.", "--tokenized"
+    )
+
+    def __post_init__(self) -> None:
+        Settings(**vars(self))
+
+
+@dataclass(frozen=True)
+class Remote:
+    """Server."""
+
+    server: str = option("", "Call the server at this address.", metavar="HOST:PORT")
+    api_key: str | None = option(None, "The server's API key.", envvar="LATTICEMT_API_KEY")
+    tls: bool | None = option(None, "Default: on with a TLS file, or with a key for another machine.")
+    tls_ca: str | None = option(None, "The authority that vouches for the server, in PEM.", metavar="FILE")
+    tls_cert: str | None = option(None, "This client's certificate, for mutual TLS.", metavar="FILE")
+    tls_key: str | None = option(None, "Its private key.", metavar="FILE")
+    retry_seconds: float = option(60.0, "How long to try again when the server is busy or gone.", min=0)
+
+    def client(self) -> "Client":
+        from latticemt_client import Client
+
+        settings = {name: value for name, value in vars(self).items() if name != "server"}
+        return Client(self.server or "localhost:50051", **settings)
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """Model."""
+
+    model: str = option(
+        "", "A hub name or folder; with --server, one of its models. none: the lattice's best."
+    )
+    source_lang: str = option("", "Such as en.")
+    target_lang: str = option("", "Such as de.")
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Without a server."""
+
+    dtype: str = option("auto", "auto, float32, bfloat16 or int8.")
+    device: str = option("auto", "auto, cpu, cuda or cuda:N.")
+    workers: int | None = option(None, "Worker processes. Default: one a GPU, or one a core up to 4.")
+    threads: int | None = option(None, "Threads in each worker. Default: its share of the cores.")
+
+
+@contextmanager
+def connected(choice: ModelChoice, machine: Machine, remote: Remote) -> Iterator["Client"]:
+    """A client of the server that was named, or else of one that runs for as long as it is needed."""
+    if remote.server:
+        for field in fields(machine):
+            if getattr(machine, field.name) != field.default:
+                raise SettingsError(f"--{field.name} is the server's to choose; give it to `latticemt serve`")
+        with remote.client() as client:
+            yield client
+        return
+    if not choice.model:
+        raise SettingsError(
+            "name a model with --model, such as google-t5/t5-small, or a server with --server"
+        )
+    from latticemt_client import Client
+    from latticemt_server.background import private_server
+    from latticemt_server.config import Config, ModelConfig
+
+    with (
+        private_server(Config(models=[ModelConfig(**vars(choice))], **vars(machine))) as address,
+        Client(address) as client,
+    ):
+        yield client

@@ -1,0 +1,75 @@
+"""Results on standard output, and messages and progress on standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from latticemt_client import Result
+
+# Some readers end a line at these, and a terminal acts on the rest.
+_LINE_BREAKS = dict.fromkeys(map(ord, "\n\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"), " ")
+_JSON_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_CONTROLS = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0)), " ")
+
+
+class OutputFormat(StrEnum):
+    TEXT = "text"
+    JSONL = "jsonl"
+    NBEST = "nbest"
+
+
+def complain(message: str) -> None:
+    print(f"latticemt: {message.translate(_CONTROLS)}", file=sys.stderr)
+
+
+def as_dictionary(message: Any) -> dict[str, Any]:
+    """A message with the schema's own field names. Counts are numbers, where protobuf's JSON has strings."""
+    from google.protobuf.json_format import MessageToDict
+
+    def with_numbers(fields: dict[str, Any], descriptor: Any) -> dict[str, Any]:
+        for field in descriptor.fields:
+            if field.name in fields and field.type == field.TYPE_INT64:
+                fields[field.name] = int(fields[field.name])
+            elif isinstance(fields.get(field.name), dict):
+                with_numbers(fields[field.name], field.message_type)
+        return fields
+
+    fields = MessageToDict(
+        message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
+    )
+    return with_numbers(fields, message.DESCRIPTOR)
+
+
+def render(result: "Result", index: int, format: OutputFormat) -> str:
+    """What is printed for the sentence at `index`, from 0, without the last line feed."""
+    if format == OutputFormat.JSONL:
+        return json.dumps(as_dictionary(result.message), ensure_ascii=False).translate(_JSON_BREAKS)
+    if format == OutputFormat.TEXT:
+        return result.text.translate(_LINE_BREAKS)
+    lines = []
+    for each in result.hypotheses:
+        scores = {"Model0": each.model_score, "Lattice0": each.lattice_score, "Tokens0": each.tokens}
+        features = " ".join(f"{name}= {value:.7g}" for name, value in scores.items() if value is not None)
+        text = each.text.translate(_LINE_BREAKS).replace("|||", "&#124;" * 3)
+        lines.append(f"{index} ||| {text} ||| {features} ||| {each.score or 0:.7g}")
+    return "\n".join(lines) or f"{index} |||  |||  ||| 0"
+
+
+@contextmanager
+def progress(count: Callable[[], int | None], wanted: bool = True) -> Iterator[Callable[[], None]]:
+    """A bar on a terminal, and the call that advances it. `count` gives the total, if it is known."""
+    if not (wanted and sys.stderr.isatty()):
+        yield lambda: None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (bars.SpinnerColumn(), bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn())
+    console = Console(stderr=True, soft_wrap=True)
+    with bars.Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task("", total=count())
+        yield lambda: bar.advance(task)

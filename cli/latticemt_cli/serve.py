@@ -1,0 +1,66 @@
+"""`latticemt serve`."""
+
+import os
+from dataclasses import fields, make_dataclass
+from typing import Annotated, Any
+
+import typer
+
+from latticemt_cli.groups import option
+from latticemt_server.config import Config, ModelConfig, read_config
+
+_PREFIX = "LATTICEMT_"
+
+Flags: Any = make_dataclass(
+    "Flags",
+    [
+        (
+            each.name,
+            each.type,
+            option(each.default, each.metadata["help"], envvar=_PREFIX + each.name.upper()),
+        )
+        for each in fields(Config)
+        if each.metadata
+    ],
+    namespace={"__doc__": "Settings."},
+)
+
+
+def serve(
+    *,
+    context: typer.Context,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A hub name or a folder, or NAME=MODEL. Repeat it for more; the first is the default.",
+            envvar=_PREFIX + "MODEL",
+        ),
+    ] = None,
+    config: Annotated[
+        str | None,
+        typer.Option(
+            help="A TOML file of settings. Flags and environment variables override it.",
+            envvar=_PREFIX + "CONFIG",
+            metavar="FILE",
+        ),
+    ] = None,
+    flags: Flags,
+) -> None:
+    """Keep models resident, and answer gRPC calls until SIGTERM or Ctrl-C."""
+    settings = read_config(config) if config else {}
+    for name, value in vars(flags).items():
+        source = context.get_parameter_source(name)
+        if source is not None and source.name != "DEFAULT":
+            settings[name] = value
+    if model:
+        settings["models"] = [ModelConfig.from_flag(each) for each in model]
+    for name in (
+        "api_key",
+        "api_key_file",
+    ):  # the parser would take an empty variable for none, and admit all
+        if os.environ.get(_PREFIX + name.upper()) == "":
+            settings.setdefault(name, "")
+    checked = Config(**settings)
+    from latticemt_server.foreground import serve_until_signalled
+
+    serve_until_signalled(checked)

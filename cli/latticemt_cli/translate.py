@@ -1,0 +1,75 @@
+"""`latticemt translate`."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from latticemt.errors import SettingsError
+from latticemt_cli.options import Machine, ModelChoice, Remote, Search, connected
+from latticemt_cli.output import OutputFormat, complain, progress, render
+from latticemt_client.files import FORMATS, open_bytes, read_pairs
+
+if TYPE_CHECKING:
+    from latticemt_client import Result
+
+
+def translate(
+    *,
+    source: Annotated[
+        str | None, typer.Option(help="One sentence a line. Default: standard input.", metavar="FILE")
+    ] = None,
+    lattices: Annotated[
+        str | None, typer.Option(help="A file of lattices, or a folder of numbered files.", metavar="PATH")
+    ] = None,
+    format: Annotated[
+        str, typer.Option(help=f"The lattices' format, if not recognised: {', '.join(FORMATS)}.")
+    ] = "",
+    output_format: Annotated[OutputFormat, typer.Option(case_sensitive=False)] = OutputFormat.TEXT,
+    choice: ModelChoice,
+    search: Search,
+    machine: Machine,
+    remote: Remote,
+) -> None:
+    """Translate sentences, along their lattices if they have them. Results come in order, one a line."""
+    source = None if source == "-" else source
+    if choice.model == "none" and lattices is None:
+        raise SettingsError(
+            "the model 'none' only picks a lattice's best path; give --lattices, or another model"
+        )
+    pairs = read_pairs(source, lattices, format)
+    typed = source is None and sys.stdin.isatty()
+    first = [] if typed else list(islice(pairs, 1))  # so that a wrong file is reported before a model loads
+    with connected(choice, machine, remote) as client:
+        text_only = output_format == OutputFormat.TEXT
+        results = client.translate_many(
+            chain(first, pairs), text_only=text_only, **vars(choice), **vars(search)
+        )
+        with closing(results):
+            failed = _print(results, output_format, source, typed)
+    raise typer.Exit(1 if failed else 0)
+
+
+def _print(results: Iterable["Result"], format: OutputFormat, source: str | None, typed: bool) -> int:
+    """Returns the number of sentences that failed."""
+    failed = 0
+    with progress(partial(_count_lines, source), wanted=not typed) as advance:
+        for index, result in enumerate(results):
+            if result.error is not None:
+                failed += 1
+                complain(f"line {index + 1}: {result.error}")
+            print(render(result, index, format), flush=True)
+            advance()
+    return failed
+
+
+def _count_lines(source: str | None) -> int | None:
+    if source is None or not Path(source).is_file():
+        return None
+    with open_bytes(source) as file:
+        return sum(1 for _ in file)
