@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from latticemt.models.backend import Activation, Answers, Floats, Ints, Norm, Questions, Reach
 from latticemt.models.cpu import layers, products
-from latticemt.models.cpu.simd import PANEL
+from latticemt.models.cpu.simd import LANES, PANEL
 from latticemt.models.cpu.weights import Packed, Packer, unpack
 
 _NO_BIAS = np.empty(0, np.float32)
@@ -17,16 +17,20 @@ _NO_TABLE = np.empty((0, 0), np.float32)
 
 
 class CpuBackend:
-    """Activations are float32 at every precision; `dtype` is that of the weights and the products."""
+    """Activations are float32 at every precision; `dtype` is that of the weights and the products.
+
+    Keys and values are kept in bfloat16, except with `float32`.
+    """
 
     # Below this, a pass waits for its weights to come from memory.
-    spare_rows = 6
+    spare_rows = 10 if LANES == 16 else 6
     batch_rows = 128
     out_of_memory: type[Exception] = MemoryError
 
     def __init__(self, dtype: str, threads: int) -> None:
         self._packer = Packer(dtype)
         self._values = np.uint8 if dtype == "int8" else np.float32
+        self._memory = np.float32 if dtype == "float32" else np.uint16
         self._threads = min(threads, numba.config.NUMBA_NUM_THREADS)
 
     def device_bytes(self) -> int:
@@ -38,8 +42,8 @@ class CpuBackend:
     def matrix(self, weight: Floats, bias: Floats | None) -> Packed:
         return self._packer.pack(weight, bias)
 
-    def memory(self, slots: int, width: int) -> Floats:
-        return np.empty((slots, width), np.float32)
+    def memory(self, slots: int, width: int) -> NDArray[Any]:
+        return np.empty((slots, width), self._memory)
 
     def store(self, memory: Floats, slots: Ints, x: Floats) -> None:
         layers.store(memory, slots, x)

@@ -8,6 +8,7 @@ import numpy as np
 from latticemt.jit import vectorized
 from latticemt.models.backend import Floats, Ints
 from latticemt.models.cpu.products import LOWEST, exp
+from latticemt.models.cpu.simd import larger, narrow, prefetch, widen
 
 _f = np.float32
 
@@ -37,7 +38,7 @@ def store(memory: Floats, slots: Ints, x: Floats) -> None:
     for r, slot in enumerate(slots):
         row, target = x[r, x.shape[1] - memory.shape[1] :], memory[slot]
         for k in range(len(target)):
-            target[k] = row[k]
+            target[k] = narrow(row[k], memory)
 
 
 @cache
@@ -57,12 +58,17 @@ def attention(heads: int, size: int) -> Callable[[Floats, Floats, Ints, Ints, In
                 peaks[h], totals[h] = LOWEST, 0
             for t in range(counts[r]):
                 slot = np.uint64(keys[r, t])
+                # The slots lie anywhere, so the processor cannot guess what comes next.
+                upcoming = keys[r, min(t + 2, counts[r] - 1)]
                 for h in range(heads):
+                    for k in range(h * size, (h + 1) * size, 64 // memory.itemsize):
+                        prefetch(memory, upcoming, np.int64(first_key) + k)
+                        prefetch(memory, keys[r, t], np.int64(first_value) + k)
                     score = bias[len(bias) // 2 + t - positions[r], h] if len(bias) else _f(0)
                     for k in range(h * size, (h + 1) * size):
-                        score += x[r, np.uint64(k)] * memory[slot, first_key + np.uint64(k)]
+                        score += x[r, np.uint64(k)] * widen(memory[slot, first_key + np.uint64(k)])
                     scores[t, h] = score
-                    peaks[h] = max(peaks[h], score)
+                    peaks[h] = larger(peaks[h], score)
             for t in range(counts[r]):
                 for h in range(heads):
                     scores[t, h] -= peaks[h]
@@ -75,7 +81,7 @@ def attention(heads: int, size: int) -> Callable[[Floats, Floats, Ints, Ints, In
                     weight = scores[t, h]
                     totals[h] += weight
                     for k in range(h * size, (h + 1) * size):
-                        out[r, np.uint64(k)] += weight * memory[slot, first_value + np.uint64(k)]
+                        out[r, np.uint64(k)] += weight * widen(memory[slot, first_value + np.uint64(k)])
             for h in range(heads):
                 inverse = _f(1) / totals[h]
                 for k in range(h * size, (h + 1) * size):

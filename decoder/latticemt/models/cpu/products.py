@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from latticemt.jit import threaded, vectorized
 from latticemt.models.backend import Activation, Floats, Ints
-from latticemt.models.cpu.simd import PANEL, TILE_ROWS, tile
+from latticemt.models.cpu.simd import PANEL, TILE_ROWS, larger, smaller, tile
 from latticemt.models.cpu.weights import BIAS, SCALE, TOTAL, unpack
 
 BLOCK = 256
@@ -29,7 +29,7 @@ _f = np.float32
 @vectorized
 def exp(x: np.float32) -> np.float32:
     """`e ** x` to float32 precision, in operations that vectorize."""
-    power = min(max(x, _f(-87)), _f(87)) * _f(1.4426950408889634)
+    power = smaller(larger(x, _f(-87)), _f(87)) * _f(1.4426950408889634)
     whole = np.rint(power)
     r = power - whole
     tail = _f(9.618437e-3) + r * (_f(1.3398874e-3) + r * _f(1.5353362e-4))
@@ -68,7 +68,7 @@ def quantize(x: Floats, values: NDArray[Any]) -> Floats:
         if values.itemsize == 1:
             high = _f(1e-30)
             for k in range(len(row)):
-                low, high = min(low, row[k]), max(high, row[k])
+                low, high = smaller(low, row[k]), larger(high, row[k])
             step = (high - low) / _f(255)
             inverse = _f(1) / step
             for k in range(len(row)):
@@ -94,7 +94,7 @@ def _block(
         row = 0
         for t in range(tiles):
             count = height + (t < taller)
-            tile(values, row, count, panels, (start + column) // PANEL, out, column, t)
+            tile(values, row, count, panels, (start + column) // PANEL, out, column, (t, tiles))
             row += count
     scale, total, bias = columns[SCALE, start:], columns[TOTAL, start:], columns[BIAS, start:]
     for r in range(rows):
@@ -157,7 +157,7 @@ def survey(
         for r in range(len(sums)):
             peak, total = LOWEST, _f(0)
             for j in range(width):
-                peak = max(peak, scratch[r, j])
+                peak = larger(peak, scratch[r, j])
             for j in range(width):
                 total += exp(scratch[r, j] - peak)
             sums[r, block, 0], sums[r, block, 1] = peak, total

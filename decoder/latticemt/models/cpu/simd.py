@@ -29,8 +29,9 @@ _FEATURES = {
 VNNI = bool(_FEATURES & {"avx512vnni", "avxvnni"})
 FAST_INT8 = "avx2" in _FEATURES
 LANES = 16 if "avx512vnni" in _FEATURES else 8
-PANEL = 2 * LANES
-TILE_ROWS = 6
+# A tile's sums must fit the vector registers: 32 with AVX-512, else 16.
+TILE_ROWS, _VECTORS = (5, 4) if LANES == 16 else (6, 2)
+PANEL = _VECTORS * LANES
 
 # Without VNNI, products of bytes are first summed in 16 bits. Widening those sums costs as much as
 # the products, so it is done only once in RUN groups of four weights. `weights.py` scales each
@@ -38,6 +39,7 @@ TILE_ROWS = 6
 RUN = 4
 DEPTH_STEP = 4 * RUN
 
+_LINE = 64
 _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 _F32 = ir.FloatType()
 _FLOATS, _INTS = ir.VectorType(_F32, LANES), ir.VectorType(_I32, LANES)
@@ -103,6 +105,58 @@ class _Emitter:
         return total
 
 
+def _extreme(name: str) -> Any:
+    """numba's own `max` and `min` compare and select, which keeps a loop over them from using vectors."""
+
+    def typed(_: Any, first: Any, second: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return _Emitter(builder).call(f"llvm.{name}.f32", _F32, *arguments)
+
+        return types.float32(types.float32, types.float32), generate
+
+    return intrinsic(typed)
+
+
+larger, smaller = _extreme("maxnum"), _extreme("minnum")
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def widen(_: Any, stored: Any) -> Any:
+    """A float32 as it is, or the float32 whose upper half is the 16 bits `stored`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if stored == types.float32:
+            return arguments[0]
+        return builder.bitcast(builder.shl(builder.zext(arguments[0], _I32), _I32(16)), _F32)
+
+    return types.float32(stored), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def narrow(_: Any, value: Any, like: Any) -> Any:
+    """A float32 as the array `like` stores it: as it is, or as bfloat16, rounded to nearest even."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if like.dtype == types.float32:
+            return arguments[0]
+        bits = builder.bitcast(arguments[0], _I32)
+        half = builder.add(_I32(0x7FFF), builder.and_(builder.lshr(bits, _I32(16)), _I32(1)))
+        return builder.trunc(builder.lshr(builder.add(bits, half), _I32(16)), _I16)
+
+    return like.dtype(types.float32, like), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start to fetch `matrix[row, column]` from memory."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array = context.make_array(matrix)(context, builder, arguments[0])
+        _Emitter(builder).prefetch(cgutils.get_item_pointer(context, builder, matrix, array, arguments[1:]))
+
+    return types.void(matrix, types.int64, types.int64), generate
+
+
 _Cells = list[tuple[int, int]]
 
 
@@ -112,10 +166,12 @@ def _float_step(
     size = weight.bitwidth // 8 * LANES
     sums = [emit.builder.load(total) for total in totals]
     for k in range(DEPTH_STEP):
-        columns = [emit.floats(emit.at(panel, 2 * k + half, size), weight) for half in range(2)]
+        columns = [
+            emit.floats(emit.at(panel, _VECTORS * k + vector, size), weight) for vector in range(_VECTORS)
+        ]
         values = [emit.splat(emit.load(emit.at(row, k, 4), _F32)) for row in rows]
-        for i, (row, half) in enumerate(cells):
-            sums[i] = emit.call(f"llvm.fma.v{LANES}f32", _FLOATS, values[row], columns[half], sums[i])
+        for i, (row, vector) in enumerate(cells):
+            sums[i] = emit.call(f"llvm.fma.v{LANES}f32", _FLOATS, values[row], columns[vector], sums[i])
     for value, total in zip(sums, totals, strict=True):
         emit.builder.store(value, total)
 
@@ -124,16 +180,19 @@ def _byte_step(emit: _Emitter, cells: _Cells, rows: list[Any], panel: Any, total
     builder = emit.builder
     shorts: dict[int, Any] = {}
     for group in range(RUN):
-        columns = [emit.load(emit.at(panel, 2 * group + half, 4 * LANES), _INTS) for half in range(2)]
-        for i, (row, half) in enumerate(cells):
-            if half == 0:
+        columns = [
+            emit.load(emit.at(panel, _VECTORS * group + vector, 4 * LANES), _INTS)
+            for vector in range(_VECTORS)
+        ]
+        for i, (row, vector) in enumerate(cells):
+            if vector == 0:
                 values = emit.splat(emit.load(emit.at(rows[row], group, 4), _I32))
             if VNNI or not FAST_INT8:
                 builder.store(
-                    emit.add_byte_products(builder.load(totals[i]), values, columns[half]), totals[i]
+                    emit.add_byte_products(builder.load(totals[i]), values, columns[vector]), totals[i]
                 )
                 continue
-            operands = (builder.bitcast(vector, _BYTES) for vector in (values, columns[half]))
+            operands = (builder.bitcast(each, _BYTES) for each in (values, columns[vector]))
             pairs = emit.call("llvm.x86.avx2.pmadd.ub.sw", _SHORTS, *operands)
             shorts[i] = emit.pinned(builder.add(shorts[i], pairs)) if group else pairs
     for i, value in shorts.items():
@@ -143,11 +202,11 @@ def _byte_step(emit: _Emitter, cells: _Cells, rows: list[Any], panel: Any, total
 
 @intrinsic  # type: ignore[untyped-decorator]
 def tile(
-    _: Any, x: Any, row: Any, count: Any, panels: Any, panel: Any, out: Any, column: Any, ahead: Any
+    _: Any, x: Any, row: Any, count: Any, panels: Any, panel: Any, out: Any, column: Any, share: Any
 ) -> Any:
     """Set `out[row : row + count, column : column + PANEL]` to those rows of `x` times `panels[panel]`.
 
-    Meanwhile the `ahead`-th part of the next panel is fetched from memory.
+    `share` is this tile's index and the number of tiles. Between them, they fetch the next panel from memory.
     """
     weight = panels.dtype
     step: Callable[..., None] = _byte_step if weight == types.int8 else _float_step
@@ -156,7 +215,7 @@ def tile(
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         emit = _Emitter(builder)
-        _, row, count, _, panel, _, column, ahead = arguments
+        _, row, count, _, panel, _, column, share = arguments
 
         def rows_of(argument: int, first: Any) -> tuple[Any, Any, Any]:
             array = context.make_array(signature.args[argument])(context, builder, arguments[argument])
@@ -171,8 +230,11 @@ def tile(
         weights, panel_bytes, _ = rows_of(3, panel)
         outputs, output_stride, _ = rows_of(5, row)
         steps = builder.udiv(panel_bytes, _I64(step_bytes))
-        part = builder.mul(builder.urem(ahead, _I64(4)), builder.udiv(panel_bytes, _I64(4)))
-        upcoming = emit.at(emit.at(weights, panel_bytes), part)
+        part, parts = cgutils.unpack_tuple(builder, share)
+        lines = builder.udiv(builder.add(_I64(step_bytes // _LINE - 1), parts), parts)
+        skipped = builder.mul(part, lines)
+        lines = builder.select(builder.icmp_unsigned("<", skipped, _I64(step_bytes // _LINE)), lines, _I64(0))
+        upcoming = emit.at(emit.at(weights, panel_bytes), builder.mul(skipped, steps), _LINE)
 
         done = builder.append_basic_block("done")
         switch = builder.switch(count, done)
@@ -180,20 +242,22 @@ def tile(
             block = builder.append_basic_block(f"rows{height}")
             switch.add_case(_I64(height), block)
             builder.position_at_end(block)
-            cells = [(r, half) for r in range(height) for half in range(2)]
+            cells = [(r, vector) for r in range(height) for vector in range(_VECTORS)]
             totals = [cgutils.alloca_once_value(builder, total_type(None)) for _ in cells]
             with cgutils.for_range(builder, steps) as loop:
-                for line in range(0, step_bytes // 4, 64):
-                    emit.prefetch(emit.at(emit.at(upcoming, loop.index, step_bytes // 4), line))
+                with cgutils.for_range(builder, lines) as line:
+                    emit.prefetch(
+                        emit.at(upcoming, builder.add(builder.mul(loop.index, lines), line.index), _LINE)
+                    )
                 first = emit.at(inputs, loop.index, DEPTH_STEP * x.dtype.bitwidth // 8)
                 rows = [emit.at(first, input_stride, r) for r in range(height)]
                 step(emit, cells, rows, emit.at(weights, loop.index, step_bytes), totals, weight)
-            for (r, half), total in zip(cells, totals, strict=True):
+            for (r, vector), total in zip(cells, totals, strict=True):
                 value = builder.load(total)
-                address = emit.at(emit.at(emit.at(outputs, output_stride, r), column, 4), half, 4 * LANES)
+                address = emit.at(emit.at(emit.at(outputs, output_stride, r), column, 4), vector, 4 * LANES)
                 emit.store(builder.sitofp(value, _FLOATS) if weight == types.int8 else value, address)
             builder.branch(done)
         builder.position_at_end(done)
 
     index = types.int64
-    return types.void(x, index, index, panels, index, out, index, index), generate
+    return types.void(x, index, index, panels, index, out, index, share), generate

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from latticemt.jit import vectorized
 from latticemt.models.backend import Floats, Ints
-from latticemt.models.cpu.simd import DEPTH_STEP, FAST_INT8, PANEL, VNNI
+from latticemt.models.cpu.simd import DEPTH_STEP, FAST_INT8, PANEL, VNNI, larger, narrow
 
 SCALE, TOTAL, BIAS = range(3)
 """Rows of `Packed.columns`: each output's weight scale, the sum of its weights, and its bias."""
@@ -54,14 +54,10 @@ class Packer:
 
 @vectorized
 def _pack_floats(weight: Floats, panels: NDArray[Any], _: Floats) -> None:
-    bits = weight.view(np.uint32)
     for output in range(len(weight)):
         panel = panels[output // PANEL, output % PANEL :: PANEL]
         for k in range(weight.shape[1]):
-            if panels.itemsize == 4:
-                panel[k] = weight[output, k]
-            else:  # the upper 16 bits, rounded to nearest even
-                panel[k] = (bits[output, k] + 0x7FFF + ((bits[output, k] >> 16) & 1)) >> 16
+            panel[k] = narrow(weight[output, k], panels)
 
 
 @vectorized
@@ -87,7 +83,7 @@ def _pack_bytes(weight: Floats, panels: NDArray[np.int8], columns: Floats) -> No
         largest = np.float32(1e-30)
         for k in range(weight.shape[1]):
             row[k] = weight[output, k]
-            largest = max(largest, abs(row[k]))
+            largest = larger(largest, abs(row[k]))
         scale = np.float32(max(largest, _widest_short_sum(row) if _SHORT_SUMS else 0) / 127)
         while True:
             for k in range(depth):
