@@ -13,11 +13,11 @@ from latticemt.models.model import Model
 from latticemt.models.vocabulary import UNKNOWN
 from latticemt.results import Hypothesis, Result
 from latticemt.search import defaults
-from latticemt.search.constraint import AnyToken
+from latticemt.search.constraint import AnyToken, Constraint, Texts
 from latticemt.search.stacks import Found, Search
 from latticemt.settings import Settings
 from latticemt.text.sentences import split_sentences
-from latticemt.text.unspellable import Unspellable, missing_capitals
+from latticemt.text.unspellable import Unspellable, evident_capital, missing_capitals
 
 T = TypeVar("T")
 _Steps: TypeAlias = Generator[Sequence[Search], None, T]
@@ -50,6 +50,11 @@ def translate_freely(model: Model, direction: Direction, settings: Settings, seg
     return result
 
 
+def _has_words(sentence: str) -> bool:
+    """A sentence with none is copied: a model would make some up."""
+    return any(map(str.isalpha, sentence))
+
+
 class _FreeTranslator:
     def __init__(self, model: Model, direction: Direction, settings: Settings) -> None:
         self._model, self._direction = model, direction
@@ -57,12 +62,18 @@ class _FreeTranslator:
 
     def search(self, sentence: str, unknowns: bool = True) -> Search:
         vocabulary = self._model.target_vocabulary
-        constraint = AnyToken(vocabulary.decode, vocabulary.end, None if unknowns else vocabulary.unknown)
+        constraint: Constraint = AnyToken(
+            vocabulary.decode, vocabulary.end, None if unknowns else vocabulary.unknown
+        )
+        if not _has_words(sentence):
+            constraint = Texts({sentence: vocabulary.encode(sentence)}, vocabulary.end)
         source = self._model.source(sentence, self._direction)
         return Search(self._model, source, self._direction.start, constraint, self._policy)
 
     def finish(self, sentence: str, found: Sequence[Found]) -> _Steps[list[Found]]:
         """The texts with no unknown token left in them, and with the scores of those texts."""
+        if not _has_words(sentence):
+            return list(found)
         reader = self._model.source_vocabulary
         unspellable = Unspellable(sentence, lambda text: reader.decode(reader.encode(text)), UNKNOWN)
         finished = []
@@ -92,7 +103,7 @@ class _FreeTranslator:
         return heapq.nlargest(self._policy.nbest, joined.values(), key=attrgetter("score"))
 
     def _with_capitals(self, sentence: str, text: str) -> _Steps[str]:
-        """T5 writes `<unk>ffnen` for `Öffnen`. Its scores for `öffnen` and `äffnen` tell which letter it means."""
+        """T5 writes `<unk>ffnen` for `Öffnen`. Spelling, or its score for `öffnen`, tells the letter."""
         if not _MEANT_CAPITAL.search(text):
             return text
         writer = self._model.target_vocabulary
@@ -101,11 +112,11 @@ class _FreeTranslator:
         )
         while capitals and (hole := _MEANT_CAPITAL.search(text)):
             before, word = text[: hole.start()], text[hole.end() :].partition(" ")[0]
-            probes = {before + capital.lower() + word: capital for capital in capitals}
-            scores = yield from scores_of(self._model, self._direction, sentence, probes)
-            text = (
-                before + probes[max(probes, key=lambda probe: scores[probe].model_score)] + text[hole.end() :]
-            )
+            if not (capital := evident_capital(capitals, word)):
+                probes = {before + each.lower() + word: each for each in capitals}
+                scores = yield from scores_of(self._model, self._direction, sentence, probes)
+                capital = probes[max(probes, key=lambda probe: scores[probe].model_score)]
+            text = before + capital + text[hole.end() :]
         return text
 
     def _rescored(self, sentence: str, finished: list[Found]) -> _Steps[list[Found]]:

@@ -1,6 +1,6 @@
 """What a search may write. A lattice is one constraint; "any token" and a list of texts are others."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 State: TypeAlias = Any
@@ -38,6 +38,9 @@ class Constraint(Protocol):
     def tokens_to_come(self, state: State) -> int:
         """The most tokens that can still follow; where there is no most, how many to allow for."""
 
+    def future(self, state: State) -> Hashable:
+        """A value that is equal for states whose best ways on are the same, or None if that is not known."""
+
 
 class AnyToken:
     """Plain beam search."""
@@ -57,6 +60,9 @@ class AnyToken:
 
     def tokens_to_come(self, state: State) -> int:
         return 1
+
+    def future(self, state: State) -> Hashable:
+        return None
 
 
 class Texts:
@@ -78,3 +84,6 @@ class Texts:
 
     def tokens_to_come(self, state: State) -> int:
         return max(len(self._tokens[text]) for text in state[1]) - int(state[0])
+
+    def future(self, state: State) -> Hashable:
+        return None

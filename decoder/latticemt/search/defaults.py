@@ -11,7 +11,7 @@ BEAM = 4
 MARGIN = 6.0
 FREE_MARGIN = 6.0
 TUNED_WEIGHT = 8.0
-LENGTH_BONUS = 0.5
+LENGTH_BONUS = 1.5
 UNKNOWN_FLOOR = -3.0
 FEW_TEXTS = 64
 """A lattice with no more texts than this is scored in full."""
@@ -32,13 +32,16 @@ def for_lattice(settings: Settings, lattice: Lattice) -> Policy:
     # A tuned decoder's scores balance length. Without them a text loses to its own first half,
     # whatever the bonus, unless the mean score of a token ranks.
     balanced = weight > 1 and not lattice.is_unweighted()
+    margin = _given(settings.margin, math.inf if few else MARGIN)
+    bonus = _given(settings.length_bonus, LENGTH_BONUS if balanced else None)
     return Policy(
         beam=beam,
-        margin=_given(settings.margin, math.inf if few else MARGIN),
+        margin=margin,
+        merges=margin < math.inf and settings.nbest == 1 and bonus is not None and not few,
         nbest=settings.nbest,
         lattice_weight=weight,
         best_lattice_score=lattice.best_score,
-        length_bonus=_given(settings.length_bonus, LENGTH_BONUS if balanced else None),
+        length_bonus=bonus,
         unknown_floor=-math.inf if settings.preset else UNKNOWN_FLOOR,
         exact=not settings.text_only,
         usual_width=(min(beam, texts if few else beam) + 1) // 2,

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from operator import itemgetter
 from typing import TypeAlias
 
@@ -81,6 +81,10 @@ class LatticePaths:
 
     def tokens_to_come(self, state: State) -> int:
         return int(max(len(tokens) + place.most_tokens for tokens, place, _ in state[1]))
+
+    def future(self, state: State) -> Hashable:
+        entries: list[_Entry] = state[1]
+        return min(entries, key=lambda entry: entry[2][0][0] + entry[1].loss)[:2]
 
     def _merged(self, entries: list[_Entry]) -> Iterable[_Entry]:
         if len(entries) == 1:

@@ -14,35 +14,15 @@ from typing import NamedTuple
 from latticemt.errors import LimitError
 from latticemt.limits import MAX_HELD_ROWS
 from latticemt.models.model import Model
-from latticemt.models.rows import Row, Source
+from latticemt.models.rows import Source
 from latticemt.results import Stack
 from latticemt.search.constraint import Choice, Constraint, Expansion
+from latticemt.search.merging import Merger
+from latticemt.search.nodes import Node, Offer
 from latticemt.search.policy import Policy
 
 _WORTH_A_GUESS = 0.3
 """A row is run ahead of need only if the lattice makes it at least this likely."""
-
-
-class Node(Row):
-    """A hypothesis: a token prefix, and the constraint's state for it."""
-
-    __slots__ = ("ahead", "expansion", "floored", "loss", "model_score", "uses")
-    parent: "Node | None"
-
-    def __init__(
-        self, source: Source, parent: "Node | None", token: int, loss: float, expansion: Expansion
-    ) -> None:
-        super().__init__(source, parent, token)
-        self.loss, self.expansion = loss, expansion
-        self.model_score = 0.0
-        self.floored = 0.0
-        """The model score that ranks, with the floor under unknown tokens."""
-        self.ahead: dict[int, Node] = {}
-        """Children that were run ahead of need, by token."""
-        self.uses = 1
-        """One while the search may yet go on from here, and one for each child."""
-        if parent is not None:
-            parent.uses += 1
 
 
 class Found(NamedTuple):
@@ -52,14 +32,6 @@ class Found(NamedTuple):
     loss: float
     tokens: tuple[int, ...]
     """Ending in the end token."""
-
-
-class _Offer(NamedTuple):
-    rank: float
-    floored: float
-    model_score: float
-    parent: Node
-    choice: Choice
 
 
 class Search:
@@ -75,6 +47,7 @@ class Search:
         """The best distinct texts so far, best first."""
         self.stacks: list[Stack] = []
         self.rows_run = 0
+        self._merger = Merger(constraint, policy)
         node = None
         for token in start:
             node = Node(source, node, token, 0.0, Expansion(()))
@@ -184,7 +157,7 @@ class Search:
                     spare -= 1
                 offer_children(child, -unlikelihood)
 
-    def _offers(self) -> list[_Offer]:
+    def _offers(self) -> list[Offer]:
         weight, floor = self._policy.lattice_weight, self._policy.unknown_floor
         offers = []
         for node in self._live:
@@ -198,7 +171,7 @@ class Search:
             for choice, score in priced:
                 floored = node.floored + (max(score, floor) if choice[0] == self._unknown else score)
                 offers.append(
-                    _Offer(floored - weight * choice[1], floored, node.model_score + score, node, choice)
+                    Offer(floored - weight * choice[1], floored, node.model_score + score, node, choice)
                 )
         offers.sort(key=itemgetter(0), reverse=True)
         return offers
@@ -210,8 +183,11 @@ class Search:
         going_on = [offer for offer in offers if offer.choice[0] != self._end]
         lowest = going_on[0].rank - policy.margin if going_on else -math.inf
         kept = going_on[: policy.nbest] + [
-            offer for offer in going_on[policy.nbest : policy.beam] if offer.rank >= lowest
+            offer for offer in going_on[policy.nbest :] if offer.rank >= lowest
         ]
+        kept = (
+            self._merger.sift(kept, len(self._live), self._tokens) if policy.merges else kept[: policy.beam]
+        )
         if len(kept) == policy.beam:
             lowest = kept[-1].rank
         for offer in offers:
@@ -233,10 +209,11 @@ class Search:
         try:
             for offer in kept:
                 self._live.append(self._extend(offer))
+                self._merger.admit(self._live[-1])
         finally:
             self._let_go(previous)
 
-    def _extend(self, offer: _Offer) -> Node:
+    def _extend(self, offer: Offer) -> Node:
         token, loss, state = offer.choice
         node = offer.parent.ahead.pop(token, None) or Node(
             self._source, offer.parent, token, loss, self._constraint.expand(state)
@@ -244,12 +221,12 @@ class Search:
         node.floored, node.model_score = offer.floored, offer.model_score
         return node
 
-    def _best_case(self, offer: _Offer) -> float:
+    def _best_case(self, offer: Offer) -> float:
         """The score if every token to come were certain, and earned its bonus."""
         _, loss, state = offer.choice
         return self._policy.score(offer.floored, loss, self._tokens + self._constraint.tokens_to_come(state))
 
-    def _finish(self, offer: _Offer) -> None:
+    def _finish(self, offer: Offer) -> None:
         policy, state = self._policy, offer.choice[2]
         if (
             len(self.found) == policy.nbest

@@ -19,6 +19,7 @@ _ALPHABETS = {
     "cs": "ÁČĎÉÍŇÓŘŠŤÚŽ",
 }
 """Capitals that vocabularies often lack while they have the small letter."""
+_AFTER_O_UMLAUT = re.compile(r"f[fte]|l(?!te[rs]|pl)|k|st(?![hiuc])|rt|d(?!il)|s[eo]|z|n[o]", re.IGNORECASE)
 
 
 def missing_capitals(language: str, can_spell: Callable[[str], bool]) -> list[str]:
@@ -27,6 +28,13 @@ def missing_capitals(language: str, can_spell: Callable[[str], bool]) -> list[st
         for letter in _ALPHABETS.get(language, "")
         if not can_spell(letter) and can_spell(letter.lower())
     ]
+
+
+def evident_capital(capitals: list[str], rest: str) -> str:
+    """Which of `capitals` starts the word that goes on with `rest`; empty if spelling does not tell."""
+    if capitals == ["Ä", "Ö"]:
+        return "Ö" if _AFTER_O_UMLAUT.match(rest) else "Ä"
+    return capitals[0] if len(capitals) == 1 else ""
 
 
 class _Stretch(NamedTuple):
