@@ -1,7 +1,8 @@
 """The step loop: the rows of all live searches go through the model together, and jobs join at any step."""
 
 import time
-from collections.abc import Callable, Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from itertools import chain
 from typing import Generic, TypeAlias, TypeVar
 
 from latticemt.errors import LimitError
@@ -22,11 +23,8 @@ class _Running:
     def __init__(self, plan: Plan) -> None:
         self.plan, self._job = plan, plan()
         self.searches: Sequence[Search] = ()
+        self.load = 0
         self._rows, self._started = 0, time.perf_counter()
-
-    @property
-    def load(self) -> int:
-        return sum(search.load for search in self.searches)
 
     def close_searches(self) -> None:
         for search in self.searches:
@@ -39,7 +37,8 @@ class _Running:
         while True:
             for search in self.searches:
                 search.advance()
-            if any(search.load for search in self.searches):
+            self.load = sum(search.load for search in self.searches)
+            if self.load:
                 return None
             self.close_searches()
             try:
@@ -66,10 +65,18 @@ class Engine(Generic[Key]):
     def __len__(self) -> int:
         return len(self._running) + len(self._put_off) + len(self._ended)
 
+    def __iter__(self) -> Iterator[Key]:
+        return chain(self._running, self._put_off, self._ended)
+
     @property
     def has_room(self) -> bool:
         """Whether another job would make the next pass more efficient, and not just longer."""
         return not self._put_off and self._load + len(self._ended) < self._most_load
+
+    @property
+    def can_squeeze(self) -> bool:
+        """Whether a job that should not wait can join all the same."""
+        return not self._put_off and self._load + len(self._ended) < 2 * self._most_load
 
     def add(self, key: Key, plan: Plan) -> None:
         self._running[key] = _Running(plan)
@@ -79,6 +86,7 @@ class Engine(Generic[Key]):
         self._put_off.pop(key, None)
         self._ended.pop(key, None)
         if (running := self._running.pop(key, None)) is not None:
+            self._load -= running.load
             running.close_searches()
 
     def step(self) -> dict[Key, Result | Exception]:
@@ -90,7 +98,6 @@ class Engine(Generic[Key]):
             self._run_pass()
         except MemoryError:
             self._make_way()
-        self._load = 0
         for key in list(self._running):
             self._advance(key)
         ended, self._ended = self._ended, {}
@@ -100,14 +107,14 @@ class Engine(Generic[Key]):
 
     def _advance(self, key: Key) -> None:
         running = self._running[key]
+        self._load -= running.load
         try:
-            result = running.advance()
+            outcome: Result | Exception | None = running.advance()
         except Exception as error:
-            self._end(key, error)
-        else:
-            self._load += running.load
-            if result is not None:
-                self._end(key, result)
+            outcome = error
+        self._load += running.load
+        if outcome is not None:
+            self._end(key, outcome)
 
     def _end(self, key: Key, outcome: Result | Exception) -> None:
         self.cancel(key)
@@ -128,6 +135,7 @@ class Engine(Generic[Key]):
     def _make_way(self) -> None:
         """Memory ran out within a pass: start its jobs again, half as many at a time."""
         plans = {key: running.plan for key, running in self._running.items()}
+        load = min(self._load, self._most_load)
         for key in plans:
             self.cancel(key)
         if len(plans) == 1:
@@ -136,4 +144,4 @@ class Engine(Generic[Key]):
             )
         else:
             self._put_off = plans | self._put_off
-            self._most_load = max(1, min(self._load, self._most_load) // 2)
+            self._most_load = max(1, load // 2)

@@ -157,7 +157,12 @@ class Worker:
         return prepare(self._models[name], direction, settings, run.source, lattices.get(run.kind))
 
     def _step(self, engine: Engine[int], waiting: Turns[_Read]) -> None:
-        while engine.has_room and (item := waiting.take()):
+        # A call with nothing in the batch does not wait for a long one to leave it.
+        served = {self._items[key].call for key in engine} if waiting else set()
+        while item := waiting.take(
+            lambda call: engine.has_room or (engine.can_squeeze and call not in served)
+        ):
+            served.add(item.run.call)
             try:
                 engine.add(item.run.key, item.plan())
             except Exception as error:

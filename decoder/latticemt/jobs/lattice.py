@@ -1,9 +1,12 @@
 """Finding a sentence's best paths through its lattice."""
 
+import math
+
 from latticemt.engine import Job
 from latticemt.lattice.arrays import Lattice
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
+from latticemt.models.rows import Source
 from latticemt.results import Hypothesis, Result
 from latticemt.search import defaults
 from latticemt.search.paths import LatticePaths
@@ -19,11 +22,15 @@ def translate_lattice(
     """Complete `result` with the translations of `source`."""
     vocabulary = model.target_vocabulary
     policy = (defaults.for_lattice if model.is_neural else defaults.for_lattice_alone)(settings, lattice)
-    slack = defaults.slack(policy)
-    graph = UnitGraph(lattice, Spacer(direction.target, source), vocabulary.encode_unit, slack)
-    paths = LatticePaths(graph, vocabulary.end, slack, policy.nbest, settings.tokenized)
-    search = Search(model, model.source(source, direction), direction.start, paths, policy)
-    yield [search]
+    spacer, words = Spacer(direction.target, source), model.source(source, direction).tokens
+    for slack in defaults.slacks(policy, model.is_neural):
+        graph = UnitGraph(lattice, spacer, vocabulary.encode_unit, slack)
+        paths = LatticePaths(graph, vocabulary.end, slack, policy.nbest, settings.tokenized)
+        search = Search(model, Source(words), direction.start, paths, policy)
+        yield [search]
+        full = len(search.found) == policy.nbest
+        if slack == math.inf or (full and (model.is_neural or search.found[-1].loss <= slack + 1e-9)):
+            break
 
     def hypothesis(found: Found) -> Hypothesis:
         if settings.text_only:

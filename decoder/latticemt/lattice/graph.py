@@ -69,9 +69,11 @@ def arrange(
             continue
         arc = by_source[cursor[state]]
         target = targets[arc]
-        if mark[target] == 1:
+        if scores[arc] == -np.inf:
+            cursor[state] += 1
+        elif mark[target] == 1:
             return target, stack, stack, stack, stack, to_go
-        if mark[target] == 2:
+        elif mark[target] == 2:
             to_go[state] = max(to_go[state], scores[arc] + to_go[target])
             cursor[state] += 1
         else:

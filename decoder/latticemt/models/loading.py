@@ -84,9 +84,7 @@ def _read(name: str, local: bool) -> tuple[Any, Any]:
             f"the model {name!r} lacks weights such as {min(report['missing_keys'])}; save it again whole"
         )
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
-    if (
-        2 * len(tokenizer) < model.get_input_embeddings().num_embeddings
-    ):  # it makes one up when the files are missing
+    if len(tokenizer) < len(tokenizer.all_special_ids) + 8:  # it makes one up when the files are missing
         raise ModelError(f"the model {name!r} lacks its tokenizer; save that into the same folder")
     return model, tokenizer
 

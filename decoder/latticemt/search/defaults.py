@@ -15,7 +15,6 @@ LENGTH_BONUS = 1.5
 UNKNOWN_FLOOR = -3.0
 FEW_TEXTS = 64
 """A lattice with no more texts than this is scored in full."""
-SLACK = 1.0
 
 T = TypeVar("T")
 
@@ -65,10 +64,13 @@ def for_free_text(settings: Settings) -> Policy:
     )
 
 
-def slack(policy: Policy) -> float:
-    """How much lattice score a way on may lose before it is dropped without asking the model."""
-    return (
-        SLACK * policy.margin / policy.lattice_weight
-        if policy.nbest == 1 and policy.lattice_weight
-        else math.inf
-    )
+def slacks(policy: Policy, is_neural: bool) -> list[float]:
+    """How much lattice score a way on may lose before it is dropped without asking the model.
+
+    The next value is tried if one leaves too few texts.
+    """
+    if not is_neural:
+        return [0.0] if policy.nbest == 1 else [*(0.125 * 2**step for step in range(9)), math.inf]
+    if not policy.lattice_weight:
+        return [math.inf]
+    return [policy.margin / policy.lattice_weight * (1 + math.log10(policy.nbest)), math.inf]

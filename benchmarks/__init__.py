@@ -1,0 +1,7 @@
+"""Measurements. `python -m benchmarks --help` lists them; docs/performance.md has the method and the figures."""
+
+import sys
+from pathlib import Path
+
+# The tests' helpers start servers, and hold the plain reference search.
+sys.path.append(str(Path(__file__).parents[1] / "tests"))

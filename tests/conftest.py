@@ -1,0 +1,52 @@
+from functools import cache
+
+import pytest
+from hypothesis import settings
+
+from latticemt import Translator
+from support import DATA, T5
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip("the evaluation data is not distributed; LATTICEMT_DATA names its folder")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def t5():
+    return Translator(T5, "en", "de", dtype="float32", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def t5_int8():
+    return Translator(T5, "en", "de", dtype="int8", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def t5_reference():
+    from support.reference import Reference
+
+    return Reference(T5)
+
+
+@pytest.fixture(scope="session")
+def no_model():
+    return Translator("none", "en", "de")
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    """The folder of a family's small random model."""
+    from support.tiny import make
+
+    return cache(lambda family: make(family, tmp_path_factory.mktemp(family)))
+
+
+@pytest.fixture(scope="session")
+def tiny(tiny_folder):
+    return Translator(tiny_folder("t5"), "en", "de", dtype="float32", device="cpu", threads=1)
