@@ -110,3 +110,15 @@ def serve(folder, *flags, env=None):
     command = [*LATTICEMT, "serve", "--port", 0, "--metrics-port", 0, *flags]
     with log.open("w") as file, running(command, stderr=file, env=env) as process:
         yield Served(process, log)
+
+
+def program(name):
+    """The path of a program that only some tests need."""
+    beside_python = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return shutil.which(name, path=beside_python) or pytest.skip(f"{name} is not installed")
+
+
+def output_of(name, *arguments, **options):
+    done = subprocess.run([program(name), *map(str, arguments)], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout

@@ -1,0 +1,36 @@
+# docker build --target cpu .    (the default)
+# docker build --target cuda .   (torch brings the CUDA libraries; the host has the driver)
+FROM python:3.12-slim-bookworm AS source
+ENV PIP_NO_CACHE_DIR=1
+WORKDIR /source
+COPY . .
+
+FROM source AS install-cpu
+RUN scripts/install /opt/latticemt cpu .
+
+FROM source AS install-cuda
+RUN scripts/install /opt/latticemt cuda .
+
+FROM python:3.12-slim-bookworm AS runtime
+RUN useradd --uid 10001 --user-group --home-dir /tmp latticemt \
+    && install -d -o latticemt -g latticemt /models
+# The volume keeps downloaded models, and the kernels that the first start compiles.
+ENV PATH=/opt/latticemt/bin:$PATH \
+    HF_HOME=/models/huggingface \
+    NUMBA_CACHE_DIR=/models/numba \
+    LATTICEMT_HOST=0.0.0.0 \
+    LATTICEMT_METRICS_PORT=9000
+VOLUME /models
+WORKDIR /models
+USER 10001:10001
+EXPOSE 50051 9000
+HEALTHCHECK --interval=15s --timeout=10s --start-period=10m CMD ["latticemt", "health"]
+ENTRYPOINT ["latticemt"]
+CMD ["serve"]
+
+FROM runtime AS cuda
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+COPY --from=install-cuda /opt/latticemt /opt/latticemt
+
+FROM runtime AS cpu
+COPY --from=install-cpu /opt/latticemt /opt/latticemt

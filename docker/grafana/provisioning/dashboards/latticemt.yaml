@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: latticemt
+    type: file
+    options: {path: /etc/dashboards}

@@ -1,0 +1,56 @@
+"""What can be checked of the compose files and the Kubernetes manifests with no container engine."""
+
+import json
+import os
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+import yaml
+
+from latticemt_client.wire import LIVENESS, SERVICE
+from latticemt_server.config import Config
+from support import ROOT
+from support.servers import output_of
+
+DOCKER = ROOT / "docker"
+VARIABLES = {f"LATTICEMT_{each.name.upper()}" for each in fields(Config)} | {"LATTICEMT_MODEL", "HF_TOKEN"}
+
+
+@pytest.mark.parametrize("overrides", [[], ["gpu"], ["replicas"], ["gpu", "replicas"]], ids=str)
+def test_compose_publishes_on_loopback_only(overrides):
+    files = [f"--file={DOCKER / '.'.join(['compose', *each, 'yaml'])}" for each in [(), *zip(overrides)]]
+    environment = {name: value for name, value in os.environ.items() if name not in VARIABLES}
+    shown = output_of("docker-compose", *files, "config", "--format=json", env=environment)
+    services = json.loads(shown)["services"]
+    ports = [port for service in services.values() for port in service.get("ports", [])]
+    assert sorted((port["host_ip"], port["published"]) for port in ports) == [
+        ("127.0.0.1", port) for port in ("3000", "50051", "9090")
+    ]
+    for volume in (volume for service in services.values() for volume in service["volumes"]):
+        assert volume["type"] == "volume" or Path(volume["source"]).exists()
+    server = services["latticemt"]
+    assert set(server["environment"]) <= VARIABLES and server["environment"].get("LATTICEMT_API_KEY") is None
+    assert f" AS {server['build']['target']}\n" in (ROOT / "Dockerfile").read_text()
+    assert (server["build"]["target"] == "cuda") == ("gpu" in overrides)
+
+
+def test_kubernetes_manifests_fit_the_schema_and_the_server():
+    schema = pytest.importorskip("kubernetes_validate")
+    documents = list(yaml.safe_load_all(output_of("kubectl", "kustomize", DOCKER / "kubernetes")))
+    for document in documents:
+        schema.validate(document, "1.32", strict=True)
+    pods = {
+        each["metadata"]["name"]: each["spec"]["template"]["spec"]
+        for each in documents
+        if each["kind"] == "Deployment"
+    }
+    (settings,) = (each["metadata"]["name"] for each in documents if each["kind"] == "ConfigMap")
+    assert pods["latticemt-front"]["volumes"][0]["configMap"]["name"] == settings
+    (server,) = pods["latticemt"]["containers"]
+    variables = {each["name"]: each.get("value") for each in server["env"]}
+    assert set(variables) <= VARIABLES
+    draining = float(variables["LATTICEMT_DRAIN_DELAY"]) + Config.drain_seconds
+    assert pods["latticemt"]["terminationGracePeriodSeconds"] > draining
+    assert server["livenessProbe"]["grpc"] == {"port": Config.port, "service": LIVENESS}
+    assert server["readinessProbe"]["grpc"] == {"port": Config.port, "service": SERVICE}
