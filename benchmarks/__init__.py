@@ -1,4 +1,4 @@
-"""Measurements. `python -m benchmarks --help` lists them; docs/performance.md has the method and the figures."""
+"""Measurements. `python -m benchmarks --help` lists them; docs/performance.md has the figures."""
 
 import sys
 from pathlib import Path

@@ -19,16 +19,15 @@ def option(default: T, help: str, *flags: str, **settings: Any) -> T:
 def _parameter(field: dataclasses.Field[Any], panel: str) -> inspect.Parameter:
     flags, settings = field.metadata["option"]
     shown = field.default not in (None, "", False)
-    annotation = Annotated[
-        field.type, typer.Option(*flags, rich_help_panel=panel, show_default=shown, **settings)
-    ]
+    details = typer.Option(*flags, rich_help_panel=panel, show_default=shown, **settings)
+    annotation = Annotated[field.type, details]  # type: ignore[name-defined]
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=annotation
     )
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """`command`, with an option for each field of its dataclass parameters. A group's docstring is its heading."""
+    """`command`, with an option for each field of its dataclass parameters, headed by their docstrings."""
     groups: dict[str, Any] = {}
     parameters: list[inspect.Parameter] = []
     for parameter in inspect.signature(command).parameters.values():

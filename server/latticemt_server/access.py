@@ -75,7 +75,8 @@ class KeyCheck(grpc.aio.ServerInterceptor):
             async with observed(method if method in METHODS else "other", context, self._metrics):
                 raise Refusal(
                     grpc.StatusCode.UNAUTHENTICATED,
-                    "the API key is missing or wrong; send it with --api-key, or as `authorization: Bearer KEY`",
+                    "the API key is missing or wrong; send it with --api-key, "
+                    "or as `authorization: Bearer KEY`",
                 )
 
         return grpc.stream_stream_rpc_method_handler(refuse)

@@ -5,7 +5,10 @@ from latticemt.results import Result
 from latticemt_client.v1 import translator_pb2 as pb
 
 _ORIGINS = {"": pb.ORIGIN_UNSPECIFIED, "lattice": pb.ORIGIN_LATTICE, "model": pb.ORIGIN_MODEL}
-_KINDS = {LatticeError: pb.ERROR_KIND_LATTICE, LimitError: pb.ERROR_KIND_LIMIT}
+_KINDS: dict[type[Exception], pb.ErrorKind.ValueType] = {
+    LatticeError: pb.ERROR_KIND_LATTICE,
+    LimitError: pb.ERROR_KIND_LIMIT,
+}
 
 
 def result_message(result: Result) -> pb.Result:

@@ -52,7 +52,9 @@ def test_nothing_is_lost_when_a_replica_stops_midway(balancer, stop, tmp_path):
         replicas = [stack.enter_context(serve(tmp_path, *flags)) for _ in range(2)]
         settings, arguments = balancer(port, [each.address for each in replicas])
         (tmp_path / "settings.json").write_text(settings)
-        stack.enter_context(running([path, *arguments, tmp_path / "settings.json"], stderr=subprocess.DEVNULL))
+        stack.enter_context(
+            running([path, *arguments, tmp_path / "settings.json"], stderr=subprocess.DEVNULL)
+        )
         eventually(lambda: listens(port))
         client = stack.enter_context(Client(f"127.0.0.1:{port}"))
         threads = stack.enter_context(ThreadPoolExecutor(8))

@@ -12,7 +12,7 @@ GRAPH = b"""3 hyp=0 stack=0
 3 hyp=3 stack=1 back=0 score=-3 transition=-3e0 recombined=2 forward=8 fscore=-0.5 covered=0-0 out=
 3 hyp=5 stack=1 back=0 score=1 transition=1 forward=77 fscore=0 covered=1-1 out=Sackgasse
 3 hyp=8 stack=2 back=2 score=-1.5 transition=-0.500 forward=-1 fscore=0.000 covered=1-1 out=Wert out=1
-3 hyp=9 stack=2 back=0 score=0.25 transition=0.25 forward=-1 fscore=0.000 covered=0-1 out=a &amp;lt; &#91; b &#93;
+3 hyp=9 stack=2 back=0 score=0.25 transition=0.25 forward=-1 fscore=0 covered=0-1 out=a &amp;lt; &#91; b &#93;
 """
 PATHS = {"der Wert out=1": -1.5, "Wert out=1": -3.5, "a &amp;lt; &#91; b &#93;": 0.25}
 

@@ -1,6 +1,8 @@
 """Real servers on loopback: on a thread of the test, or as the `serve` command."""
 
 import json
+import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from latticemt_server.background import serving

@@ -1,4 +1,4 @@
-"""The real worker, with faults that a source sentence can ask for. Each pass of the model `none` takes 2 ms."""
+"""The real worker, with faults that a source sentence can ask for. A pass of the model `none` takes 2 ms."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""Opening, recognising and cutting files into one payload a sentence. This needs neither gRPC nor protobuf."""
+"""Opening, recognising and cutting files into one payload a sentence. It needs no gRPC or protobuf."""
 
 from latticemt_client.files.lattices import FORMATS, Payload, cut, recognise
 from latticemt_client.files.opening import (

@@ -25,7 +25,7 @@ def read_pairs(
     count = 0
     for count, line in enumerate(lines, 1):
         waiting = waiting or next(payloads, None)
-        # Before the numbering is known, an empty line takes only a lattice with no arcs, or one numbered for it.
+        # Until the numbering is known, an empty line takes only a lattice with no arcs, or with its number.
         if (
             waiting
             and first is None

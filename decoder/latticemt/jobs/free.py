@@ -120,7 +120,7 @@ class _FreeTranslator:
         return text
 
     def _rescored(self, sentence: str, finished: list[Found]) -> _Steps[list[Found]]:
-        """The model may spell a text in other tokens than its tokenizer does, but a score is that of the text."""
+        """The model may spell a text in other tokens than its tokenizer does, but a score is the text's."""
         encode = self._model.target_vocabulary.encode
         respelled = [each.text for each in finished if encode(each.text) != each.tokens[:-1]]
         scores = yield from scores_of(self._model, self._direction, sentence, respelled)

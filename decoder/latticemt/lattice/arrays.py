@@ -47,7 +47,7 @@ class Lattice:
         finals: Iterable[int] | Mapping[int, float],
         start: int = 0,
     ) -> "Lattice":
-        """A lattice from `(source, target, words, score)` arcs. `finals` may give each final state a score."""
+        """A lattice from `(source, target, words, score)` arcs. `finals` may map final states to scores."""
         rows = list(arcs)
         sources, targets, words, scores = ([row[column] for row in rows] for column in range(4))
         final_scores = list(finals.values()) if isinstance(finals, Mapping) else []

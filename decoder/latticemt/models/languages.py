@@ -90,6 +90,7 @@ class Languages:
         before, after = (
             ((), (self.end, *source_mark)) if self.source_mark_last else (source_mark, (self.end,))
         )
+        start: tuple[int, ...]
         if self.target_mark == "before source":
             before, start = target_mark, (self.start,)
         else:
@@ -151,5 +152,5 @@ def languages_of(config: Any, tokenizer: Any) -> Languages:
 
 
 def _single_language(code: str | None) -> dict[str, int | None]:
-    """OPUS-MT names a side by its language, or by a group (`ROMANCE`, `gem`) whose members it does not list."""
+    """OPUS-MT names a side by its language, or by a group (`ROMANCE`, `gem`) of unlisted members."""
     return {code: None} if code and len(plain(code)) == 2 else {}

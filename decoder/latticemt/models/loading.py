@@ -74,7 +74,8 @@ def _read(name: str, local: bool) -> tuple[Any, Any]:
     config = transformers.AutoConfig.from_pretrained(name, **options)
     if config.model_type not in FAMILIES:
         raise ModelError(
-            f"the model {name!r} is of type {config.model_type!r}; use T5, Flan-T5, Marian, M2M100, NLLB or mBART"
+            f"the model {name!r} is of type {config.model_type!r}; "
+            "use T5, Flan-T5, Marian, M2M100, NLLB or mBART"
         )
     model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
         name, dtype=torch.float32, output_loading_info=True, **options

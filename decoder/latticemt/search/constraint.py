@@ -66,7 +66,7 @@ class AnyToken:
 
 
 class Texts:
-    """A prefix tree of given texts, each with its tokens. A state is a depth and the texts that pass through it."""
+    """A prefix tree of given texts, each with its tokens. A state is a depth and the texts there."""
 
     def __init__(self, tokens: Mapping[str, Sequence[int]], end: int) -> None:
         self._tokens = {text: (*ids, end) for text, ids in tokens.items()}

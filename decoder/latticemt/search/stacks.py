@@ -114,7 +114,7 @@ class Search:
         return len(node.expansion.choices) == 1 and node.expansion.free is None
 
     def _needs_log_probabilities(self) -> bool:
-        """While one hypothesis is the ancestor of all that can win, its score cancels out of every comparison."""
+        """While one hypothesis is the ancestor of all that can win, its score cancels out everywhere."""
         return (
             self._policy.exact or self._policy.length_bonus is None or len(self._live) > 1 or bool(self.found)
         )
@@ -199,7 +199,8 @@ class Search:
         if kept and self._tokens >= self._max_tokens:
             if not (self.found and kept[0].parent.expansion.free):
                 raise LimitError(
-                    f"the translation runs past {self._max_tokens} tokens, the most that the model takes; split the sentence"
+                    f"the translation runs past {self._max_tokens} tokens, the most that the model takes; "
+                    "split the sentence"
                 )
             kept = []
         if going_on and policy.exact:

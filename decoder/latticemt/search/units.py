@@ -8,7 +8,7 @@ import heapq
 import math
 from collections.abc import Callable
 from operator import itemgetter
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from latticemt.errors import LimitError
 from latticemt.lattice import graph
@@ -72,7 +72,9 @@ class UnitGraph:
         if place.units is not None:
             return place.units
         # Among equal losses the newest comes first, so that the best unit is reached within the budget.
-        heap = [(loss, i, text, (word,), at) for i, (loss, text, word, *at) in enumerate(place.starts)]
+        heap: list[tuple[float, int, str, Words, Any]] = [
+            (loss, i, text, (word,), at) for i, (loss, text, word, *at) in enumerate(place.starts)
+        ]
         seen: set[tuple[str, Place]] = set()
         units: list[Unit] = []
         pushed = 0
@@ -80,7 +82,7 @@ class UnitGraph:
             if not heap:
                 break
             loss, _, text, words, at = heapq.heappop(heap)
-            after = self._place(*at)  # type: ignore[arg-type]
+            after = self._place(*at)
             if (text, after) in seen:
                 continue
             seen.add((text, after))
@@ -114,7 +116,7 @@ class UnitGraph:
         return place
 
     def _leaving(self, first: int) -> tuple[list[tuple[float, Words, int]], float]:
-        """The phrases that can follow a state, the best first, and the loss of ending there. Epsilon arcs are followed."""
+        """The phrases that can follow a state and its epsilon arcs, best first, and the loss of ending."""
         if first in self._phrases:
             return self._phrases[first]
         lattice = self._lattice

@@ -56,7 +56,7 @@ def _starts_a_word(stretch: _Stretch) -> bool:
 
 
 class Unspellable:
-    """The characters of one source sentence that do not survive `round_trip`, which writes `hole` for unknown ones."""
+    """A sentence's characters that do not survive `round_trip`, which writes `hole` for unknown ones."""
 
     def __init__(self, source: str, round_trip: Callable[[str], str], hole: str) -> None:
         self._hole = hole
@@ -71,7 +71,7 @@ class Unspellable:
             self._unknown.append(_stretch(source[slice(*found.span())], seen, *found.span()))
         for place, character in enumerate(source):
             form = forms.get(character, character)
-            # A ligature or a full-width letter is only a way to write its letters. Invisible marks are not carried.
+            # A ligature or full-width letter only stands for its letters. Invisible marks are not carried.
             is_letters = unicodedata.category(character) in ("Ll", "Lu", "Lo") and character not in "ªº"
             if form and form != character and hole not in form and not is_letters:
                 self._rewritten.append((_stretch(character, seen, place, place + 1), form))
@@ -102,9 +102,8 @@ class Unspellable:
     def _fit(hole: _Stretch, stretch: _Stretch) -> float | None:
         if _starts_a_word(hole) and hole.after[0].islower() and not stretch.after[0].isalpha():
             return None  # the model means a capital letter
-        shared = len(commonprefix([hole.before[::-1], stretch.before[::-1]])) + len(
-            commonprefix([hole.after, stretch.after])
-        )
+        sides = (hole.before[::-1], stretch.before[::-1]), (hole.after, stretch.after)
+        shared = sum(len(commonprefix(side)) for side in sides)  # noqa: RUF071 (characters are meant)
         return shared - abs(hole.place - stretch.place)
 
     def _undo(self, text: str, stretch: _Stretch, form: str) -> str:
