@@ -10,12 +10,18 @@ import typer
 from latticemt.errors import LatticeMTError
 from latticemt_cli import health, info, serve, translate
 from latticemt_cli.groups import with_groups
+from latticemt_cli.lattice import best, convert, draw
+from latticemt_cli.lattice import info as lattice_info
 from latticemt_cli.output import complain
 from latticemt_client import ClientError, FileError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (translate.translate, serve.serve, info.info, health.health):
     app.command()(with_groups(command))
+lattice = typer.Typer(no_args_is_help=True, help="Look at lattices, and convert them.")
+for subcommand in (best.best, lattice_info.info, convert.convert, draw.draw):
+    lattice.command()(with_groups(subcommand))
+app.add_typer(lattice, name="lattice")
 
 
 def _show_version(wanted: bool) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from latticemt.errors import SettingsError
 from latticemt.settings import Settings
 from latticemt_cli.groups import option
+from latticemt_client.files import FORMATS, Dialect, read_bytes
 
 if TYPE_CHECKING:
     from latticemt_client import Client
@@ -27,9 +28,36 @@ class Search:
     tokenized: bool = option(
         False, "The source is Moses-tokenized; print the lattice's own tokens.", "--tokenized"
     )
+    recase: str = option("", "Words that the model may capitalize: all, first or off. Default: as needed.")
 
     def __post_init__(self) -> None:
         Settings(**vars(self))
+
+
+@dataclass(frozen=True)
+class Formats:
+    """Lattice files (settled from the file where it shows them)."""
+
+    format: str = option("", f"{', '.join(FORMATS)}.")
+    weights: str | None = option(
+        None, "Feature weights, such as moses.ini, for a hypergraph.", metavar="FILE"
+    )
+    symbols: str | None = option(None, "OpenFST's symbol table.", metavar="FILE")
+    fst_kind: str = option("", "For OpenFST text: acceptor or transducer.")
+    labels: str = option("", "For OpenFST text: words or ids.")
+    plf_values: str = option("", "probabilities or logs.")
+    bars: str = option("", "What a|b is: factors, phrases or text.")
+    factor: int = option(0, "Which factor is the word, from 0. Default: 0.")
+    factor_delimiter: str = option("", "If it is not |.")
+    source_factors: int = option(0, "The factors of a source word in an extended search graph.")
+    pieces: str = option("", "Pieces of words: bpe, sentencepiece or none.")
+
+    def dialect(self) -> Dialect:
+        tables = {
+            name: read_bytes(path) if (path := getattr(self, name)) else b""
+            for name in ("weights", "symbols")
+        }
+        return Dialect(**vars(self) | tables)
 
 
 @dataclass(frozen=True)

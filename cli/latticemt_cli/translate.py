@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from latticemt.errors import SettingsError
-from latticemt_cli.options import Machine, ModelChoice, Remote, Search, connected
+from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search, connected
 from latticemt_cli.output import OutputFormat, complain, progress, render
-from latticemt_client.files import FORMATS, open_bytes, read_pairs
+from latticemt_client.files import open_bytes, read_pairs
 
 if TYPE_CHECKING:
     from latticemt_client import Result
@@ -27,12 +27,10 @@ def translate(
     lattices: Annotated[
         str | None, typer.Option(help="A file of lattices, or a folder of numbered files.", metavar="PATH")
     ] = None,
-    format: Annotated[
-        str, typer.Option(help=f"The lattices' format, if not recognised: {', '.join(FORMATS)}.")
-    ] = "",
     output_format: Annotated[OutputFormat, typer.Option(case_sensitive=False)] = OutputFormat.TEXT,
     choice: ModelChoice,
     search: Search,
+    formats: Formats,
     machine: Machine,
     remote: Remote,
 ) -> None:
@@ -42,7 +40,7 @@ def translate(
         raise SettingsError(
             "the model 'none' only picks a lattice's best path; give --lattices, or another model"
         )
-    pairs = read_pairs(source, lattices, format)
+    pairs = read_pairs(source, lattices, formats.dialect())
     typed = source is None and sys.stdin.isatty()
     first = [] if typed else list(islice(pairs, 1))  # so that a wrong file is reported before a model loads
     with connected(choice, machine, remote) as client:

@@ -15,10 +15,11 @@ from latticemt_client.errors import (
     UnavailableError,
     UnknownModelError,
 )
-from latticemt_client.files import FileError
+from latticemt_client.files import Dialect, FileError, Payload
 
 if TYPE_CHECKING:
     from latticemt_client.aio import AsyncClient
+    from latticemt_client.builder import LatticeBuilder, combine_outputs
     from latticemt_client.results import Hypothesis, Result
     from latticemt_client.sync import Client
     from latticemt_client.v1.translator_pb2 import Lattice
@@ -29,17 +30,21 @@ __all__ = [
     "Client",
     "ClientError",
     "DeadlineError",
+    "Dialect",
     "FileError",
     "Hypothesis",
     "InvalidRequestError",
     "Lattice",
+    "LatticeBuilder",
     "LatticeError",
     "OverloadedError",
+    "Payload",
     "Result",
     "ServerError",
     "TooLargeError",
     "UnavailableError",
     "UnknownModelError",
+    "combine_outputs",
 ]
 
 _NEED_GRPC = {
@@ -47,7 +52,9 @@ _NEED_GRPC = {
     "Client": "sync",
     "Hypothesis": "results",
     "Lattice": "v1.translator_pb2",
+    "LatticeBuilder": "builder",
     "Result": "results",
+    "combine_outputs": "builder",
 }
 
 

@@ -10,7 +10,7 @@ import grpc
 from latticemt_client.backlog import Backlog, serialize
 from latticemt_client.connection import Connection
 from latticemt_client.errors import ServerError
-from latticemt_client.files import StrPath, read_pairs
+from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
 from latticemt_client.requests import ItemLike, LatticeLike, Options, score_request, translate_request
 from latticemt_client.results import Hypothesis, Result
 from latticemt_client.v1 import translator_pb2 as pb
@@ -59,11 +59,12 @@ class AsyncClient(Connection[grpc.aio.Channel]):
         self,
         source: StrPath,
         lattices: StrPath | None = None,
+        dialect: Dialect = UNSETTLED,
         *,
         timeout: float | None = None,
         **options: Unpack[Options],
     ) -> AsyncGenerator[Result, None]:
-        return self.translate_many(read_pairs(source, lattices), timeout=timeout, **options)
+        return self.translate_many(read_pairs(source, lattices, dialect), timeout=timeout, **options)
 
     async def score(
         self, source: str, texts: Sequence[str], *, timeout: float | None = None, **options: Unpack[Options]
@@ -143,10 +144,11 @@ async def _fill(
 async def _send(call: Any, backlog: Backlog, added: asyncio.Event) -> None:
     number = backlog.answered
     with suppress(grpc.RpcError, asyncio.InvalidStateError):  # the reading side learns why
-        await call.write(backlog.opening)
+        await call.write(backlog.opening())
         while number < backlog.added or not backlog.complete:
             if number < backlog.added:
-                await call.write(backlog.message(number))
+                for message in backlog.messages(number):
+                    await call.write(message)
                 number += 1
             else:
                 added.clear()

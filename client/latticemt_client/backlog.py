@@ -1,9 +1,10 @@
 """The unanswered items of a stream. They bound its memory, and are sent again if it breaks."""
 
 from collections import deque
+from typing import NamedTuple
 
-from latticemt_client.files import MAX_LATTICE_BYTES
-from latticemt_client.requests import ItemLike, Options, item_fields, options_message
+from latticemt_client.files import MAX_LATTICE_BYTES, UNSETTLED, Dialect
+from latticemt_client.requests import ItemLike, Options, dialect_of, item_fields, options_message
 from latticemt_client.results import Result
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_client.wire import MAX_MESSAGE_BYTES
@@ -18,18 +19,24 @@ _TOO_LARGE = pb.Error(
 _STAND_IN = pb.TranslateStreamRequest(item=pb.Item()).SerializeToString()
 
 
-def serialize(item: ItemLike) -> bytes | None:
-    """The stream's message for `item`, or None if the server would end the stream over its size."""
+class Entry(NamedTuple):
+    message: bytes | None
+    """None if the server would end the stream over its size."""
+    dialect: Dialect | None
+
+
+def serialize(item: ItemLike) -> Entry:
     message = pb.TranslateStreamRequest(item=item_fields(item)).SerializeToString()  # type: ignore[arg-type]
-    return message if len(message) <= MAX_MESSAGE_BYTES else None
+    return Entry(message if len(message) <= MAX_MESSAGE_BYTES else None, dialect_of(item))
 
 
 class Backlog:
     """Items are numbered from 0 over the whole stream. The caller does any locking and waiting."""
 
     def __init__(self, options: Options) -> None:
-        self.opening = pb.TranslateStreamRequest(options=options_message(options)).SerializeToString()
-        self._messages: deque[bytes | None] = deque()
+        self._options = options_message(options)
+        self._dialect = UNSETTLED
+        self._entries: deque[Entry] = deque()
         self._bytes = 0
         self.answered = 0
         self.complete = False
@@ -39,26 +46,34 @@ class Backlog:
 
     @property
     def added(self) -> int:
-        return self.answered + len(self._messages)
+        return self.answered + len(self._entries)
 
     @property
     def has_room(self) -> bool:
-        return len(self._messages) < _MOST_ITEMS and self._bytes < _MOST_BYTES
+        return len(self._entries) < _MOST_ITEMS and self._bytes < _MOST_BYTES
 
     @property
     def finished(self) -> bool:
-        return self.complete and not self._messages
+        return self.complete and not self._entries
 
-    def add(self, message: bytes | None) -> None:
-        self._messages.append(message)
-        self._bytes += len(message or b"")
+    def add(self, entry: Entry) -> None:
+        self._entries.append(entry)
+        self._bytes += len(entry.message or b"")
 
-    def message(self, number: int) -> bytes:
-        """An item that is too large keeps its place as an empty one."""
-        return self._messages[number - self.answered] or _STAND_IN
+    def opening(self, dialect: Dialect = UNSETTLED) -> bytes:
+        """The message with the options, which starts each attempt."""
+        self._dialect, request = dialect, pb.TranslateStreamRequest(options=self._options)
+        request.options.dialect.CopyFrom(pb.Dialect(**vars(dialect)))
+        return request.SerializeToString()
+
+    def messages(self, number: int) -> list[bytes]:
+        """An item, after its dialect if that is new. One that is too large is sent as an empty one."""
+        message, dialect = self._entries[number - self.answered]
+        opening = [self.opening(dialect)] if dialect and dialect != self._dialect else []
+        return [*opening, message or _STAND_IN]
 
     def answer(self, response: pb.TranslateStreamResponse) -> Result:
-        message = self._messages.popleft()
+        message = self._entries.popleft().message
         self._bytes -= len(message or b"")
         self.answered += 1
         return Result(pb.Result(error=_TOO_LARGE) if message is None else response.result)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias, TypedDict
 
 from latticemt_client.errors import InvalidRequestError
-from latticemt_client.files import Payload
+from latticemt_client.files import UNSETTLED, Dialect, Payload
 from latticemt_client.v1 import translator_pb2 as pb
 
 LatticeLike: TypeAlias = pb.Lattice | Payload | bytes
@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     preset: str | None
     tokenized: bool
     text_only: bool
+    recase: str | None
 
 
 def options_message(options: Options) -> pb.Options:
@@ -41,6 +42,14 @@ def options_message(options: Options) -> pb.Options:
     return message
 
 
+def dialect_of(item: ItemLike) -> Dialect | None:
+    """None for an item with no file."""
+    lattice = None if isinstance(item, str) else item[1]
+    return (
+        lattice.dialect if isinstance(lattice, Payload) else UNSETTLED if isinstance(lattice, bytes) else None
+    )
+
+
 def item_fields(item: ItemLike) -> dict[str, Any]:
     """An item as a dictionary, which protobuf reads with one copy of a large lattice."""
     source, lattice = (item, None) if isinstance(item, str) else item
@@ -51,15 +60,20 @@ def item_fields(item: ItemLike) -> dict[str, Any]:
             return {"source": source, "lattice": lattice}
         case bytes():
             return {"source": source, "file": {"data": lattice}}
-        case Payload(data, format, first_line):
-            return {"source": source, "file": {"data": data, "format": format, "first_line": first_line}}
+        case Payload(data, _, first_line):
+            return {"source": source, "file": {"data": data, "first_line": first_line}}
     raise TypeError(f"a lattice is a Lattice, a Payload or a file's bytes, not {type(lattice).__name__}")
 
 
 def translate_request(items: Iterable[ItemLike], options: Options) -> pb.TranslateRequest:
     request = pb.TranslateRequest(options=options_message(options))
+    shared = None
     for item in items:
-        request.items.add(**item_fields(item))
+        added, dialect = request.items.add(**item_fields(item)), dialect_of(item)
+        if dialect is not None and dialect != shared:
+            place = added.file if shared else request.options
+            place.dialect.CopyFrom(pb.Dialect(**vars(dialect)))
+            shared = shared or dialect
     return request
 
 

@@ -10,7 +10,7 @@ import grpc
 from latticemt_client.backlog import Backlog, serialize
 from latticemt_client.connection import Connection
 from latticemt_client.errors import ServerError
-from latticemt_client.files import StrPath, read_pairs
+from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
 from latticemt_client.requests import ItemLike, LatticeLike, Options, score_request, translate_request
 from latticemt_client.results import Hypothesis, Result
 from latticemt_client.v1 import translator_pb2 as pb
@@ -60,12 +60,13 @@ class Client(Connection[grpc.Channel]):
         self,
         source: StrPath,
         lattices: StrPath | None = None,
+        dialect: Dialect = UNSETTLED,
         *,
         timeout: float | None = None,
         **options: Unpack[Options],
     ) -> Generator[Result, None, None]:
         """`translate_many` for a file of one sentence a line, and a file or folder of lattices."""
-        return self.translate_many(read_pairs(source, lattices), timeout=timeout, **options)
+        return self.translate_many(read_pairs(source, lattices, dialect), timeout=timeout, **options)
 
     def score(
         self, source: str, texts: Sequence[str], *, timeout: float | None = None, **options: Unpack[Options]
@@ -127,9 +128,9 @@ class _Feed:
 
     def fill(self) -> None:
         try:
-            for message in map(serialize, self._items):
+            for entry in map(serialize, self._items):
                 with self._changed:
-                    self.backlog.add(message)
+                    self.backlog.add(entry)
                     self._changed.notify_all()
                     self._changed.wait_for(lambda: self.backlog.has_room or self._attempt is None)
                     if self._attempt is None:
@@ -146,7 +147,7 @@ class _Feed:
         with self._changed:
             self._attempt = object()
             self._changed.notify_all()
-            return self._messages(self._attempt, self.backlog.answered)
+            return self._messages(self._attempt, self.backlog.opening(), self.backlog.answered)
 
     def answer(self, response: pb.TranslateStreamResponse) -> Result:
         with self._changed:
@@ -158,15 +159,15 @@ class _Feed:
             self._attempt = None
             self._changed.notify_all()
 
-    def _messages(self, attempt: object, number: int) -> Iterator[bytes]:
+    def _messages(self, attempt: object, opening: bytes, number: int) -> Iterator[bytes]:
         backlog = self.backlog
-        yield backlog.opening
+        yield opening
         while True:
             with self._changed:
                 while number == backlog.added and not backlog.complete and self._attempt is attempt:
                     self._changed.wait()
                 if number == backlog.added or self._attempt is not attempt:
                     return
-                message = backlog.message(number)
-            yield message
+                messages = backlog.messages(number)
+            yield from messages
             number += 1

@@ -13,14 +13,16 @@ from latticemt.errors import (
 )
 from latticemt.results import Hypothesis, LatticeSize, Result, Stack
 from latticemt.settings import Settings
-from latticemt_client.files import FileError
+from latticemt_client.files import Dialect, FileError, Payload
 
 if TYPE_CHECKING:
     from latticemt.lattice.arrays import Lattice
     from latticemt.lattice.reading import read_lattices
+    from latticemt.lattice.writing import write_lattices
     from latticemt.translator import Translator
 
 __all__ = [
+    "Dialect",
     "FileError",
     "Hypothesis",
     "LanguageError",
@@ -30,15 +32,22 @@ __all__ = [
     "LatticeSize",
     "LimitError",
     "ModelError",
+    "Payload",
     "Result",
     "Settings",
     "SettingsError",
     "Stack",
     "Translator",
     "read_lattices",
+    "write_lattices",
 ]
 
-_NEED_NUMBA = {"Lattice": "lattice.arrays", "read_lattices": "lattice.reading", "Translator": "translator"}
+_NEED_NUMBA = {
+    "Lattice": "lattice.arrays",
+    "read_lattices": "lattice.reading",
+    "Translator": "translator",
+    "write_lattices": "lattice.writing",
+}
 
 
 def __getattr__(name: str) -> Any:

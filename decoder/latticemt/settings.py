@@ -34,12 +34,16 @@ class Settings:
     """`paper`: the search of Khayrallah et al. (2017). Settings that are given override it."""
     tokenized: bool = False
     """The source is Moses-tokenized and escaped, and the lattice's own tokens are returned."""
+    recase: str = ""
+    """Which words the model may capitalize: `all`, `first` or `off`. By default the lattice decides."""
     text_only: bool = False
     """Return no scores and no stack statistics. The text is the same, and comes sooner."""
 
     def __post_init__(self) -> None:
         if self.preset not in ("", "paper"):
             raise SettingsError(f"the preset {quote(self.preset)} is unknown; the only one is 'paper'")
+        if self.recase not in ("", "all", "first", "off"):
+            raise SettingsError(f"recase is {quote(self.recase)}, but must be all, first or off")
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
             if value is not None and not low <= value <= high:

@@ -13,7 +13,7 @@ from latticemt.machine import usable_cores
 from latticemt.models.opening import open_model
 from latticemt.results import Hypothesis, Result
 from latticemt.settings import Settings
-from latticemt_client.files import StrPath, read_pairs
+from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
 
 _MOST_THREADS = 8
 _AHEAD = 1024
@@ -54,10 +54,10 @@ class Translator:
         return self._run(partial(start, *((item, None) if isinstance(item, str) else item)) for item in items)
 
     def translate_files(
-        self, source: StrPath, lattices: StrPath | None = None, **settings: Any
+        self, source: StrPath, lattices: StrPath | None = None, dialect: Dialect = UNSETTLED, **settings: Any
     ) -> Iterator[Result]:
         """`translate_many` for a file of one sentence a line, and a file or folder of lattices."""
-        return self.translate_many(read_pairs(source, lattices), **settings)
+        return self.translate_many(read_pairs(source, lattices, dialect), **settings)
 
     def score(self, source: str, texts: Sequence[str], *, tokenized: bool = False) -> list[Hypothesis]:
         """The model's score for each of `texts` as a translation of `source`."""

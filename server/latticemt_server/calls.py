@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 import grpc
 from grpc import StatusCode
 
+from latticemt_client.files import UNSETTLED, Dialect
 from latticemt_client.wire import REQUEST_ID, RETRY_HINT
 from latticemt_server.logs import log, where
 from latticemt_server.metrics import Metrics
@@ -40,6 +41,10 @@ class Call:
     model: str = ""
     items: int = 0
     failed: int = 0
+    dialect: Dialect = UNSETTLED
+    """For the files that have none of their own."""
+    counted: Dialect | None = None
+    """The latest dialect whose tables have been counted against the queue."""
 
 
 def _request_id(context: Context) -> str:

@@ -9,14 +9,14 @@ from latticemt import limits
 from latticemt.errors import LanguageError, SettingsError, quote
 from latticemt.models.description import NO_MODEL, Description, check_scores
 from latticemt.settings import Settings
-from latticemt_client.files import MAX_LATTICE_BYTES
+from latticemt_client.files import MAX_LATTICE_BYTES, Dialect, FileError
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_client.wire import MAX_MESSAGE_BYTES
 from latticemt_server.calls import Refusal
 from latticemt_server.config import Config, ModelConfig
 from latticemt_server.messages import Order
 
-_NO_SETTINGS = ("model", "source_lang", "target_lang")
+_NO_SETTINGS = ("model", "source_lang", "target_lang", "dialect")
 _LONGEST_LANGUAGE = 64
 
 
@@ -58,6 +58,13 @@ class Catalogue:
             return Order(name, direction, Settings(**given))
         except (LanguageError, SettingsError) as error:
             raise Refusal(StatusCode.INVALID_ARGUMENT, str(error)) from None
+
+
+def dialect_of(message: pb.Dialect) -> Dialect:
+    try:
+        return Dialect(**{field.name: value for field, value in message.ListFields()})
+    except FileError as error:
+        raise Refusal(StatusCode.INVALID_ARGUMENT, str(error)) from None
 
 
 def _model_info(model: ModelConfig, description: Description) -> pb.ModelInfo:

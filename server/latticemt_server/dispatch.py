@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from latticemt_client.files import Dialect
+from latticemt_client.files.tables import KEPT_TABLES
 from latticemt_client.v1 import translator_pb2 as pb
-from latticemt_server.messages import Cancel, Run
+from latticemt_server.messages import Cancel, Keep, Run
 from latticemt_server.process import Process
 from latticemt_server.replies import internal_error
 from latticemt_server.turns import Turns
@@ -27,6 +29,7 @@ class Task:
     attachment: bytes
     size: int
     request_id: str
+    dialect: Dialect | None = None
     result: "asyncio.Future[pb.Result]" = field(default_factory=asyncio.Future)
     queued: float = field(default_factory=time.perf_counter)
     strikes: int = 0
@@ -41,6 +44,7 @@ class Seat:
         self.tasks: dict[int, Task] = {}
         self.calls: Counter[int] = Counter()
         self.bytes = 0
+        self._dialects: dict[Dialect, int] = {}
         self.most_of_a_call = max(8, batch_rows // 2)
         self.most = self.most_of_a_call * 5 // 4  # so that no one call takes every place
 
@@ -56,7 +60,18 @@ class Seat:
         task.seat, self.tasks[task.run.key] = self, task
         self.calls[task.run.call] += 1
         self.bytes += task.size
-        self.process.send(task.run, task.attachment)
+        run = task.run if task.dialect is None else task.run._replace(dialect=self._place(task.dialect))
+        self.process.send(run, task.attachment)
+
+    def _place(self, dialect: Dialect) -> int:
+        """Where the worker keeps `dialect`. A new one takes the place of the longest unused."""
+        if (place := self._dialects.pop(dialect, None)) is None:
+            place = len(self._dialects)
+            if place == KEPT_TABLES:
+                place = self._dialects.pop(next(iter(self._dialects)))
+            self.process.send(Keep(place, dialect))
+        self._dialects[dialect] = place
+        return place
 
     def release(self, task: Task) -> None:
         task.seat = None

@@ -12,6 +12,7 @@ from typing import IO, Any, NamedTuple
 from latticemt.models.description import Description
 from latticemt.models.languages import Direction
 from latticemt.settings import Settings
+from latticemt_client.files import Dialect
 from latticemt_server.config import ModelConfig
 
 _LENGTHS = struct.Struct("<QQ")
@@ -52,9 +53,17 @@ class Run(NamedTuple):
     source: str
     kind: str
     """`file`, `lattice`, `free` or `score`."""
-    format: str = ""
     first_line: int = 1
     texts: Sequence[str] = ()
+    dialect: int = -1
+    """For a file, the place that an earlier `Keep` named."""
+
+
+class Keep(NamedTuple):
+    """A dialect for later items. Its tables can be large, and so travel and are parsed only once."""
+
+    place: int
+    dialect: Dialect
 
 
 class Cancel(NamedTuple):

@@ -10,7 +10,7 @@ from grpc import StatusCode
 
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_server.calls import Call, Context, Refusal, observed
-from latticemt_server.catalogue import Catalogue
+from latticemt_server.catalogue import Catalogue, dialect_of
 from latticemt_server.config import Config
 from latticemt_server.dispatch import Dispatcher, Task
 from latticemt_server.messages import Order, Run
@@ -37,7 +37,7 @@ class Servicer:
 
     async def Translate(self, request: pb.TranslateRequest, context: Context) -> pb.TranslateResponse:
         async with observed("Translate", context, self._metrics) as call:
-            order = self._ready().order(request.options)
+            order, call.dialect = self._ready().order(request.options), dialect_of(request.options.dialect)
             return pb.TranslateResponse(results=await self._batch(call, order, request.items))
 
     async def Score(self, request: pb.ScoreRequest, context: Context) -> pb.ScoreResponse:
@@ -108,7 +108,7 @@ class Servicer:
         async for request in requests:
             if order is None or request.HasField("options"):
                 order = self._ready().order(request.options)
-                call.model = order.model
+                call.model, call.dialect = order.model, dialect_of(request.options.dialect)
             if request.HasField("item"):
                 task = self._task(call, order, request.item)
                 await stream.wait_for_room()
@@ -125,16 +125,19 @@ class Servicer:
 
     def _task(self, call: Call, order: Order, item: pb.Item | pb.ScoreItem) -> Task:
         run = partial(Run, next(self._keys), call.number, order, item.source)
+        dialect, size = None, len(item.source)
         if isinstance(item, pb.ScoreItem):
             message, data = run("score", texts=list(item.texts)), b""
         elif item.HasField("file"):
-            message, data = run("file", item.file.format, item.file.first_line or 1), item.file.data
+            message, data = run("file", item.file.first_line or 1), item.file.data
+            dialect = dialect_of(item.file.dialect) if item.file.HasField("dialect") else call.dialect
+            size += 0 if dialect is call.counted else len(dialect.weights) + len(dialect.symbols)
+            call.counted = dialect
         elif item.HasField("lattice"):
             message, data = run("lattice"), item.lattice.SerializeToString()
         else:
             message, data = run("free"), b""
-        size = len(data) + len(message.source) + len(message.format) + sum(map(len, message.texts))
-        return Task(message, data, size, call.request_id)
+        return Task(message, data, size + len(data) + sum(map(len, message.texts)), call.request_id, dialect)
 
 
 def _overloaded(why: str) -> Refusal:

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
@@ -22,16 +23,16 @@ from latticemt.models.description import NO_MODEL
 from latticemt.models.model import Model, no_model
 from latticemt.models.opening import open_model
 from latticemt.results import Result
-from latticemt_client.files import Payload, is_gzipped
+from latticemt_client.files import UNSETTLED, Dialect, Payload, is_gzipped
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_server import messages
 from latticemt_server.logs import where
-from latticemt_server.messages import Cancel, Load, Loaded, LoadFailed, Report, Run
+from latticemt_server.messages import Cancel, Keep, Load, Loaded, LoadFailed, Report, Run
 from latticemt_server.replies import error_message, result_message
 from latticemt_server.turns import Turns
 
 _READ_ASIDE = 1 << 20
-"""A lattice of more bytes is read on another thread, so that live sentences do not wait for it."""
+"""A lattice of more bytes, or with tables, is read on another thread, so that live sentences do not wait."""
 _PULSE = 0.5
 _PR_SET_PDEATHSIG = 1
 
@@ -45,9 +46,8 @@ class _Read(NamedTuple):
 
 def _arcs(data: bytes) -> Lattice:
     arcs = pb.Lattice.FromString(data)
-    return Lattice.from_columns(
-        arcs.sources, arcs.targets, arcs.words, arcs.scores, arcs.finals, arcs.final_scores, arcs.start
-    )
+    columns = arcs.sources, arcs.targets, arcs.words, arcs.scores, arcs.finals, arcs.final_scores
+    return replace(Lattice.from_columns(*columns, arcs.start), verbatim=arcs.verbatim)
 
 
 def _settled(read: Callable[[], Plan]) -> Callable[[], Plan]:
@@ -74,6 +74,7 @@ class Worker:
         self._engines: dict[str, Engine[int]] = {}
         self._waiting: dict[str, Turns[_Read]] = {}
         self._items: dict[int, Run] = {}
+        self._dialects: dict[int, Dialect] = {}
         self._report = Report([], [], [], 0, 0)
 
     def serve(self) -> None:
@@ -134,10 +135,16 @@ class Worker:
             except Empty:
                 return
             wait = False
-            if isinstance(message, Run):
-                self._items[message.key] = message
-                message = _Read(message, partial(self._prepare, message, data))
-                if len(data) * (10 if is_gzipped(data) else 1) > _READ_ASIDE:
+            if isinstance(message, Keep):
+                self._dialects[message.place] = message.dialect
+            elif isinstance(message, Run):
+                self._items[message.key], dialect = message, self._dialects.get(message.dialect, UNSETTLED)
+                message = _Read(message, partial(self._prepare, message, data, dialect))
+                if (
+                    len(data) * (10 if is_gzipped(data) else 1) > _READ_ASIDE
+                    or dialect.weights
+                    or dialect.symbols
+                ):
                     self._large.put(message)
                     continue
             if isinstance(message, _Read) and message.run.key in self._items:
@@ -146,12 +153,12 @@ class Worker:
                 self._waiting[run.order.model].remove(run.key)
                 self._engines[run.order.model].cancel(run.key)
 
-    def _prepare(self, run: Run, data: bytes) -> Plan:
+    def _prepare(self, run: Run, data: bytes, dialect: Dialect) -> Plan:
         name, direction, settings = run.order
         if run.kind == "score":
             return prepare_scoring(self._models[name], direction, run.source, run.texts, settings.tokenized)
         lattices: dict[str, LatticeLike] = {
-            "file": Payload(data, run.format, run.first_line),
+            "file": Payload(data, dialect, run.first_line),
             "lattice": partial(_arcs, data),
         }
         return prepare(self._models[name], direction, settings, run.source, lattices.get(run.kind))

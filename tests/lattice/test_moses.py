@@ -52,7 +52,7 @@ def test_escapes_are_undone_once(no_model):
 )
 def test_a_fault_names_its_line(old, new, message):
     with pytest.raises(LatticeError, match=message):
-        parse(Payload(GRAPH.replace(old, new), "moses", first_line=100))
+        parse(Payload(GRAPH.replace(old, new), first_line=100))
 
 
 def test_a_compression_bomb_is_refused():

@@ -24,57 +24,59 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$latticemt_client/v1/translator.proto\x12\x0clatticemt.v1\"\xcc\x02\n\x07Options\x12\r\n\x05model\x18\x01 \x01(\t\x12\x13\n\x0bsource_lang\x18\x02 \x01(\t\x12\x13\n\x0btarget_lang\x18\x03 \x01(\t\x12\x11\n\x04\x62\x65\x61m\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x13\n\x06margin\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x1b\n\x0elattice_weight\x18\x06 \x01(\x01H\x02\x88\x01\x01\x12\x19\n\x0clength_bonus\x18\x07 \x01(\x01H\x03\x88\x01\x01\x12\x12\n\x05nbest\x18\x08 \x01(\x05H\x04\x88\x01\x01\x12\x12\n\x05prune\x18\t \x01(\x01H\x05\x88\x01\x01\x12\x0e\n\x06preset\x18\n \x01(\t\x12\x11\n\ttokenized\x18\x0b \x01(\x08\x12\x11\n\ttext_only\x18\x0c \x01(\x08\x42\x07\n\x05_beamB\t\n\x07_marginB\x11\n\x0f_lattice_weightB\x0f\n\r_length_bonusB\x08\n\x06_nbestB\x08\n\x06_prune\"{\n\x04Item\x12\x0e\n\x06source\x18\x01 \x01(\t\x12)\n\x04\x66ile\x18\x02 \x01(\x0b\x32\x19.latticemt.v1.LatticeFileH\x00\x12(\n\x07lattice\x18\x03 \x01(\x0b\x32\x15.latticemt.v1.LatticeH\x00\x42\x0e\n\x0c\x61lternatives\"?\n\x0bLatticeFile\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x12\n\nfirst_line\x18\x03 \x01(\x03\"\x7f\n\x07Lattice\x12\x0f\n\x07sources\x18\x01 \x03(\x03\x12\x0f\n\x07targets\x18\x02 \x03(\x03\x12\r\n\x05words\x18\x03 \x03(\t\x12\x0e\n\x06scores\x18\x04 \x03(\x01\x12\r\n\x05start\x18\x05 \x01(\x03\x12\x0e\n\x06\x66inals\x18\x06 \x03(\x03\x12\x14\n\x0c\x66inal_scores\x18\x07 \x03(\x01\"\x87\x03\n\x06Result\x12,\n\nhypotheses\x18\x01 \x03(\x0b\x32\x18.latticemt.v1.Hypothesis\x12\"\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x13.latticemt.v1.Error\x12$\n\x06origin\x18\x03 \x01(\x0e\x32\x14.latticemt.v1.Origin\x12#\n\x06stacks\x18\x04 \x03(\x0b\x32\x13.latticemt.v1.Stack\x12.\n\x0bsize_before\x18\x05 \x01(\x0b\x32\x19.latticemt.v1.LatticeSize\x12-\n\nsize_after\x18\x06 \x01(\x0b\x32\x19.latticemt.v1.LatticeSize\x12\x1b\n\x0elattice_weight\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04rows\x18\x08 \x01(\x03\x12\x15\n\rqueue_seconds\x18\t \x01(\x01\x12\x14\n\x0cread_seconds\x18\n \x01(\x01\x12\x16\n\x0esearch_seconds\x18\x0b \x01(\x01\x42\x11\n\x0f_lattice_weight\"\xb0\x01\n\nHypothesis\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x12\n\x05score\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x18\n\x0bmodel_score\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x1a\n\rlattice_score\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x13\n\x06tokens\x18\x05 \x01(\x05H\x03\x88\x01\x01\x42\x08\n\x06_scoreB\x0e\n\x0c_model_scoreB\x10\n\x0e_lattice_scoreB\t\n\x07_tokens\"J\n\x05Stack\x12\x0f\n\x07offered\x18\x01 \x01(\x05\x12\x0c\n\x04kept\x18\x02 \x01(\x05\x12\x0e\n\x06pruned\x18\x03 \x01(\x05\x12\x12\n\nbest_score\x18\x04 \x01(\x01\"+\n\x0bLatticeSize\x12\x0e\n\x06states\x18\x01 \x01(\x05\x12\x0c\n\x04\x61rcs\x18\x02 \x01(\x05\"?\n\x05\x45rror\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.latticemt.v1.ErrorKind\x12\x0f\n\x07message\x18\x02 \x01(\t\"]\n\x10TranslateRequest\x12&\n\x07options\x18\x01 \x01(\x0b\x32\x15.latticemt.v1.Options\x12!\n\x05items\x18\x02 \x03(\x0b\x32\x12.latticemt.v1.Item\":\n\x11TranslateResponse\x12%\n\x07results\x18\x01 \x03(\x0b\x32\x14.latticemt.v1.Result\"b\n\x16TranslateStreamRequest\x12&\n\x07options\x18\x01 \x01(\x0b\x32\x15.latticemt.v1.Options\x12 \n\x04item\x18\x02 \x01(\x0b\x32\x12.latticemt.v1.Item\"?\n\x17TranslateStreamResponse\x12$\n\x06result\x18\x01 \x01(\x0b\x32\x14.latticemt.v1.Result\"*\n\tScoreItem\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\r\n\x05texts\x18\x02 \x03(\t\"^\n\x0cScoreRequest\x12&\n\x07options\x18\x01 \x01(\x0b\x32\x15.latticemt.v1.Options\x12&\n\x05items\x18\x02 \x03(\x0b\x32\x17.latticemt.v1.ScoreItem\"6\n\rScoreResponse\x12%\n\x07results\x18\x01 \x03(\x0b\x32\x14.latticemt.v1.Result\"\r\n\x0bInfoRequest\"\x7f\n\x0cInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\'\n\x06models\x18\x02 \x03(\x0b\x32\x17.latticemt.v1.ModelInfo\x12$\n\x06limits\x18\x03 \x01(\x0b\x32\x14.latticemt.v1.Limits\x12\x0f\n\x07\x64\x65vices\x18\x04 \x03(\t\"\xa2\x01\n\tModelInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x66\x61mily\x18\x02 \x01(\t\x12\r\n\x05\x64type\x18\x03 \x01(\t\x12\x12\n\nmax_tokens\x18\x04 \x01(\x05\x12\x13\n\x0bsource_lang\x18\x05 \x01(\t\x12\x13\n\x0btarget_lang\x18\x06 \x01(\t\x12\x14\n\x0csource_langs\x18\x07 \x03(\t\x12\x14\n\x0ctarget_langs\x18\x08 \x03(\t\"\xbf\x01\n\x06Limits\x12\x15\n\rmessage_bytes\x18\x01 \x01(\x03\x12\x15\n\rlattice_bytes\x18\x02 \x01(\x03\x12\x0c\n\x04\x61rcs\x18\x03 \x01(\x03\x12\x12\n\ncharacters\x18\x04 \x01(\x03\x12\x0c\n\x04\x62\x65\x61m\x18\x05 \x01(\x03\x12\r\n\x05nbest\x18\x06 \x01(\x03\x12\r\n\x05\x62\x61tch\x18\x07 \x01(\x03\x12\x13\n\x0bqueue_items\x18\x08 \x01(\x03\x12\x13\n\x0bqueue_bytes\x18\t \x01(\x03\x12\x0f\n\x07streams\x18\n \x01(\x03*F\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x12\n\x0eORIGIN_LATTICE\x10\x01\x12\x10\n\x0cORIGIN_MODEL\x10\x02*n\n\tErrorKind\x12\x1a\n\x16\x45RROR_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45RROR_KIND_LATTICE\x10\x01\x12\x14\n\x10\x45RROR_KIND_LIMIT\x10\x02\x12\x17\n\x13\x45RROR_KIND_INTERNAL\x10\x03\x32\xbf\x02\n\nTranslator\x12L\n\tTranslate\x12\x1e.latticemt.v1.TranslateRequest\x1a\x1f.latticemt.v1.TranslateResponse\x12\x62\n\x0fTranslateStream\x12$.latticemt.v1.TranslateStreamRequest\x1a%.latticemt.v1.TranslateStreamResponse(\x01\x30\x01\x12@\n\x05Score\x12\x1a.latticemt.v1.ScoreRequest\x1a\x1b.latticemt.v1.ScoreResponse\x12=\n\x04Info\x12\x19.latticemt.v1.InfoRequest\x1a\x1a.latticemt.v1.InfoResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$latticemt_client/v1/translator.proto\x12\x0clatticemt.v1\"\x84\x03\n\x07Options\x12\r\n\x05model\x18\x01 \x01(\t\x12\x13\n\x0bsource_lang\x18\x02 \x01(\t\x12\x13\n\x0btarget_lang\x18\x03 \x01(\t\x12\x11\n\x04\x62\x65\x61m\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x13\n\x06margin\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x1b\n\x0elattice_weight\x18\x06 \x01(\x01H\x02\x88\x01\x01\x12\x19\n\x0clength_bonus\x18\x07 \x01(\x01H\x03\x88\x01\x01\x12\x12\n\x05nbest\x18\x08 \x01(\x05H\x04\x88\x01\x01\x12\x12\n\x05prune\x18\t \x01(\x01H\x05\x88\x01\x01\x12\x0e\n\x06preset\x18\n \x01(\t\x12\x11\n\ttokenized\x18\x0b \x01(\x08\x12\x11\n\ttext_only\x18\x0c \x01(\x08\x12\x0e\n\x06recase\x18\r \x01(\t\x12&\n\x07\x64ialect\x18\x0e \x01(\x0b\x32\x15.latticemt.v1.DialectB\x07\n\x05_beamB\t\n\x07_marginB\x11\n\x0f_lattice_weightB\x0f\n\r_length_bonusB\x08\n\x06_nbestB\x08\n\x06_prune\"\xd1\x01\n\x07\x44ialect\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0f\n\x07weights\x18\x02 \x01(\x0c\x12\x0f\n\x07symbols\x18\x03 \x01(\x0c\x12\x10\n\x08\x66st_kind\x18\x04 \x01(\t\x12\x0e\n\x06labels\x18\x05 \x01(\t\x12\x12\n\nplf_values\x18\x06 \x01(\t\x12\x0c\n\x04\x62\x61rs\x18\x07 \x01(\t\x12\x0e\n\x06\x66\x61\x63tor\x18\x08 \x01(\x05\x12\x18\n\x10\x66\x61\x63tor_delimiter\x18\t \x01(\t\x12\x16\n\x0esource_factors\x18\n \x01(\x05\x12\x0e\n\x06pieces\x18\x0b \x01(\t\"{\n\x04Item\x12\x0e\n\x06source\x18\x01 \x01(\t\x12)\n\x04\x66ile\x18\x02 \x01(\x0b\x32\x19.latticemt.v1.LatticeFileH\x00\x12(\n\x07lattice\x18\x03 \x01(\x0b\x32\x15.latticemt.v1.LatticeH\x00\x42\x0e\n\x0c\x61lternatives\"W\n\x0bLatticeFile\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12&\n\x07\x64ialect\x18\x02 \x01(\x0b\x32\x15.latticemt.v1.Dialect\x12\x12\n\nfirst_line\x18\x03 \x01(\x03\"\x91\x01\n\x07Lattice\x12\x0f\n\x07sources\x18\x01 \x03(\x03\x12\x0f\n\x07targets\x18\x02 \x03(\x03\x12\r\n\x05words\x18\x03 \x03(\t\x12\x0e\n\x06scores\x18\x04 \x03(\x01\x12\r\n\x05start\x18\x05 \x01(\x03\x12\x0e\n\x06\x66inals\x18\x06 \x03(\x03\x12\x14\n\x0c\x66inal_scores\x18\x07 \x03(\x01\x12\x10\n\x08verbatim\x18\x08 \x01(\x08\"\x87\x03\n\x06Result\x12,\n\nhypotheses\x18\x01 \x03(\x0b\x32\x18.latticemt.v1.Hypothesis\x12\"\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x13.latticemt.v1.Error\x12$\n\x06origin\x18\x03 \x01(\x0e\x32\x14.latticemt.v1.Origin\x12#\n\x06stacks\x18\x04 \x03(\x0b\x32\x13.latticemt.v1.Stack\x12.\n\x0bsize_before\x18\x05 \x01(\x0b\x32\x19.latticemt.v1.LatticeSize\x12-\n\nsize_after\x18\x06 \x01(\x0b\x32\x19.latticemt.v1.LatticeSize\x12\x1b\n\x0elattice_weight\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04rows\x18\x08 \x01(\x03\x12\x15\n\rqueue_seconds\x18\t \x01(\x01\x12\x14\n\x0cread_seconds\x18\n \x01(\x01\x12\x16\n\x0esearch_seconds\x18\x0b \x01(\x01\x42\x11\n\x0f_lattice_weight\"\xb0\x01\n\nHypothesis\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x12\n\x05score\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x18\n\x0bmodel_score\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x1a\n\rlattice_score\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x13\n\x06tokens\x18\x05 \x01(\x05H\x03\x88\x01\x01\x42\x08\n\x06_scoreB\x0e\n\x0c_model_scoreB\x10\n\x0e_lattice_scoreB\t\n\x07_tokens\"J\n\x05Stack\x12\x0f\n\x07offered\x18\x01 \x01(\x05\x12\x0c\n\x04kept\x18\x02 \x01(\x05\x12\x0e\n\x06pruned\x18\x03 \x01(\x05\x12\x12\n\nbest_score\x18\x04 \x01(\x01\"+\n\x0bLatticeSize\x12\x0e\n\x06states\x18\x01 \x01(\x05\x12\x0c\n\x04\x61rcs\x18\x02 \x01(\x05\"?\n\x05\x45rror\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.latticemt.v1.ErrorKind\x12\x0f\n\x07message\x18\x02 \x01(\t\"]\n\x10TranslateRequest\x12&\n\x07options\x18\x01 \x01(\x0b\x32\x15.latticemt.v1.Options\x12!\n\x05items\x18\x02 \x03(\x0b\x32\x12.latticemt.v1.Item\":\n\x11TranslateResponse\x12%\n\x07results\x18\x01 \x03(\x0b\x32\x14.latticemt.v1.Result\"b\n\x16TranslateStreamRequest\x12&\n\x07options\x18\x01 \x01(\x0b\x32\x15.latticemt.v1.Options\x12 \n\x04item\x18\x02 \x01(\x0b\x32\x12.latticemt.v1.Item\"?\n\x17TranslateStreamResponse\x12$\n\x06result\x18\x01 \x01(\x0b\x32\x14.latticemt.v1.Result\"*\n\tScoreItem\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\r\n\x05texts\x18\x02 \x03(\t\"^\n\x0cScoreRequest\x12&\n\x07options\x18\x01 \x01(\x0b\x32\x15.latticemt.v1.Options\x12&\n\x05items\x18\x02 \x03(\x0b\x32\x17.latticemt.v1.ScoreItem\"6\n\rScoreResponse\x12%\n\x07results\x18\x01 \x03(\x0b\x32\x14.latticemt.v1.Result\"\r\n\x0bInfoRequest\"\x7f\n\x0cInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\'\n\x06models\x18\x02 \x03(\x0b\x32\x17.latticemt.v1.ModelInfo\x12$\n\x06limits\x18\x03 \x01(\x0b\x32\x14.latticemt.v1.Limits\x12\x0f\n\x07\x64\x65vices\x18\x04 \x03(\t\"\xa2\x01\n\tModelInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x66\x61mily\x18\x02 \x01(\t\x12\r\n\x05\x64type\x18\x03 \x01(\t\x12\x12\n\nmax_tokens\x18\x04 \x01(\x05\x12\x13\n\x0bsource_lang\x18\x05 \x01(\t\x12\x13\n\x0btarget_lang\x18\x06 \x01(\t\x12\x14\n\x0csource_langs\x18\x07 \x03(\t\x12\x14\n\x0ctarget_langs\x18\x08 \x03(\t\"\xbf\x01\n\x06Limits\x12\x15\n\rmessage_bytes\x18\x01 \x01(\x03\x12\x15\n\rlattice_bytes\x18\x02 \x01(\x03\x12\x0c\n\x04\x61rcs\x18\x03 \x01(\x03\x12\x12\n\ncharacters\x18\x04 \x01(\x03\x12\x0c\n\x04\x62\x65\x61m\x18\x05 \x01(\x03\x12\r\n\x05nbest\x18\x06 \x01(\x03\x12\r\n\x05\x62\x61tch\x18\x07 \x01(\x03\x12\x13\n\x0bqueue_items\x18\x08 \x01(\x03\x12\x13\n\x0bqueue_bytes\x18\t \x01(\x03\x12\x0f\n\x07streams\x18\n \x01(\x03*F\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x12\n\x0eORIGIN_LATTICE\x10\x01\x12\x10\n\x0cORIGIN_MODEL\x10\x02*n\n\tErrorKind\x12\x1a\n\x16\x45RROR_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45RROR_KIND_LATTICE\x10\x01\x12\x14\n\x10\x45RROR_KIND_LIMIT\x10\x02\x12\x17\n\x13\x45RROR_KIND_INTERNAL\x10\x03\x32\xbf\x02\n\nTranslator\x12L\n\tTranslate\x12\x1e.latticemt.v1.TranslateRequest\x1a\x1f.latticemt.v1.TranslateResponse\x12\x62\n\x0fTranslateStream\x12$.latticemt.v1.TranslateStreamRequest\x1a%.latticemt.v1.TranslateStreamResponse(\x01\x30\x01\x12@\n\x05Score\x12\x1a.latticemt.v1.ScoreRequest\x1a\x1b.latticemt.v1.ScoreResponse\x12=\n\x04Info\x12\x19.latticemt.v1.InfoRequest\x1a\x1a.latticemt.v1.InfoResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'latticemt_client.v1.translator_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ORIGIN']._serialized_start=2486
-  _globals['_ORIGIN']._serialized_end=2556
-  _globals['_ERRORKIND']._serialized_start=2558
-  _globals['_ERRORKIND']._serialized_end=2668
+  _globals['_ORIGIN']._serialized_start=2797
+  _globals['_ORIGIN']._serialized_end=2867
+  _globals['_ERRORKIND']._serialized_start=2869
+  _globals['_ERRORKIND']._serialized_end=2979
   _globals['_OPTIONS']._serialized_start=55
-  _globals['_OPTIONS']._serialized_end=387
-  _globals['_ITEM']._serialized_start=389
-  _globals['_ITEM']._serialized_end=512
-  _globals['_LATTICEFILE']._serialized_start=514
-  _globals['_LATTICEFILE']._serialized_end=577
-  _globals['_LATTICE']._serialized_start=579
-  _globals['_LATTICE']._serialized_end=706
-  _globals['_RESULT']._serialized_start=709
-  _globals['_RESULT']._serialized_end=1100
-  _globals['_HYPOTHESIS']._serialized_start=1103
-  _globals['_HYPOTHESIS']._serialized_end=1279
-  _globals['_STACK']._serialized_start=1281
-  _globals['_STACK']._serialized_end=1355
-  _globals['_LATTICESIZE']._serialized_start=1357
-  _globals['_LATTICESIZE']._serialized_end=1400
-  _globals['_ERROR']._serialized_start=1402
-  _globals['_ERROR']._serialized_end=1465
-  _globals['_TRANSLATEREQUEST']._serialized_start=1467
-  _globals['_TRANSLATEREQUEST']._serialized_end=1560
-  _globals['_TRANSLATERESPONSE']._serialized_start=1562
-  _globals['_TRANSLATERESPONSE']._serialized_end=1620
-  _globals['_TRANSLATESTREAMREQUEST']._serialized_start=1622
-  _globals['_TRANSLATESTREAMREQUEST']._serialized_end=1720
-  _globals['_TRANSLATESTREAMRESPONSE']._serialized_start=1722
-  _globals['_TRANSLATESTREAMRESPONSE']._serialized_end=1785
-  _globals['_SCOREITEM']._serialized_start=1787
-  _globals['_SCOREITEM']._serialized_end=1829
-  _globals['_SCOREREQUEST']._serialized_start=1831
-  _globals['_SCOREREQUEST']._serialized_end=1925
-  _globals['_SCORERESPONSE']._serialized_start=1927
-  _globals['_SCORERESPONSE']._serialized_end=1981
-  _globals['_INFOREQUEST']._serialized_start=1983
-  _globals['_INFOREQUEST']._serialized_end=1996
-  _globals['_INFORESPONSE']._serialized_start=1998
-  _globals['_INFORESPONSE']._serialized_end=2125
-  _globals['_MODELINFO']._serialized_start=2128
-  _globals['_MODELINFO']._serialized_end=2290
-  _globals['_LIMITS']._serialized_start=2293
-  _globals['_LIMITS']._serialized_end=2484
-  _globals['_TRANSLATOR']._serialized_start=2671
-  _globals['_TRANSLATOR']._serialized_end=2990
+  _globals['_OPTIONS']._serialized_end=443
+  _globals['_DIALECT']._serialized_start=446
+  _globals['_DIALECT']._serialized_end=655
+  _globals['_ITEM']._serialized_start=657
+  _globals['_ITEM']._serialized_end=780
+  _globals['_LATTICEFILE']._serialized_start=782
+  _globals['_LATTICEFILE']._serialized_end=869
+  _globals['_LATTICE']._serialized_start=872
+  _globals['_LATTICE']._serialized_end=1017
+  _globals['_RESULT']._serialized_start=1020
+  _globals['_RESULT']._serialized_end=1411
+  _globals['_HYPOTHESIS']._serialized_start=1414
+  _globals['_HYPOTHESIS']._serialized_end=1590
+  _globals['_STACK']._serialized_start=1592
+  _globals['_STACK']._serialized_end=1666
+  _globals['_LATTICESIZE']._serialized_start=1668
+  _globals['_LATTICESIZE']._serialized_end=1711
+  _globals['_ERROR']._serialized_start=1713
+  _globals['_ERROR']._serialized_end=1776
+  _globals['_TRANSLATEREQUEST']._serialized_start=1778
+  _globals['_TRANSLATEREQUEST']._serialized_end=1871
+  _globals['_TRANSLATERESPONSE']._serialized_start=1873
+  _globals['_TRANSLATERESPONSE']._serialized_end=1931
+  _globals['_TRANSLATESTREAMREQUEST']._serialized_start=1933
+  _globals['_TRANSLATESTREAMREQUEST']._serialized_end=2031
+  _globals['_TRANSLATESTREAMRESPONSE']._serialized_start=2033
+  _globals['_TRANSLATESTREAMRESPONSE']._serialized_end=2096
+  _globals['_SCOREITEM']._serialized_start=2098
+  _globals['_SCOREITEM']._serialized_end=2140
+  _globals['_SCOREREQUEST']._serialized_start=2142
+  _globals['_SCOREREQUEST']._serialized_end=2236
+  _globals['_SCORERESPONSE']._serialized_start=2238
+  _globals['_SCORERESPONSE']._serialized_end=2292
+  _globals['_INFOREQUEST']._serialized_start=2294
+  _globals['_INFOREQUEST']._serialized_end=2307
+  _globals['_INFORESPONSE']._serialized_start=2309
+  _globals['_INFORESPONSE']._serialized_end=2436
+  _globals['_MODELINFO']._serialized_start=2439
+  _globals['_MODELINFO']._serialized_end=2601
+  _globals['_LIMITS']._serialized_start=2604
+  _globals['_LIMITS']._serialized_end=2795
+  _globals['_TRANSLATOR']._serialized_start=2982
+  _globals['_TRANSLATOR']._serialized_end=3301
 # @@protoc_insertion_point(module_scope)

@@ -81,6 +81,8 @@ class Options(_message.Message):
     PRESET_FIELD_NUMBER: _builtins.int
     TOKENIZED_FIELD_NUMBER: _builtins.int
     TEXT_ONLY_FIELD_NUMBER: _builtins.int
+    RECASE_FIELD_NUMBER: _builtins.int
+    DIALECT_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """One of the server's models, by default its first. `none` gives the lattice's own best path."""
     source_lang: _builtins.str
@@ -102,6 +104,12 @@ class Options(_message.Message):
     """The source is Moses-tokenized and escaped, and the lattice's own tokens are returned."""
     text_only: _builtins.bool
     """Return no scores and no stacks. The text is the same, and comes sooner."""
+    recase: _builtins.str
+    """Which words the model may capitalize: `all`, `first` or `off`. By default the lattice's own case decides."""
+    @_builtins.property
+    def dialect(self) -> Global___Dialect:
+        """For each `LatticeFile` that has none of its own."""
+
     def __init__(
         self,
         *,
@@ -117,10 +125,12 @@ class Options(_message.Message):
         preset: _builtins.str = ...,
         tokenized: _builtins.bool = ...,
         text_only: _builtins.bool = ...,
+        recase: _builtins.str = ...,
+        dialect: Global___Dialect | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "nbest", b"nbest", "prune", b"prune"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "nbest", b"nbest", "prune", b"prune"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "model", b"model", "nbest", b"nbest", "preset", b"preset", "prune", b"prune", "source_lang", b"source_lang", "target_lang", b"target_lang", "text_only", b"text_only", "tokenized", b"tokenized"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "model", b"model", "nbest", b"nbest", "preset", b"preset", "prune", b"prune", "recase", b"recase", "source_lang", b"source_lang", "target_lang", b"target_lang", "text_only", b"text_only", "tokenized", b"tokenized"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__beam: _TypeAlias = _typing.Literal["beam"]  # noqa: Y015
     _WhichOneofArgType__beam: _TypeAlias = _typing.Literal["_beam", b"_beam"]  # noqa: Y015
@@ -148,6 +158,68 @@ class Options(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__prune) -> _WhichOneofReturnType__prune | None: ...
 
 Global___Options: _TypeAlias = Options  # noqa: Y015
+
+@_typing.final
+class Dialect(_message.Message):
+    """How to read a lattice file. What is not set is settled from the data, where that shows it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FORMAT_FIELD_NUMBER: _builtins.int
+    WEIGHTS_FIELD_NUMBER: _builtins.int
+    SYMBOLS_FIELD_NUMBER: _builtins.int
+    FST_KIND_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    PLF_VALUES_FIELD_NUMBER: _builtins.int
+    BARS_FIELD_NUMBER: _builtins.int
+    FACTOR_FIELD_NUMBER: _builtins.int
+    FACTOR_DELIMITER_FIELD_NUMBER: _builtins.int
+    SOURCE_FACTORS_FIELD_NUMBER: _builtins.int
+    PIECES_FIELD_NUMBER: _builtins.int
+    format: _builtins.str
+    """moses, hypergraph, nbest, fst, fst-text, plf, json or alternatives."""
+    weights: _builtins.bytes
+    """The content of a file of feature weights, for a hypergraph or PLF."""
+    symbols: _builtins.bytes
+    """The content of an OpenFST symbol table."""
+    fst_kind: _builtins.str
+    """For OpenFST text: acceptor or transducer."""
+    labels: _builtins.str
+    """For OpenFST text: words or ids."""
+    plf_values: _builtins.str
+    """probabilities or logs."""
+    bars: _builtins.str
+    """What `a|b` is: factors, phrases or text."""
+    factor: _builtins.int
+    """Which factor is the word, from 0."""
+    factor_delimiter: _builtins.str
+    """If it is not `|`."""
+    source_factors: _builtins.int
+    """The factors of a source word in an extended search graph."""
+    pieces: _builtins.str
+    """bpe, sentencepiece or none."""
+    def __init__(
+        self,
+        *,
+        format: _builtins.str = ...,
+        weights: _builtins.bytes = ...,
+        symbols: _builtins.bytes = ...,
+        fst_kind: _builtins.str = ...,
+        labels: _builtins.str = ...,
+        plf_values: _builtins.str = ...,
+        bars: _builtins.str = ...,
+        factor: _builtins.int = ...,
+        factor_delimiter: _builtins.str = ...,
+        source_factors: _builtins.int = ...,
+        pieces: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bars", b"bars", "factor", b"factor", "factor_delimiter", b"factor_delimiter", "format", b"format", "fst_kind", b"fst_kind", "labels", b"labels", "pieces", b"pieces", "plf_values", b"plf_values", "source_factors", b"source_factors", "symbols", b"symbols", "weights", b"weights"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Dialect: _TypeAlias = Dialect  # noqa: Y015
 
 @_typing.final
 class Item(_message.Message):
@@ -187,23 +259,25 @@ class LatticeFile(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     DATA_FIELD_NUMBER: _builtins.int
-    FORMAT_FIELD_NUMBER: _builtins.int
+    DIALECT_FIELD_NUMBER: _builtins.int
     FIRST_LINE_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
-    format: _builtins.str
-    """Recognised from the data if empty."""
     first_line: _builtins.int
     """The line of the file at which `data` starts, for error messages."""
+    @_builtins.property
+    def dialect(self) -> Global___Dialect:
+        """In place of the call's."""
+
     def __init__(
         self,
         *,
         data: _builtins.bytes = ...,
-        format: _builtins.str = ...,
+        dialect: Global___Dialect | None = ...,
         first_line: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["dialect", b"dialect"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "first_line", b"first_line", "format", b"format"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "dialect", b"dialect", "first_line", b"first_line"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -222,7 +296,10 @@ class Lattice(_message.Message):
     START_FIELD_NUMBER: _builtins.int
     FINALS_FIELD_NUMBER: _builtins.int
     FINAL_SCORES_FIELD_NUMBER: _builtins.int
+    VERBATIM_FIELD_NUMBER: _builtins.int
     start: _builtins.int
+    verbatim: _builtins.bool
+    """The words are finished text: each comes out as it is, with a space between every two."""
     @_builtins.property
     def sources(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
@@ -251,10 +328,11 @@ class Lattice(_message.Message):
         start: _builtins.int = ...,
         finals: _abc.Iterable[_builtins.int] | None = ...,
         final_scores: _abc.Iterable[_builtins.float] | None = ...,
+        verbatim: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["final_scores", b"final_scores", "finals", b"finals", "scores", b"scores", "sources", b"sources", "start", b"start", "targets", b"targets", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["final_scores", b"final_scores", "finals", b"finals", "scores", b"scores", "sources", b"sources", "start", b"start", "targets", b"targets", "verbatim", b"verbatim", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

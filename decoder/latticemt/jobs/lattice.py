@@ -3,6 +3,7 @@
 import math
 
 from latticemt.engine import Job
+from latticemt.jobs.recasing import recaser_for
 from latticemt.lattice.arrays import Lattice
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
@@ -21,10 +22,14 @@ def translate_lattice(
 ) -> Job:
     """Complete `result` with the translations of `source`."""
     vocabulary = model.target_vocabulary
-    policy = (defaults.for_lattice if model.is_neural else defaults.for_lattice_alone)(settings, lattice)
+    if model.is_neural:
+        recaser = recaser_for(lattice, source, direction.target, settings.recase)
+        policy = defaults.for_lattice(settings, lattice, recased=bool(recaser and recaser.every_word))
+    else:
+        recaser, policy = None, defaults.for_lattice_alone(settings, lattice)
     spacer, words = Spacer(direction.target, source), model.source(source, direction).tokens
     for slack in defaults.slacks(policy, model.is_neural):
-        graph = UnitGraph(lattice, spacer, vocabulary.encode_unit, slack)
+        graph = UnitGraph(lattice, spacer, vocabulary.encode_unit, slack, recaser)
         paths = LatticePaths(graph, vocabulary.end, slack, policy.nbest, settings.tokenized)
         search = Search(model, Source(words), direction.start, paths, policy)
         yield [search]

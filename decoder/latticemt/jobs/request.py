@@ -12,6 +12,7 @@ from latticemt.jobs.lattice import translate_lattice
 from latticemt.jobs.scoring import score_texts
 from latticemt.lattice.arrays import Lattice
 from latticemt.lattice.reading import parse
+from latticemt.lattice.words import plain
 from latticemt.limits import MAX_CHARACTERS
 from latticemt.models.description import check_scores
 from latticemt.models.languages import Direction
@@ -55,6 +56,14 @@ def prepare(
         return partial(translate_freely, model, direction, settings, source)
     started = time.perf_counter()
     lattice = given if isinstance(given, Lattice) else given() if callable(given) else parse(given)
+    lattice = plain(lattice)
+    if lattice.is_empty:
+        raise LatticeError("the lattice is empty, but its source line is not; check that the two are in step")
+    if lattice.numbered and model.is_neural:
+        raise LatticeError(
+            "the lattice's labels are numbers; give their words with --symbols, "
+            "or use --labels words if they are words"
+        )
     result = Result(origin="lattice", size_before=LatticeSize(lattice.state_count, lattice.arc_count))
     if settings.prune is not None:
         lattice = lattice.pruned(settings.prune)

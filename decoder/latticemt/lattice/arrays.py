@@ -1,13 +1,14 @@
 """The lattice: an acyclic graph of phrases with scores, held as a few flat arrays."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from latticemt.errors import LatticeError, LimitError
+from latticemt.errors import LatticeError, LimitError, quote
 from latticemt.lattice import graph
 from latticemt.lattice.graph import Indices, Scores
 from latticemt.limits import MAX_ARCS
@@ -39,6 +40,12 @@ class Lattice:
     """Whether words are written with Moses's escapes."""
     tuned: bool = field(default=False, kw_only=True)
     """Whether scores are a tuned decoder's sums of features, and not log-probabilities."""
+    numbered: bool = field(default=False, kw_only=True)
+    """Whether the words are only the numbers of labels, for want of a symbol table."""
+    verbatim: bool = field(default=False, kw_only=True)
+    """Whether the words are finished text, to which no rule of spacing or case applies."""
+    plain: bool = field(default=False, kw_only=True)
+    """Whether boundary words and the pieces of words have been dealt with."""
 
     @classmethod
     def from_arcs(
@@ -75,14 +82,18 @@ class Lattice:
             raise LatticeError(
                 f"the lattice has {len(finals)} final states but {len(final_scores)} final scores"
             )
-        encoded = [phrase.encode() for phrase in words]
-        bounds = np.cumsum([0, *map(len, encoded)])
+        try:
+            encoded = list(map(str.encode, words))
+        except UnicodeEncodeError as error:
+            raise LatticeError(f"the words {quote(error.object)} are no valid Unicode") from None
+        lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
+        ends = (lengths + 1).cumsum() - 1
         return assemble(
             np.array(sources, np.int64),
             np.array(targets, np.int64),
             np.array(scores, np.float64) if len(scores) else np.zeros(len(sources)),
-            b"".join(encoded),
-            np.stack([bounds[:-1], bounds[1:]], axis=1),
+            b"\n".join(encoded),
+            np.stack([ends - lengths, ends], axis=1),
             np.array(finals, np.int64),
             np.array(final_scores, np.float64) if len(final_scores) else np.zeros(len(finals)),
             start,
@@ -103,6 +114,11 @@ class Lattice:
     def best_score(self) -> float:
         return float(self.to_go[0])
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has no words, or only had boundary words."""
+        return self.arc_count < 4 and not any(map(self.words, range(self.arc_count)))
+
     @cached_property
     def sources(self) -> Indices:
         return np.arange(self.state_count).repeat(self.offsets[1:] - self.offsets[:-1])
@@ -120,6 +136,21 @@ class Lattice:
         start, end = self.spans[arc].tolist()
         return tuple(map(bytes.decode, self.text[start:end].split()))
 
+    def rows(self, words: Iterable[str]) -> Iterator[tuple[int, int, str, float]]:
+        """Each arc's source, target, `words` and score."""
+        return zip(self.sources.tolist(), self.targets.tolist(), words, self.scores.tolist(), strict=True)
+
+    def best_words(self) -> list[str]:
+        """The words of a best path."""
+        words: list[str] = []
+        state = 0
+        while self.final_losses[state]:
+            first = self.offsets[state]
+            arc = first + self.losses[first : self.offsets[state + 1]].argmin()
+            words += self.words(arc)
+            state = self.targets[arc]
+        return words
+
     def is_unweighted(self) -> bool:
         """Whether all paths have the same score."""
         return bool(
@@ -136,9 +167,25 @@ class Lattice:
         room = threshold + _TIE - graph.least_losses(self.offsets, self.targets, self.losses)
         kept, endings = self.losses <= room[self.sources], np.flatnonzero(self.final_losses <= room)
         columns = (self.sources[kept], self.targets[kept], self.scores[kept], self.text, self.spans[kept])
+        return self.with_arcs(*columns, endings, self.finals[endings])
+
+    def with_arcs(self, *columns: Any) -> "Lattice":
+        """A lattice of the same kind, from the arguments of `assemble`. Its start is 0."""
+        other = assemble(*columns, start=0)  # type: ignore[misc]
         return replace(
-            assemble(*columns, endings, self.finals[endings], 0), escaped=self.escaped, tuned=self.tuned
+            other, **{each.name: getattr(self, each.name) for each in fields(self) if each.kw_only}
         )
+
+
+EMPTY = Lattice(
+    np.zeros(2, np.int64),
+    np.zeros(0, np.int64),
+    np.zeros(0),
+    b"",
+    np.zeros((0, 2), np.int64),
+    *np.zeros((2, 1)),
+)
+"""The lattice of a sentence with no words."""
 
 
 def check_size(arcs: int) -> None:

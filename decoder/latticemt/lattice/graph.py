@@ -7,8 +7,23 @@ from numpy.typing import NDArray
 
 from latticemt.jit import exact
 
+Bytes: TypeAlias = NDArray[np.uint8]
 Indices: TypeAlias = NDArray[np.int64]
 Scores: TypeAlias = NDArray[np.float64]
+
+
+@exact
+def line_spans(text: Bytes) -> Indices:
+    """Where each line starts, and where its line feed is."""
+    count = start = 0
+    for byte in text:
+        count += byte == 10
+    spans, count = np.empty((count, 2), np.int64), 0
+    for i, byte in enumerate(text):
+        if byte == 10:
+            spans[count, 0], spans[count, 1] = start, i
+            count, start = count + 1, i + 1
+    return spans
 
 
 @exact
@@ -119,7 +134,7 @@ def longest(offsets: Indices, targets: Indices, spans: Indices) -> Indices:
 
 @exact
 def count_texts(
-    offsets: Indices, targets: Indices, finals: Scores, text: NDArray[np.uint8], spans: Indices, few: int
+    offsets: Indices, targets: Indices, finals: Scores, text: Bytes, spans: Indices, few: int
 ) -> int:
     """The distinct texts, counted up to `few + 1`. Each state keeps its suffixes' hashes."""
     hashes = np.empty((len(finals), few), np.uint64)

@@ -23,10 +23,11 @@ def _given(value: T | None, default: T) -> T:
     return default if value is None else value
 
 
-def for_lattice(settings: Settings, lattice: Lattice) -> Policy:
+def for_lattice(settings: Settings, lattice: Lattice, recased: bool = False) -> Policy:
+    """If it is `recased`, each word has several spellings, so its texts are never few."""
     weight = _given(settings.lattice_weight, TUNED_WEIGHT if lattice.tuned else 1.0)
     texts = lattice.count_texts(FEW_TEXTS)
-    few = texts <= FEW_TEXTS
+    few = texts <= FEW_TEXTS and not recased
     beam = max(settings.nbest, _given(settings.beam, FEW_TEXTS if few else BEAM))
     # A tuned decoder's scores balance length. Without them a text loses to its own first half,
     # whatever the bonus, unless the mean score of a token ranks.

@@ -6,13 +6,14 @@ span the words of a unit but never a space, so a text's tokens are those of its 
 
 import heapq
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from latticemt.errors import LimitError
 from latticemt.lattice import graph
 from latticemt.lattice.arrays import Lattice
+from latticemt.text.casing import Recaser
 from latticemt.text.escapes import unescape
 from latticemt.text.spacing import START, Spacer, Spacing
 
@@ -59,8 +60,14 @@ class UnitGraph:
     """Arcs that lose more than `slack` against the best way on from their state are left out."""
 
     def __init__(
-        self, lattice: Lattice, spacer: Spacer, encode: Callable[[str], tuple[int, ...]], slack: float
+        self,
+        lattice: Lattice,
+        spacer: Spacer,
+        encode: Callable[[str], tuple[int, ...]],
+        slack: float,
+        recaser: Recaser | None = None,
     ) -> None:
+        self._recaser = recaser
         self._lattice, self._spacer, self._encode, self._slack = lattice, spacer, encode, slack
         self._longest = graph.longest(lattice.offsets, lattice.targets, lattice.spans)
         self._places: dict[tuple[Words, int, Spacing], Place] = {}
@@ -105,15 +112,22 @@ class UnitGraph:
             most_tokens = self._longest.item(state) + sum(map(len, rest)) + len(rest) + 1
             place = self._places[rest, state, spacing] = Place((state, -len(rest)), end_loss, most_tokens)
             for loss, words, target in phrases:
-                joined, text, after = self._spacer.step(
-                    spacing, unescape(words[0]) if self._lattice.escaped else words[0]
-                )
-                (place.joins if joined else place.starts).append(
-                    (loss, text, words[0], words[1:], target, after)
-                )
+                for joined, text, after in self._ways_to_write(words[0], spacing):
+                    (place.joins if joined else place.starts).append(
+                        (loss, text, words[0], words[1:], target, after)
+                    )
             if place.starts:
                 place.loss = min(end_loss, place.starts[0][0])
         return place
+
+    def _ways_to_write(self, word: str, spacing: Spacing) -> Sequence[tuple[bool, str, Spacing]]:
+        if self._lattice.escaped:
+            word = unescape(word)
+        if self._lattice.verbatim:
+            return ((False, word, spacing),)
+        if self._recaser is None:
+            return (self._spacer.step(spacing, word),)
+        return [self._spacer.step(spacing, each) for each in self._recaser.spellings(word, spacing == START)]
 
     def _leaving(self, first: int) -> tuple[list[tuple[float, Words, int]], float]:
         """The phrases that can follow a state and its epsilon arcs, best first, and the loss of ending."""

@@ -1,0 +1,1 @@
+"""`latticemt lattice`: its subcommands, one a file."""

@@ -1,0 +1,50 @@
+"""`latticemt lattice best`."""
+
+from typing import Annotated
+
+import typer
+
+from latticemt.errors import LatticeMTError
+from latticemt.results import Hypothesis, Result
+from latticemt.settings import Settings
+from latticemt_cli.lattice.inputs import Failures, File, Text, payloads
+from latticemt_cli.options import Formats
+from latticemt_cli.output import OutputFormat, render
+
+_NO_SOURCE = "x"
+"""Any source with no symbols leaves spacing to the rules of the language."""
+
+
+def best(
+    file: File,
+    *,
+    nbest: Annotated[int, typer.Option(help="Distinct texts for each sentence.")] = 1,
+    output_format: Annotated[
+        OutputFormat | None, typer.Option(case_sensitive=False, help="Default: text, or nbest with --nbest.")
+    ] = None,
+    text: Text,
+    formats: Formats,
+) -> None:
+    """Print each lattice's own best path, as `translate --model none` does."""
+    import latticemt_client
+    from latticemt import Translator
+    from latticemt.lattice.reading import parse
+    from latticemt_server.replies import error_message, result_message
+
+    format = output_format or (OutputFormat.NBEST if nbest > 1 else OutputFormat.TEXT)
+    settings = Settings(nbest=nbest, tokenized=text.tokenized, text_only=format == OutputFormat.TEXT)
+    translator, failures = Translator("none", text.source_lang, text.target_lang), Failures()
+    for index, (source, payload) in enumerate(payloads(file, formats, text.source)):
+        try:
+            lattice = parse(payload)
+            if source is None and lattice.is_empty:
+                message = result_message(Result([Hypothesis("")]))
+            else:
+                message = result_message(
+                    translator.translate(_NO_SOURCE if source is None else source, lattice, **vars(settings))
+                )
+        except LatticeMTError as error:
+            failures.add(index, error)
+            message = error_message(error)
+        print(render(latticemt_client.Result(message), index, format))
+    failures.exit()

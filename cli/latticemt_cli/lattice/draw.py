@@ -1,0 +1,69 @@
+"""`latticemt lattice draw`."""
+
+import subprocess
+from enum import StrEnum
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from latticemt.errors import SettingsError
+from latticemt_cli.lattice.inputs import File, payloads
+from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search, connected
+
+
+class Picture(StrEnum):
+    SVG = "svg"
+    DOT = "dot"
+
+
+def draw(
+    file: File,
+    *,
+    sentence: Annotated[int, typer.Option(help="Which sentence, from 1.", min=1)] = 1,
+    out: Annotated[str | None, typer.Option(help="Default: standard output.", metavar="FILE")] = None,
+    to: Annotated[
+        Picture | None,
+        typer.Option(case_sensitive=False, help="Default: dot for a .dot or .gv file, else svg."),
+    ] = None,
+    arcs: Annotated[int, typer.Option(help="Thin a larger lattice to this many arcs.", min=1, max=2000)] = 50,
+    source: Annotated[
+        str | None, typer.Option(help="The source sentences, which a model needs.", metavar="FILE")
+    ] = None,
+    formats: Formats,
+    choice: ModelChoice,
+    search: Search,
+    machine: Machine,
+    remote: Remote,
+) -> None:
+    """Draw one lattice with its own best path marked, and with --model or --server the model's too."""
+    from latticemt.jobs.request import detokenize
+    from latticemt.lattice.drawing import to_dot
+    from latticemt.lattice.reading import parse
+    from latticemt.lattice.writing import write_file
+
+    suffix = Path(out or "").suffix.lower()
+    if to is None and suffix not in ("", ".svg", ".dot", ".gv"):
+        raise SettingsError(f"cannot draw a {suffix} file; name an .svg or a .dot file")
+    found = next(islice(payloads(file, formats, source), sentence - 1, None), None)
+    if found is None:
+        raise SettingsError(f"{file} has no sentence {sentence}; --sentence counts from 1")
+    line, payload = found
+    lattice, translation = parse(payload), None
+    if search.prune is not None:
+        lattice = lattice.pruned(search.prune)
+    if choice.model or remote.server:
+        if line is None:
+            raise SettingsError("a model needs the source sentences; give them with --source")
+        with connected(choice, machine, remote) as client:
+            translation = client.translate(line, payload, **vars(choice), **vars(search)).text
+        if search.tokenized:
+            translation = detokenize(translation, choice.target_lang)
+    picture = to_dot(lattice, line or "", translation, arcs).encode()
+    if to == Picture.SVG or (to is None and suffix in ("", ".svg")):
+        try:
+            picture = subprocess.run(["dot", "-Tsvg"], input=picture, capture_output=True, check=True).stdout
+        except (FileNotFoundError, subprocess.CalledProcessError):
+            raise SettingsError("SVG needs a working `dot`; install Graphviz, or use --to dot") from None
+    write_file([picture], out)

@@ -1,0 +1,106 @@
+"""A lattice as a picture, in Graphviz's DOT language."""
+
+import heapq
+import html
+import math
+import textwrap
+from collections.abc import Sequence
+from itertools import islice
+
+from latticemt.lattice import shapes
+from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.ranking import best_paths
+
+ARCS = 50
+"""About the most arcs that can be read."""
+
+_MODEL, _BEST, _OTHER = "#d55e00", "#0072b2", "#777777"
+_BOX = 'shape=box, style=rounded, height=0, margin="0.07,0.04"'
+_MOST_TEXTS = 15
+_LONGEST_PATH = 1000
+_CONTROLS = dict.fromkeys((*range(0x20), 0x7F, 0xFFFE, 0xFFFF), " ")
+
+
+def _letters(words: Sequence[str]) -> str:
+    return "".join(
+        "".join(word[1] if len(word) == 3 and word[::2] == "@@" else word for word in words).upper().split()
+    )
+
+
+def path_of(lattice: Lattice, text: str) -> list[int]:
+    """The arcs of the best path that spells `text`, spaces and case aside; none if there is no such path."""
+    lattice, wanted = shapes.unescaped(lattice), _letters([text])
+    heap: list[tuple[float, int, int, tuple[int, ...]]] = [(0.0, 0, 0, ())]
+    seen: set[tuple[int, int]] = set()
+    while heap:
+        loss, state, place, arcs = heapq.heappop(heap)
+        if state < 0:
+            return list(arcs)
+        if (state, place) in seen:
+            continue
+        seen.add((state, place))
+        if place == len(wanted) and lattice.finals[state] > -math.inf:
+            heapq.heappush(heap, (loss + lattice.final_losses[state], -1, place, arcs))
+        for arc in range(lattice.offsets[state], lattice.offsets[state + 1]):
+            if wanted.startswith(letters := _letters(lattice.words(arc)), place):
+                heapq.heappush(
+                    heap,
+                    (loss + lattice.losses[arc], lattice.targets[arc], place + len(letters), (*arcs, arc)),
+                )
+    return []
+
+
+def _text(text: str, color: str, width: int) -> str:
+    """For a label in Graphviz's HTML-like form, where a backslash still names the graph or the edge."""
+    rows = textwrap.wrap(text[:2000].translate(_CONTROLS), width) or [" "]
+    body = "<BR/>".join(html.escape(row).replace("\\", "\\\\") for row in rows)
+    return f'<FONT COLOR="{color}">{body}</FONT>'
+
+
+def to_dot(lattice: Lattice, source: str = "", translation: str | None = None, most: int = ARCS) -> str:
+    """The lattice's best path is blue, and that of the model's `translation` orange.
+
+    Past `most` arcs, only those paths and the next best distinct texts that fit are drawn.
+    """
+    lattice = shapes.unescaped(lattice)
+    paths = best_paths(lattice, max(_MOST_TEXTS, most // 3))
+    best = next(paths)
+    own, chosen = (
+        set(best.arcs[:_LONGEST_PATH]),
+        set(path_of(lattice, translation)[:_LONGEST_PATH] if translation else ()),
+    )
+    shown = set(range(lattice.arc_count)) if lattice.arc_count <= most else own | chosen
+    for path in islice(paths, 0 if len(shown) >= min(most, lattice.arc_count) else None):
+        if len(wider := shown.union(path.arcs)) <= most:
+            shown = wider
+
+    legend = [(f"source: {source}", "black")] if source else []
+    legend += [(f"lattice's best: {best.text}", _BEST)]
+    legend += [] if translation is None else [(f"model's choice: {translation}", _MODEL)]
+    if len(shown) < lattice.arc_count:
+        legend += [(f"{len(shown)} of {lattice.arc_count:,} arcs are shown", _OTHER)]
+    rows = "".join(f'<TR><TD ALIGN="LEFT" BALIGN="LEFT">{_text(*each, 140)}</TD></TR>' for each in legend)
+    out = [
+        "digraph lattice {",
+        '  graph [rankdir=LR, ranksep=0.18, nodesep=0.12, fontname="Helvetica", labelloc=t, labeljust=l,',
+        f'    label=<<TABLE BORDER="0">{rows}</TABLE>>]',
+        '  node [shape=circle, label="", width=0.12, color="#777777", fontname="Helvetica", fontsize=12]',
+        f'  edge [color="{_OTHER}"]',
+        "  0 [style=filled]",
+    ]
+    for state in sorted({int(lattice.targets[arc]) for arc in shown}):
+        if (score := lattice.finals[state]) > -math.inf:
+            out.append(f"  {state} [shape=doublecircle" + (f', xlabel="{score:.2f}"]' if score else "]"))
+    for arc in sorted(shown):
+        colors = ":".join(color for color, arcs in ((_BEST, own), (_MODEL, chosen)) if arc in arcs)
+        label = _text(" ".join(lattice.words(arc)) or "ε", "black", 28)
+        if score := lattice.scores[arc]:
+            label += f'<BR/><FONT POINT-SIZE="9" COLOR="{_OTHER}">{score:.2f}</FONT>'
+        border = f', color="{colors.rpartition(":")[2]}", penwidth=2' if colors else ""
+        line = f', color="{colors}", penwidth=2, weight=8' if colors else ""
+        out += [
+            f"  a{arc} [{_BOX}, label=<{label}>{border}]",
+            f"  {lattice.sources[arc]} -> a{arc} [arrowhead=none{line}]",
+            f"  a{arc} -> {lattice.targets[arc]} [arrowsize=0.5{line}]",
+        ]
+    return "\n".join([*out, "}\n"])

@@ -1,0 +1,105 @@
+"""Expanding a forest to a lattice, its best derivations first.
+
+A state is a sequence of symbols (nodes and phrases) that some derivation starts with, and every path
+to it spells a text of that sequence. An edge leads from the sequence that ends in its parts to the one
+that ends in its node. So derivations share what they start with, and a forest that is a lattice already
+gives one arc for each edge.
+"""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from latticemt.errors import LatticeError, LimitError
+from latticemt.jit import exact
+from latticemt.lattice.arrays import Lattice, assemble
+from latticemt.lattice.graph import Indices, Scores, line_spans
+from latticemt.limits import FOREST_ARCS, MAX_ARCS
+
+
+class Forest(NamedTuple):
+    """Nodes come after those that they use, and the last is the goal."""
+
+    edges: Indices
+    """Node `n` has the edges from `edges[n]` up to `edges[n + 1]`."""
+    starts: Indices
+    """Likewise, each edge's `parts`."""
+    parts: Indices
+    """A node, or `-1 - n` for phrase `n`."""
+    scores: Scores
+
+
+@exact
+def _inside(forest: Forest) -> tuple[Scores, Indices, float]:
+    """Each edge's loss against its node's best, each node's best edge, and the best derivation's size."""
+    edges, starts, parts, scores = forest
+    best, sizes = np.full(len(edges) - 1, -np.inf), np.zeros(len(edges) - 1)
+    losses, choices = scores.copy(), np.full(len(edges) - 1, -1)
+    for node in range(len(best)):
+        for edge in range(edges[node], edges[node + 1]):
+            size = 1.0
+            for part in parts[starts[edge] : starts[edge + 1]]:
+                losses[edge] += best[part] if part >= 0 else 0
+                size += sizes[part] if part >= 0 else 1
+            if losses[edge] > best[node]:
+                best[node], choices[node], sizes[node] = losses[edge], edge, size
+        for edge in range(edges[node], edges[node + 1]):
+            losses[edge] = best[node] - losses[edge]
+    return losses, choices, sizes[-1]
+
+
+@exact
+def _expand(forest: Forest, losses: Scores, choices: Indices, most: int) -> Indices:
+    """Arcs of source, target, phrase and edge. Either of the last two may be -1."""
+    edges, starts, parts, _ = forest
+    states = {(0, len(choices) - 1): 1}
+    arcs, count = [(0, 0, 0, 0)][:0], 2
+    new = [(0.0, 0, 1, len(choices) - 1)]  # nodes whose best edge is yet to be followed
+    others = [(0.0, 0, 0, 0)][:0]
+    while new or (others and len(arcs) < most):
+        if new:
+            loss, state, end, node = new.pop()
+            edge = choices[node]
+            for other in range(edges[node], edges[node + 1]):
+                if len(others) > 16 * most:
+                    break
+                if other != edge and losses[other] < np.inf:
+                    heapq.heappush(others, (loss + losses[other], state, end, other))
+        else:
+            loss, state, end, edge = heapq.heappop(others)
+        phrase = -1
+        for place in range(starts[edge], starts[edge + 1]):
+            part = parts[place]
+            if part >= 0:
+                after = states.setdefault((state, part), count)
+                if after == count:
+                    new.append((loss, state, after, part))
+            elif place == starts[edge + 1] - 1:
+                phrase = -1 - part
+                break
+            else:
+                after = count
+                arcs.append((state, after, -1 - part, -1))
+            state, count = after, count + (after == count)
+        arcs.append((state, end, phrase, edge))
+        if len(arcs) > most + 2 * FOREST_ARCS:  # one derivation is too large to finish
+            break
+    return np.array(arcs)
+
+
+def expand(forest: Forest, phrases: bytes) -> Lattice:
+    """About `FOREST_ARCS` arcs at most, or one for each edge. `phrases` has one a line."""
+    losses, choices, size = _inside(forest)
+    most = min(max(FOREST_ARCS, len(losses)), MAX_ARCS - 2 * FOREST_ARCS)
+    if choices[-1] < 0:
+        raise LatticeError("the last node, which is the goal, has no derivation")
+    if not size <= 2 * most:
+        raise LimitError(
+            f"the forest's best derivation alone has more than {2 * most:,} parts, which is the limit; "
+            "look for nodes that use one node several times"
+        )
+    sources, targets, words, edges = _expand(forest, losses, choices, most).T
+    spans = line_spans(np.frombuffer(phrases + b"\n", np.uint8))[words]
+    scores = np.append(forest.scores, 0.0)[edges]
+    return assemble(sources, targets, scores, phrases, spans, np.array([1]), np.zeros(1), 0)

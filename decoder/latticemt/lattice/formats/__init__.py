@@ -1,0 +1,1 @@
+"""One module for each file format, with its reader and its writer."""

@@ -1,0 +1,78 @@
+"""JSON: the schema's lattice message."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from latticemt.errors import LatticeError, quote
+from latticemt.lattice import shapes
+from latticemt.lattice.arrays import EMPTY, Lattice
+from latticemt.lattice.formats.scanning import Fault
+from latticemt.lattice.phrases import phrases
+from latticemt_client.files import Dialect
+
+# Protobuf's JSON writes 64-bit integers, and infinities, as strings.
+_STATES, _SCORES = ({int, str}, np.int64, "whole numbers"), ({int, float, str}, np.float64, "numbers")
+_LISTS: dict[str, tuple[set[type], Any, str]] = {
+    "sources": _STATES,
+    "targets": _STATES,
+    "words": ({str}, None, "strings"),
+    "scores": _SCORES,
+    "finals": _STATES,
+    "final_scores": _SCORES,
+}
+_KEYS = (*_LISTS, "start", "verbatim")
+
+
+def _checked(name: str, values: Any, kind: tuple[set[type], Any, str]) -> Any:
+    types, dtype, wanted = kind
+    try:
+        if isinstance(values, list) and set(map(type, values)) <= types:
+            return np.array(values, dtype) if dtype else values
+    except (ValueError, OverflowError):
+        pass
+    raise LatticeError(f'"{name}" must hold {wanted}')
+
+
+def read(data: bytes, dialect: Dialect) -> Lattice:
+    try:
+        fields = json.loads(data.decode())
+    except json.JSONDecodeError as error:
+        raise Fault(len(error.doc[: error.pos].encode()), error.msg) from None
+    except UnicodeDecodeError:
+        raise
+    except (RecursionError, ValueError):
+        raise LatticeError("it nests too deeply, or has a number of thousands of digits") from None
+    if not isinstance(fields, dict):
+        raise LatticeError('expected an object, such as {"sources": [0], "targets": [1], ...}')
+    fields = {
+        key.replace("finalScores", "final_scores"): value
+        for key, value in fields.items()
+        if value is not None
+    }
+    if unknown := fields.keys() - _KEYS:
+        raise LatticeError(f"the key {quote(min(unknown))} is unknown; use: {', '.join(_KEYS)}")
+    if not fields:
+        return EMPTY
+    if not isinstance(verbatim := fields.get("verbatim", False), bool):
+        raise LatticeError('"verbatim" must be true or false')
+    columns = {name: _checked(name, fields.get(name, []), kind) for name, kind in _LISTS.items()}
+    start = _checked("start", [fields.get("start", 0)], _STATES)[0]
+    return replace(Lattice.from_columns(**columns, start=start), verbatim=verbatim)
+
+
+def write(lattice: Lattice, number: int) -> Iterator[str]:
+    ends = np.flatnonzero(lattice.finals > -np.inf)
+    fields = {
+        "sources": lattice.sources.tolist(),
+        "targets": lattice.targets.tolist(),
+        "words": phrases(shapes.unescaped(lattice)),
+        "scores": lattice.scores.tolist(),
+        "finals": ends.tolist(),
+        "final_scores": lattice.finals[ends].tolist(),
+        **({"verbatim": True} if lattice.verbatim else {}),
+    }
+    yield json.dumps(fields, ensure_ascii=False) + "\n"

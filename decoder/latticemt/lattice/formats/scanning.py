@@ -1,0 +1,153 @@
+"""What the readers share: scanning bytes in compiled loops, and errors that name a line."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from latticemt.errors import LatticeError, quote
+from latticemt.jit import exact
+from latticemt.lattice.graph import Bytes, Scores
+
+NEWLINE, SPACE, BAR, EQUALS = b"\n |="
+_PLUS, _MINUS, _POINT, _ZERO, _NINE = b"+-.09"
+_POWERS = 10.0 ** np.arange(23)
+
+Weights: TypeAlias = tuple[NDArray[np.uint64], Scores]
+"""A hash table from the hashes of features' names to their weights."""
+
+
+class Fault(LatticeError):
+    """A problem at a byte offset of a lattice's data."""
+
+    def __init__(self, offset: int, problem: str) -> None:
+        super().__init__(problem)
+        self.offset = offset
+
+    def placed(self, data: bytes, what: str, first_line: int) -> LatticeError:
+        start = data.rfind(b"\n", 0, self.offset) + 1
+        place = f"line {first_line + data.count(NEWLINE, 0, self.offset)}"
+        if column := self.offset - start:
+            place += f", column {len(data[start : self.offset].decode(errors='replace')) + 1}"
+        found = data[start + column :][:200].partition(b"\n")[0].decode(errors="replace")
+        return LatticeError(f"{what}, {place}: {self} (found {quote(found)})")
+
+
+def as_array(data: bytes) -> Bytes:
+    return np.frombuffer(data, np.uint8)
+
+
+@exact
+def at(data: Bytes, i: int) -> int:
+    """Past the end, every byte is a line feed."""
+    return np.int64(data[np.uint64(i)]) if i < len(data) else NEWLINE  # type: ignore[return-value]
+
+
+@exact
+def skip_blanks(data: Bytes, i: int) -> int:
+    """The next place on this line that is no white space."""
+    while at(data, i) <= SPACE and at(data, i) != NEWLINE:
+        i += 1
+    return i
+
+
+@exact
+def skip_word(data: Bytes, i: int) -> int:
+    while at(data, i) > SPACE:
+        i += 1
+    return i
+
+
+@exact
+def copy(data: Bytes, start: int, end: int, out: Bytes, written: int) -> int:
+    for i in range(start, end):
+        out[np.uint64(written + i - start)] = data[np.uint64(i)]
+    return written + end - start
+
+
+@exact
+def decimal(data: Bytes, i: int) -> tuple[float, int]:
+    """The number at `i`, or NaN if there is none, and where it ends."""
+    sign = -1.0 if at(data, i) == _MINUS else 1.0
+    i += at(data, i) == _MINUS or at(data, i) == _PLUS
+    value, digits, decimals = 0.0, 0, -1
+    while True:
+        byte = at(data, i)
+        if _ZERO <= byte <= _NINE:
+            value = value * 10 + (byte - _ZERO)
+            digits += 1
+            decimals += decimals >= 0
+        elif byte == _POINT and decimals < 0:
+            decimals = 0
+        else:
+            break
+        i += 1
+    power = -max(decimals, 0)
+    if byte | 32 == ord("e"):
+        direction = -1 if at(data, i + 1) == _MINUS else 1
+        i += 1 + (at(data, i + 1) == _MINUS or at(data, i + 1) == _PLUS)
+        exponent, first = 0, i
+        while _ZERO <= at(data, i) <= _NINE and i < first + 3:
+            exponent = exponent * 10 + at(data, i) - _ZERO
+            i += 1
+        power += direction * exponent
+        digits *= i > first
+    if not digits:
+        return np.nan, i
+    return sign * (value / _POWERS[-power] if 0 <= -power < len(_POWERS) else value * 10.0**power), i
+
+
+@exact
+def number(data: Bytes, i: int) -> tuple[float, int]:
+    """`decimal`, for a number that white space must follow."""
+    value, i = decimal(data, i)
+    return (np.nan if at(data, i) > SPACE else value), i
+
+
+@exact
+def whole(data: Bytes, start: int, end: int) -> int:
+    """The number that these digits spell, or -1 if they are none, or more than 18."""
+    value = 0
+    for i in range(start, end):
+        if not _ZERO <= at(data, i) <= _NINE:
+            return -1
+        value = value * 10 + at(data, i) - _ZERO
+    return value if 0 < end - start <= 18 else -1
+
+
+@exact
+def hash_of(data: Bytes, start: int, end: int) -> np.uint64:
+    value = np.uint64(0xCBF29CE484222325)
+    for i in range(start, end):
+        value = (value ^ np.uint64(data[np.uint64(i)])) * np.uint64(0x100000001B3)
+    return value | np.uint64(1)
+
+
+@exact
+def _slot(keys: NDArray[np.uint64], key: np.uint64) -> int:
+    slot = np.int64(key >> np.uint64(20)) & len(keys) - 1
+    while keys[slot] and keys[slot] != key:
+        slot = slot + 1 & len(keys) - 1
+    return int(slot)
+
+
+@exact
+def weight_of(weights: Weights, data: Bytes, start: int, end: int) -> float:
+    """NaN for a name that has none."""
+    return float(weights[1][_slot(weights[0], hash_of(data, start, end))])
+
+
+@exact
+def _enter(weights: Weights, name: Bytes, value: float) -> None:
+    key = hash_of(name, 0, len(name))
+    slot = _slot(weights[0], key)
+    weights[0][slot], weights[1][slot] = key, value
+
+
+def weight_table(weights: Mapping[bytes, float]) -> Weights:
+    size = 4 << len(weights).bit_length()
+    table = np.zeros(size, np.uint64), np.full(size, np.nan)
+    for name, value in weights.items():
+        _enter(table, as_array(name), value)
+    return table

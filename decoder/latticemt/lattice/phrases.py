@@ -1,0 +1,51 @@
+"""The words of all arcs as one text, a line for each arc, so that they can be rewritten at once."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from latticemt.jit import exact
+from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.graph import Bytes, Indices, line_spans
+
+_NEWLINE, _SPACE = b"\n "
+
+
+@exact
+def _gather(text: Bytes, spans: Indices) -> Bytes:
+    size = written = 0
+    for arc in range(len(spans)):
+        size += spans[arc, 1] - spans[arc, 0] + 1
+    out = np.empty(size, np.uint8)
+    for arc in range(len(spans)):
+        first, gap = written, False
+        for byte in text[spans[arc, 0] : spans[arc, 1]]:
+            if byte == _SPACE or 9 <= byte <= 13:
+                gap = written > first
+                continue
+            out[written] = _SPACE
+            written += gap
+            out[written], gap = byte, False
+            written += 1
+        out[written] = _NEWLINE
+        written += 1
+    return out[:written]
+
+
+def lines(lattice: Lattice) -> bytes:
+    """Each line has its words with one space between them, and ends in a line feed."""
+    return _gather(np.frombuffer(lattice.text, np.uint8), lattice.spans).tobytes()
+
+
+def phrases(lattice: Lattice) -> list[str]:
+    return lines(lattice).decode().split("\n")[:-1]
+
+
+def with_lines(lattice: Lattice, text: bytes) -> Lattice:
+    return replace(lattice, text=text, spans=line_spans(np.frombuffer(text, np.uint8)))
+
+
+def rewritten(lattice: Lattice, change: Callable[[bytes], bytes]) -> Lattice:
+    """`change` is given `lines`, and keeps their number."""
+    return with_lines(lattice, change(lines(lattice)))

@@ -1,0 +1,48 @@
+"""A lattice's own best paths, with no model and no spacing rules."""
+
+import heapq
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple, TypeAlias
+
+from latticemt.lattice.arrays import Lattice
+
+_Trail: TypeAlias = "tuple[int, _Trail] | None"
+
+
+class Path(NamedTuple):
+    text: str
+    """The lattice's own words, divided by spaces."""
+    score: float
+    arcs: list[int]
+
+
+def best_paths(lattice: Lattice, most: int) -> Iterator[Path]:
+    """The best path of each of the `most` best sequences of words, best first."""
+    serial = count(0, -1)  # among equals the newest comes first, and so a path is finished before the next
+    heap: list[tuple[float, int, int, int, _Trail]] = [(0.0, 0, 0, 0, None)]
+    seen: set[tuple[int, int]] = set()
+    while heap and most:
+        loss, _, state, words, trail = heapq.heappop(heap)
+        if (state, words) in seen:
+            continue
+        seen.add((state, words))
+        if state < 0:
+            arcs = []
+            while trail:
+                arc, trail = trail
+                arcs.append(arc)
+            arcs.reverse()
+            yield Path(
+                " ".join(word for arc in arcs for word in lattice.words(arc)), lattice.best_score - loss, arcs
+            )
+            most -= 1
+            continue
+        if (ending := lattice.final_losses.item(state)) < float("inf"):
+            heapq.heappush(heap, (loss + ending, next(serial), -1, words, trail))
+        for arc in range(lattice.offsets.item(state), lattice.offsets.item(state + 1)):
+            longer = words
+            for word in lattice.words(arc):
+                longer = hash((longer, word))
+            more = loss + lattice.losses.item(arc)
+            heapq.heappush(heap, (more, next(serial), lattice.targets.item(arc), longer, (arc, trail)))

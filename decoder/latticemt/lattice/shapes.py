@@ -1,0 +1,58 @@
+"""The same paths in the shapes that some formats need."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.graph import line_spans
+from latticemt.lattice.phrases import lines, rewritten
+from latticemt.text.escapes import escape, unescape
+
+
+def with_one_end(lattice: Lattice) -> Lattice:
+    """Only the last state is final, with the score 0."""
+    ends = np.flatnonzero(lattice.finals > -np.inf)
+    if len(ends) == 1 and not lattice.finals[-1]:
+        return lattice
+    end, leaves = lattice.state_count, np.diff(lattice.offsets) == 0
+    into_leaf, inner = leaves[lattice.targets], ends[~leaves[ends] | (ends == 0)]
+    return lattice.with_arcs(
+        np.append(lattice.sources, inner),
+        np.append(np.where(into_leaf, end, lattice.targets), np.full(len(inner), end)),
+        np.append(
+            lattice.scores + np.where(into_leaf, lattice.finals[lattice.targets], 0), lattice.finals[inner]
+        ),
+        lattice.text,
+        np.concatenate([lattice.spans, np.zeros((len(inner), 2), np.int64)]),
+        np.array([end]),
+        np.zeros(1),
+    )
+
+
+def word_by_word(lattice: Lattice) -> Lattice:
+    """No arc has more than one word. A phrase's score goes to its first."""
+    text = lines(lattice)
+    if b" " not in text:
+        return lattice
+    breaks = np.frombuffer(re.sub(rb"[^ \n]+", b"", text), np.uint8)
+    last = breaks == ord("\n")
+    first, inner = np.roll(last, 1), lattice.state_count + np.arange(len(last))
+    sources, targets, scores = inner - 1, inner, np.zeros(len(last))
+    sources[first], targets[last], scores[first] = lattice.sources, lattice.targets, lattice.scores
+    text, ends = text.replace(b" ", b"\n"), np.flatnonzero(lattice.finals > -np.inf)
+    spans = line_spans(np.frombuffer(text, np.uint8))
+    return lattice.with_arcs(sources, targets, scores, text, spans, ends, lattice.finals[ends])
+
+
+def unescaped(lattice: Lattice) -> Lattice:
+    if not lattice.escaped:
+        return lattice
+    return replace(rewritten(lattice, lambda text: unescape(text.decode()).encode()), escaped=False)
+
+
+def escaped(lattice: Lattice, characters: str) -> Lattice:
+    """With Moses's escapes for at least `characters`."""
+    text = rewritten(lattice, lambda text: escape(text.decode(), characters, lattice.escaped).encode())
+    return replace(text, escaped=True)

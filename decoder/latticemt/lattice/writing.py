@@ -1,0 +1,78 @@
+"""From lattices to files. An output appears whole, or not at all."""
+
+import gzip
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from latticemt.errors import SettingsError, quote
+from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.reading import module_of
+from latticemt_client.files import FORMATS, StrPath
+
+WRITTEN_FORMATS = tuple(name for name in FORMATS if name != "alternatives")
+TUNED_FORMATS = ("moses", "hypergraph", "nbest")
+"""Their scores are taken for a tuned decoder's; those of the others, for log-probabilities."""
+
+_ONE_A_FILE = {"hypergraph": "hg", "fst": "fst", "fst-text": "txt"}
+
+
+def check_format(format: str) -> str:
+    if format.lower() not in WRITTEN_FORMATS:
+        raise SettingsError(f"cannot write {quote(format)}; use one of: {', '.join(WRITTEN_FORMATS)}")
+    return format.lower()
+
+
+def serialize(lattice: Lattice, format: str, number: int = 0, **options: int) -> bytes:
+    """One sentence's part of a file. `nbest` takes the option `length`."""
+    parts = module_of(check_format(format)).write(lattice, number, **options)
+    return b"".join(parts) if format.lower() == "fst" else "".join(parts).encode()
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    """A name beside `path`, which takes its place if all goes well."""
+    try:
+        folder = tempfile.TemporaryDirectory(prefix=".latticemt-", dir=path.parent)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    with folder:
+        yield Path(folder.name, path.name)
+        Path(folder.name, path.name).replace(path)
+
+
+def write_file(parts: Iterable[bytes], path: StrPath | None) -> None:
+    """None is standard output. A name that ends in `.gz` is gzipped."""
+    if path is None:
+        sys.stdout.buffer.writelines(parts)
+        sys.stdout.buffer.flush()
+    elif Path(path).exists() and not Path(path).is_file():  # a pipe or a device is never replaced
+        with open(path, "wb") as file:
+            file.writelines(parts)
+    else:
+        opener: Any = partial(gzip.open, compresslevel=6) if Path(path).suffix == ".gz" else open
+        with _replacing(Path(path).resolve()) as draft, opener(draft, "wb") as file:
+            file.writelines(parts)
+
+
+def write_lattices(lattices: Iterable[Lattice], path: StrPath | None, format: str, **options: int) -> None:
+    """Where a format holds one lattice a file and there are more, `path` becomes a numbered folder."""
+    format = check_format(format)
+    parts = (serialize(lattice, format, number, **options) for number, lattice in enumerate(lattices))
+    first = list(islice(parts, 2))
+    is_folder = path is not None and (Path(path).is_dir() or os.fspath(path).endswith("/"))
+    if format not in _ONE_A_FILE or (len(first) < 2 and not is_folder):
+        write_file(chain(first, parts), path)
+        return
+    if path is None or (Path(path).exists() and (not is_folder or any(Path(path).iterdir()))):
+        raise SettingsError(f"{format} takes a file for each sentence; name a new or empty folder with --out")
+    with _replacing(Path(path).resolve()) as draft:
+        draft.mkdir()
+        for number, part in enumerate(chain(first, parts)):
+            (draft / f"{number}.{_ONE_A_FILE[format]}").write_bytes(part)
