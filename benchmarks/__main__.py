@@ -2,7 +2,17 @@ import argparse
 import os
 from importlib import import_module
 
-NAMES = ["throughput", "latency", "commands", "reading", "memory", "alternatives", "resilience", "gpu"]
+NAMES = [
+    "throughput",
+    "latency",
+    "commands",
+    "reading",
+    "memory",
+    "alternatives",
+    "resilience",
+    "products",
+    "gpu",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("name", choices=NAMES)

@@ -2,11 +2,11 @@
 
 import os
 import sys
-from importlib.metadata import version as version_of
 from typing import Annotated
 
 import typer
 
+from latticemt import __version__
 from latticemt.errors import LatticeMTError
 from latticemt_cli import health, info, serve, translate
 from latticemt_cli.groups import with_groups
@@ -26,7 +26,7 @@ app.add_typer(lattice, name="lattice")
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"latticemt {version_of('latticemt')}")
+        print(f"latticemt {__version__}")
         raise typer.Exit
 
 

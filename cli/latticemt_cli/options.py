@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from latticemt.errors import SettingsError
 from latticemt.settings import Settings
@@ -53,7 +53,7 @@ class Formats:
     pieces: str = option("", "Pieces of words: bpe, sentencepiece or none.")
 
     def dialect(self) -> Dialect:
-        tables = {
+        tables: dict[str, Any] = {
             name: read_bytes(path) if (path := getattr(self, name)) else b""
             for name in ("weights", "symbols")
         }

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from latticemt.lattice.writing import write_lattices
     from latticemt.translator import Translator
 
+__version__ = "0.1.0"
 __all__ = [
     "Dialect",
     "FileError",

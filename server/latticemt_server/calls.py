@@ -85,3 +85,26 @@ async def observed(method: str, context: Context, metrics: Metrics) -> AsyncIter
             seconds=round(seconds, 4),
             **counts,
         )
+
+
+class Shedder:
+    """Refuses calls at the least cost, which in an overload is taken from the workers.
+
+    The log gets one line a second for all of them.
+    """
+
+    def __init__(self, metrics: Metrics) -> None:
+        self._metrics, self._unlogged = metrics, 0
+
+    def refuse(self, method: str, context: Context, refusal: Refusal) -> None:
+        context.set_code(refusal.code)
+        context.set_details(str(refusal))
+        context.set_trailing_metadata(((RETRY_HINT, str(refusal.retry_ms)),))
+        self._metrics.count_refusal(method)
+        if not self._unlogged:
+            asyncio.get_running_loop().call_later(1, self._log)
+        self._unlogged += 1
+
+    def _log(self) -> None:
+        log("overloaded", logging.WARNING, refused=self._unlogged)
+        self._unlogged = 0

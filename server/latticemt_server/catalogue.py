@@ -1,11 +1,10 @@
 """The models that a request may name, and what it may ask of them."""
 
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
 
 from grpc import StatusCode
 
-from latticemt import limits
+from latticemt import __version__, limits
 from latticemt.errors import LanguageError, SettingsError, quote
 from latticemt.models.description import NO_MODEL, Description, check_scores
 from latticemt.settings import Settings
@@ -35,7 +34,7 @@ class Catalogue:
             except LanguageError as error:
                 raise LanguageError(f"{model.name}: {error}") from None
         self.info = pb.InfoResponse(
-            version=version("latticemt"),
+            version=__version__,
             models=[_model_info(model, descriptions[model.name]) for model in models],
             limits=_limits(config),
             devices=devices,

@@ -1,6 +1,7 @@
 """A server as a process's whole job."""
 
 import asyncio
+import gc
 import signal
 from contextlib import suppress
 
@@ -11,6 +12,8 @@ from latticemt_server.server import Server
 
 def serve_until_signalled(config: Config) -> None:
     log_to_stderr(config.log_level)
+    gc.freeze()  # so that no call waits while the imports are searched for garbage
+    gc.set_threshold(20_000)
     asyncio.run(_run(config))
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from importlib.metadata import version
 
 import psutil
 from grpc import StatusCode
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 
+from latticemt import __version__
 from latticemt.models.description import NO_MODEL
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_server.config import Config
@@ -50,9 +50,7 @@ class Metrics:
         histogram = partial(Histogram, namespace="latticemt", registry=self.registry)
         self._gauge = gauge
         ProcessCollector(registry=self.registry)
-        Info("latticemt_build", "The version.", registry=self.registry).info(
-            {"version": version("latticemt")}
-        )
+        Info("latticemt_build", "The version.", registry=self.registry).info({"version": __version__})
 
         self._requests = counter("requests", "Calls that have ended.", ["method", "code"])
         self._duration = histogram("request_duration_seconds", "A call's time.", ["method"], buckets=_SECONDS)
@@ -78,6 +76,9 @@ class Metrics:
     def count_call(self, method: str, code: StatusCode, seconds: float) -> None:
         self._requests.labels(method, code.name).inc()
         self._duration.labels(method).observe(seconds)
+
+    def count_refusal(self, method: str) -> None:
+        self._requests.labels(method, "RESOURCE_EXHAUSTED").inc()
 
     def count_result(self, model: str, result: pb.Result) -> None:
         if result.HasField("error"):

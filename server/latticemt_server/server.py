@@ -13,7 +13,6 @@ from prometheus_client import start_http_server
 
 from latticemt.errors import SettingsError
 from latticemt_client.v1 import translator_pb2 as pb
-from latticemt_client.v1.translator_pb2_grpc import add_TranslatorServicer_to_server
 from latticemt_client.wire import COMMON_OPTIONS, LIVENESS, SERVICE
 from latticemt_server import access, process
 from latticemt_server.catalogue import Catalogue
@@ -87,7 +86,9 @@ class Server:
         keys, credentials = access.api_keys(config), access.credentials(config)
         checks = [access.KeyCheck(keys, self.metrics)] if keys else []
         server = grpc.aio.server(interceptors=checks, options=_OPTIONS)
-        add_TranslatorServicer_to_server(self._servicer, server)  # type: ignore[arg-type]
+        server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(SERVICE, self._servicer.handlers())]
+        )
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         reflection.enable_server_reflection([SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
         await self._health.set(LIVENESS, _SERVING)

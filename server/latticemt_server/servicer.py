@@ -3,13 +3,15 @@
 import asyncio
 import itertools
 from collections import deque
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
+from typing import Any
 
+import grpc
 from grpc import StatusCode
 
 from latticemt_client.v1 import translator_pb2 as pb
-from latticemt_server.calls import Call, Context, Refusal, observed
+from latticemt_server.calls import Call, Context, Refusal, Shedder, observed
 from latticemt_server.catalogue import Catalogue, dialect_of
 from latticemt_server.config import Config
 from latticemt_server.dispatch import Dispatcher, Task
@@ -25,7 +27,7 @@ _LEAST_WINDOW = 256
 class Servicer:
     def __init__(self, config: Config, dispatcher: Dispatcher, metrics: Metrics) -> None:
         self._config, self._dispatcher, self._metrics = config, dispatcher, metrics
-        self._keys = itertools.count()
+        self._keys, self._shedder = itertools.count(), Shedder(metrics)
         self.catalogue: Catalogue | None = None
         """None until the models are warm."""
         self.draining = False
@@ -35,15 +37,42 @@ class Servicer:
     def busy(self) -> bool:
         return bool(self.streams or self._dispatcher.waiting or self._dispatcher.running)
 
-    async def Translate(self, request: pb.TranslateRequest, context: Context) -> pb.TranslateResponse:
-        async with observed("Translate", context, self._metrics) as call:
-            order, call.dialect = self._ready().order(request.options), dialect_of(request.options.dialect)
-            return pb.TranslateResponse(results=await self._batch(call, order, request.items))
+    def handlers(self) -> dict[str, Any]:
+        def handler(kind: Callable[..., Any], name: str, method: Callable[..., Any]) -> Any:
+            request, response = (getattr(pb, name + part) for part in ("Request", "Response"))
+            return kind(method, request.FromString, response.SerializeToString)
 
-    async def Score(self, request: pb.ScoreRequest, context: Context) -> pb.ScoreResponse:
-        async with observed("Score", context, self._metrics) as call:
-            order = self._ready().order(request.options, scoring=True)
-            return pb.ScoreResponse(results=await self._batch(call, order, request.items))
+        batches = {
+            name: handler(grpc.stream_unary_rpc_method_handler, name, self._guarded(name))
+            for name in ("Translate", "Score")
+        }
+        return batches | {
+            "TranslateStream": handler(
+                grpc.stream_stream_rpc_method_handler, "TranslateStream", self.TranslateStream
+            ),
+            "Info": handler(grpc.unary_unary_rpc_method_handler, "Info", self.Info),
+        }
+
+    def _guarded(self, name: str) -> Callable[[object, Context], Awaitable[Any]]:
+        """Takes a batch as a stream of one message, so that a full queue can refuse it unread."""
+
+        async def handle(_: object, context: Context) -> Any:
+            if not self._dispatcher.fits(1, 0):
+                return self._shedder.refuse(name, context, _FULL)
+            async with observed(name, context, self._metrics) as call:
+                if (request := await context.read()) is grpc.aio.EOF:
+                    raise Refusal(StatusCode.INVALID_ARGUMENT, "the call has no message; send one")
+                return await getattr(self, name)(request, call)
+
+        return handle
+
+    async def Translate(self, request: pb.TranslateRequest, call: Call) -> pb.TranslateResponse:
+        order, call.dialect = self._ready().order(request.options), dialect_of(request.options.dialect)
+        return pb.TranslateResponse(results=await self._batch(call, order, request.items))
+
+    async def Score(self, request: pb.ScoreRequest, call: Call) -> pb.ScoreResponse:
+        order = self._ready().order(request.options, scoring=True)
+        return pb.ScoreResponse(results=await self._batch(call, order, request.items))
 
     async def Info(self, request: pb.InfoRequest, context: Context) -> pb.InfoResponse:
         async with observed("Info", context, self._metrics):
@@ -142,6 +171,9 @@ class Servicer:
 
 def _overloaded(why: str) -> Refusal:
     return Refusal(StatusCode.RESOURCE_EXHAUSTED, f"the server is overloaded: {why}; try again", _RETRY_MS)
+
+
+_FULL = _overloaded("its queue is full")
 
 
 class _Stream:

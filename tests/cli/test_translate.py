@@ -77,7 +77,7 @@ def test_results_before_a_mismatch_are_printed(server, files):
     ("flags", "message"),
     [
         ("--server {server} --source absent", "cannot read absent: No such file"),
-        ("--server {server} --lattices {source}", "lattices: this is no"),
+        ("--server {server} --lattices {source}", "lattices: the format is not recognised"),
         ("--server {server} --model other", "the server has no model 'other'"),
         ("--server {server} --dtype int8", "--dtype is the server's to choose"),
         ("--server {server} --beam -1", "beam is -1"),

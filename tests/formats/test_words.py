@@ -101,7 +101,13 @@ def test_texts_share_their_starts_and_their_ends():
     ],
 )
 def test_case_comes_back(t5, source, words, recase, expected):
-    assert t5.translate(source, graphs.sausage(words), recase=recase).text == expected
+    assert t5.translate(source, graphs.moses(words), recase=recase).text == expected
+
+
+def test_a_lattice_made_in_code_with_any_capital_keeps_its_case(t5):
+    assert (
+        t5.translate("The file is missing.", graphs.sausage("die Datei fehlt .")).text == "die Datei fehlt."
+    )
 
 
 def test_tokenized_output_keeps_the_lattices_case_and_the_model_sees_its_own(t5):

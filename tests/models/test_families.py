@@ -6,8 +6,7 @@ import pytest
 import torch
 
 from latticemt import LanguageError, LimitError, Translator
-from latticemt.models import loading
-from latticemt.models.torch_backend import TorchBackend
+from support.backends import BACKENDS, open_on
 from support.graphs import sausage
 from support.reference import Reference
 from support.tiny import FAMILIES, MAX_TOKENS
@@ -22,17 +21,6 @@ TEXTS = [
 ]
 TOLERANCE = {"float32": 0.001, "bfloat16": 0.03, "int8": 0.08}
 """For the mean error of a token."""
-
-gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-BACKENDS = ["kernels", "torch", pytest.param("cuda", marks=[gpu, pytest.mark.gpu])]
-
-
-def open_on(backend, folder, dtype):
-    translator = Translator(folder, "en", "de", dtype=dtype, device="cuda" if backend == "cuda" else "cpu")
-    if backend == "torch":
-        pretrained = loading.read_pretrained(folder)
-        translator.model = loading.build(folder, *pretrained, TorchBackend(dtype, "cpu"), dtype, "cpu")
-    return translator
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

@@ -11,7 +11,7 @@ from support.reference import Reference
 from support.tiny import FAMILIES
 
 SOURCE = "The file was not found."
-WIDE = {"beam": 2000, "margin": math.inf}
+WIDE = {"beam": 2000, "margin": math.inf, "recase": "off"}
 
 
 @pytest.fixture(scope="module", params=["t5", "marian", "nllb"])
@@ -81,7 +81,9 @@ def test_the_papers_preset_agrees_with_algorithm_1(pair, seed):
     translator, reference = pair
     lattice = Lattice.from_arcs(*graphs.random_arcs(random.Random(seed), states=5))
     text, score = reference.algorithm_1(SOURCE, lattice.pruned(2), beam=500)
-    best = translator.translate(SOURCE, lattice, preset="paper", prune=2, beam=500).hypotheses[0]
+    best = translator.translate(SOURCE, lattice, preset="paper", prune=2, beam=500, recase="off").hypotheses[
+        0
+    ]
     assert (best.text, best.score) == (text, pytest.approx(score, abs=0.01))
 
 

@@ -33,12 +33,12 @@ FAMILIES = {
 _FAIRSEQ = ["<s>", "<pad>", "</s>", "<unk>"]
 
 
-def _pieces(lines, path):
+def train_pieces(lines, path, size=90):
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(lines * 4),
+        sentence_iterator=iter(lines * (4 if len(lines) < 100 else 1)),
         model_writer=model,
-        vocab_size=90,
+        vocab_size=size,
         hard_vocab_limit=False,
         character_coverage=1.0,
         minloglevel=2,
@@ -57,11 +57,11 @@ def _vocabulary(folder, tokens):
 
 
 def _tokenizer(family, folder):
-    pieces = _pieces(ENGLISH + GERMAN, folder / "joint.spm")
+    pieces = train_pieces(ENGLISH + GERMAN, folder / "joint.spm")
     if family.endswith("t5"):
         return hf.T5Tokenizer([("<pad>", 0), ("</s>", 0), ("<unk>", 0), *pieces], extra_ids=0)
     if family.startswith("marian"):
-        sides = _pieces(ENGLISH, folder / "en.spm") + _pieces(GERMAN, folder / "de.spm")
+        sides = train_pieces(ENGLISH, folder / "en.spm") + train_pieces(GERMAN, folder / "de.spm")
         marks = [">>fra<<", ">>deu<<"] if family != "marian" else []
         vocabulary = _vocabulary(folder, ["</s>", "<unk>", *dict(sides), *marks, "<pad>"])
         files = (str(folder / "en.spm"), str(folder / "de.spm"), vocabulary)

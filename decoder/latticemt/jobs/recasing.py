@@ -36,7 +36,7 @@ def _is_lowercased(lattice: Lattice, source: str, language: str) -> bool:
 
 def _is_truecased(lattice: Lattice, source: str) -> bool:
     """A system that keeps case has `Die` beside `die`, and a capital where the source starts with one."""
-    if not starts_with_capital(source):
+    if not (lattice.escaped and starts_with_capital(source)):  # only decoders truecase, and they escape
         return False
     best = "".join(lattice.best_words()[:1])
     if not best[:1].islower():

@@ -14,7 +14,8 @@ _DELTA = 1e-5
 
 def prepare(data: bytes, steps: Mapping[str, Any], most_states: int) -> bytes | None:
     """None if determinizing reaches `most_states`, where OpenFST would drop the rest without a word."""
-    fst = pywrapfst.Fst.read_from_string(data).project("output")  # only a known acceptor stops at `nstate`
+    fst: Any = pywrapfst.Fst.read_from_string(data)
+    fst.project("output")  # only a known acceptor stops at `nstate`
     deterministic = steps["determinize"] or steps["minimize"]
     if steps["remove_epsilons"] or steps["shortest"] or deterministic:
         fst.rmepsilon()

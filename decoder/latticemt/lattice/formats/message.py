@@ -1,11 +1,11 @@
 """JSON: the schema's lattice message."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import orjson
 
 from latticemt.errors import LatticeError, quote
 from latticemt.lattice import shapes
@@ -39,13 +39,9 @@ def _checked(name: str, values: Any, kind: tuple[set[type], Any, str]) -> Any:
 
 def read(data: bytes, dialect: Dialect) -> Lattice:
     try:
-        fields = json.loads(data.decode())
-    except json.JSONDecodeError as error:
-        raise Fault(len(error.doc[: error.pos].encode()), error.msg) from None
-    except UnicodeDecodeError:
-        raise
-    except (RecursionError, ValueError):
-        raise LatticeError("it nests too deeply, or has a number of thousands of digits") from None
+        fields = orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        raise Fault(len(data.decode()[: error.pos].encode()), error.msg) from None
     if not isinstance(fields, dict):
         raise LatticeError('expected an object, such as {"sources": [0], "targets": [1], ...}')
     fields = {
@@ -75,4 +71,4 @@ def write(lattice: Lattice, number: int) -> Iterator[str]:
         "final_scores": lattice.finals[ends].tolist(),
         **({"verbatim": True} if lattice.verbatim else {}),
     }
-    yield json.dumps(fields, ensure_ascii=False) + "\n"
+    yield orjson.dumps(fields).decode() + "\n"

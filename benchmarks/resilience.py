@@ -1,0 +1,117 @@
+"""The server while its workers are killed, and at five times its capacity."""
+
+import asyncio
+import gc
+import itertools
+import os
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from typing import Any
+
+import grpc
+import numpy as np
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from benchmarks.common import fresh_server, pairs, report, timed
+from benchmarks.memory import megabytes, processes
+from latticemt_client import Client
+from latticemt_client.requests import translate_request
+from latticemt_client.wire import SERVICE
+from support import T5
+from support.servers import Served
+
+_PAUSE = 3
+_CALLERS = 128
+"""The peak is the rate of so many callers, each waiting for its answer: full batches, and no refusal."""
+
+
+def kills(sentences: int = 10_000, clients: int = 32) -> None:
+    """A worker is killed three seconds after each time that all are ready."""
+    items, rng = list(pairs("software/test")), random.Random(0)
+    with (
+        fresh_server(T5, "float32", "--workers", 2) as (server, quiet),
+        ThreadPoolExecutor(clients) as threads,
+    ):
+        expected = [each.checked().text for each in quiet.translate_many(items)]
+        before, todo, started = server.metric("sentences_total"), iter(range(sentences)), time.monotonic()
+
+        def call_on() -> list[tuple[int, str]]:
+            with Client(server.address) as client:
+                return [(n, client.translate_batch([items[n % len(items)]])[0].text) for n in todo]
+
+        running = [threads.submit(call_on) for _ in range(clients)]
+        while wait(running, 0.2).not_done:
+            if server.metric("workers_ready") == 2 and wait(running, _PAUSE).not_done:
+                rng.choice(server.workers()).kill()
+        answers = [each for future in running for each in future.result()]
+        report(
+            f"{sentences} sentences",
+            seconds=time.monotonic() - started,
+            kills=int(server.metric("worker_restarts_total")),
+            answered=len(dict(answers)),
+            answers_counted_by_the_server=int(server.metric("sentences_total") - before),
+            other_text=sum(text != expected[number % len(items)] for number, text in answers),
+        )
+
+
+async def _offer(server: Served, requests: list[bytes], rate: float, seconds: float) -> dict[str, Any]:
+    """Calls arrive at `rate`, and are never tried again. The first third of the time is not counted."""
+    served, refusals, checks, memory, watched = [], [], [], [], processes(server)
+    gc.disable()  # our own pauses are not the server's
+    async with grpc.aio.insecure_channel(server.address) as channel:
+        translate, health = channel.unary_unary(f"/{SERVICE}/Translate"), health_pb2_grpc.HealthStub(channel)
+
+        async def call(request: bytes) -> None:
+            sent = time.monotonic()
+            try:
+                await translate(request)
+                served.append(time.monotonic())
+            except grpc.aio.AioRpcError as error:
+                assert error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED, error
+                refusals.append(time.monotonic() - sent)
+
+        async def probe() -> None:
+            sent = time.monotonic()
+            answer = await health.Check(health_pb2.HealthCheckRequest(), timeout=1)
+            assert answer.status == answer.SERVING
+            checks.append(time.monotonic() - sent)
+            memory.append(megabytes(watched))
+
+        start = time.monotonic()
+        async with asyncio.TaskGroup() as calls:
+            for number, request in zip(range(int(rate * seconds)), itertools.cycle(requests)):
+                await asyncio.sleep(max(0, start + number / rate - time.monotonic()))
+                calls.create_task(probe() if number % int(rate) == 0 else call(request))
+    counted = [each for each in served if seconds / 3 < each - start < seconds]
+    return {
+        "served_a_second": len(counted) / (seconds * 2 / 3),
+        "refused": len(refusals),
+        "refusal_ms_median": 1000 * np.median(refusals),
+        "refusal_ms_99th": 1000 * np.percentile(refusals, 99),
+        "slowest_health_check_ms": 1000 * max(checks),
+        "MB_after_a_third": memory[len(memory) // 3],
+        "MB_at_the_end": memory[-1],
+    }
+
+
+def overload() -> None:
+    """The load comes from a core of its own, as it would from other machines. The server has the rest."""
+    items, (own, *others) = list(pairs("software/test")), sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, others)
+    try:
+        with fresh_server() as (server, client):
+            for thread in os.listdir("/proc/self/task"):
+                os.sched_setaffinity(int(thread), [own])
+            with ThreadPoolExecutor(_CALLERS) as threads:
+                calls = partial(threads.map, lambda item: client.translate(*item), items * 2)
+                peak = max(2 * len(items) / timed(lambda: list(calls()))[0] for _ in range(2))
+            requests = [translate_request([item], {}).SerializeToString() for item in items]
+            figures = asyncio.run(_offer(server, requests, 5 * peak, 60))
+    finally:
+        os.sched_setaffinity(0, [own, *others])
+    report("5 x", peak_a_second=peak, share_of_peak=figures["served_a_second"] / peak, **figures)
+
+
+CASES = {"kills": kills, "overload": overload}
