@@ -19,8 +19,8 @@ from latticemt_client.files import read_lines
 from support import DATA, ROOT, T5
 from support.reference import Reference
 
-NAME, COUNT = "software/test", 80
-_PRUNE = 0.5
+NAME, COUNT = "software/test", 48
+_PRUNE = 0.25
 """For the two that rank by the model alone, which is far worse on a whole graph."""
 _BATCH = 8
 

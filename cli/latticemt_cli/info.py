@@ -7,6 +7,6 @@ from latticemt_cli.output import as_dictionary
 
 
 def info(*, remote: Remote) -> None:
-    """Print a server's models and limits, as JSON."""
+    """Print a server's models, domains and limits, as JSON."""
     with remote.client() as client:
         print(json.dumps(as_dictionary(client.info()), indent=2, ensure_ascii=False))

@@ -24,6 +24,7 @@ class Search:
     length_bonus: float | None = option(None, "Added to the score for each token.")
     nbest: int = option(1, "Distinct translations of each sentence, for jsonl and nbest output.")
     prune: float | None = option(None, "Drop arcs that lie on no path within this of the lattice's best.")
+    fallback: bool | None = option(None, "Let the model's own words in where needed. Default: with a domain.")
     preset: str = option("", "paper: the search of Khayrallah et al. (2017).")
     tokenized: bool = option(
         False, "The source is Moses-tokenized; print the lattice's own tokens.", "--tokenized"
@@ -88,6 +89,7 @@ class ModelChoice:
     )
     source_lang: str = option("", "Such as en.")
     target_lang: str = option("", "Such as de.")
+    domain: str = option("", "A folder that train wrote; with --server, one of its domains.")
 
 
 @dataclass(frozen=True)
@@ -118,8 +120,10 @@ def connected(choice: ModelChoice, machine: Machine, remote: Remote) -> Iterator
     from latticemt_server.background import private_server
     from latticemt_server.config import Config, ModelConfig
 
+    model = ModelConfig(choice.model, "", choice.source_lang, choice.target_lang)
+    domains = {choice.domain: choice.domain} if choice.domain else {}
     with (
-        private_server(Config(models=[ModelConfig(**vars(choice))], **vars(machine))) as address,
+        private_server(Config(models=[model], domains=domains, **vars(machine))) as address,
         Client(address) as client,
     ):
         yield client

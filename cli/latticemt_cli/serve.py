@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from latticemt_cli.groups import option
-from latticemt_server.config import Config, ModelConfig, read_config
+from latticemt_server.config import Config, ModelConfig, domains_from_flags, read_config
 
 _PREFIX = "LATTICEMT_"
 
@@ -36,6 +36,12 @@ def serve(
             envvar=_PREFIX + "MODEL",
         ),
     ] = None,
+    domain: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="NAME=FOLDER. Repeat it for more. SIGHUP reads them again.", envvar=_PREFIX + "DOMAIN"
+        ),
+    ] = None,
     config: Annotated[
         str | None,
         typer.Option(
@@ -54,6 +60,8 @@ def serve(
             settings[name] = value
     if model:
         settings["models"] = [ModelConfig.from_flag(each) for each in model]
+    if domain:
+        settings["domains"] = domains_from_flags(domain)
     for name in (
         "api_key",
         "api_key_file",

@@ -36,9 +36,11 @@ def translate(
 ) -> None:
     """Translate sentences, along their lattices if they have them. Results come in order, one a line."""
     source = None if source == "-" else source
-    if choice.model == "none" and lattices is None:
+    if choice.domain and lattices:
+        raise SettingsError("a domain builds its own lattices; give --domain or --lattices, not both")
+    if choice.model == "none" and lattices is None and not choice.domain:
         raise SettingsError(
-            "the model 'none' only picks a lattice's best path; give --lattices, or another model"
+            "the model 'none' only picks a lattice's best path; give --lattices, --domain, or another model"
         )
     pairs = read_pairs(source, lattices, formats.dialect())
     typed = source is None and sys.stdin.isatty()

@@ -22,7 +22,7 @@ class InvalidRequestError(ClientError):
 
 
 class UnknownModelError(InvalidRequestError):
-    """The server has no model of that name."""
+    """The server has no model or domain of that name."""
 
 
 class AuthenticationError(ClientError):

@@ -27,6 +27,8 @@ class Options(TypedDict, total=False):
     tokenized: bool
     text_only: bool
     recase: str | None
+    domain: str | None
+    fallback: bool | None
 
 
 def options_message(options: Options) -> pb.Options:

@@ -55,9 +55,17 @@ class Result:
 
     @property
     def origin(self) -> str:
-        """`lattice` or `model`; empty where neither wrote the text."""
+        """`memory`, `lattice`, `mixed` or `model`; empty where none of them wrote the text."""
         known = self.message.origin and self.message.origin in pb.Origin.values()
         return pb.Origin.Name(self.message.origin).removeprefix("ORIGIN_").lower() if known else ""
+
+    @property
+    def match(self) -> int | None:
+        return self.message.match if self.message.HasField("match") else None
+
+    @property
+    def domain_version(self) -> str:
+        return self.message.domain_version
 
     @property
     def stacks(self) -> Sequence[pb.Stack]:

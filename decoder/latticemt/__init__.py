@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from latticemt.errors import (
+    DomainError,
     LanguageError,
     LatticeError,
     LatticeMTError,
@@ -16,6 +17,7 @@ from latticemt.settings import Settings
 from latticemt_client.files import Dialect, FileError, Payload
 
 if TYPE_CHECKING:
+    from latticemt.domains.training import train
     from latticemt.lattice.arrays import Lattice
     from latticemt.lattice.reading import read_lattices
     from latticemt.lattice.writing import write_lattices
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Dialect",
+    "DomainError",
     "FileError",
     "Hypothesis",
     "LanguageError",
@@ -40,6 +43,7 @@ __all__ = [
     "Stack",
     "Translator",
     "read_lattices",
+    "train",
     "write_lattices",
 ]
 
@@ -47,6 +51,7 @@ _NEED_NUMBA = {
     "Lattice": "lattice.arrays",
     "read_lattices": "lattice.reading",
     "Translator": "translator",
+    "train": "domains.training",
     "write_lattices": "lattice.writing",
 }
 

@@ -21,6 +21,10 @@ class ModelError(LatticeMTError):
     """A model cannot be found or loaded."""
 
 
+class DomainError(LatticeMTError):
+    """A domain cannot be trained, written or loaded."""
+
+
 class LanguageError(LatticeMTError):
     """A model lacks a language, or needs to be told one."""
 

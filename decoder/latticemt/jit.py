@@ -25,3 +25,8 @@ def vectorized(function: F) -> F:
 def threaded(function: F) -> F:
     """Compile a function whose `numba.prange` loop runs on several threads."""
     return _compile(function, parallel=True)
+
+
+def leaf(function: F) -> F:
+    """Compile a function that makes no array. A call then costs no counting of references."""
+    return _compile(function, _nrt=False)

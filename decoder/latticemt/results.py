@@ -41,7 +41,7 @@ class Result:
     hypotheses: list[Hypothesis] = field(default_factory=list)
     """Best first, with distinct texts. Empty only with `error`."""
     origin: str = ""
-    """`lattice` or `model`; empty for an empty source."""
+    """`memory`, `lattice`, `mixed` or `model`; empty for an empty source."""
     stacks: list[Stack] = field(default_factory=list)
     size_before: LatticeSize | None = None
     size_after: LatticeSize | None = None
@@ -51,6 +51,9 @@ class Result:
     """The decoder rows that were run."""
     read_seconds: float = 0.0
     search_seconds: float = 0.0
+    match: int | None = None
+    """With a domain, how alike its closest source is, in percent. Only the very same is 100."""
+    domain_version: str = ""
     error: LatticeMTError | None = None
 
     @property

@@ -30,6 +30,8 @@ class Settings:
     nbest: int = 1
     prune: float | None = None
     """Drop the arcs that lie on no path within this of the lattice's best score."""
+    fallback: bool | None = None
+    """Let the model's own words in where the lattice is weak. By default, only with a domain."""
     preset: str = ""
     """`paper`: the search of Khayrallah et al. (2017). Settings that are given override it."""
     tokenized: bool = False

@@ -21,7 +21,7 @@ _AHEAD = 1024
 
 
 class Translator:
-    """A model and a language pair. `settings` in the calls are the fields of `Settings`."""
+    """A model, and a language pair or a domain's folder. `settings` are the fields of `Settings`."""
 
     def __init__(
         self,
@@ -29,10 +29,17 @@ class Translator:
         source_lang: str = "",
         target_lang: str = "",
         *,
+        domain: StrPath | None = None,
         dtype: str = "auto",
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
+        self.domain = None
+        if domain is not None:
+            from latticemt.domains.domain import Domain
+
+            self.domain = Domain.load(domain)
+            source_lang, target_lang = self.domain.manifest.languages(source_lang, target_lang)
         self.model = open_model(
             os.fspath(model), dtype, device, max(1, threads or min(usable_cores(), _MOST_THREADS))
         )
@@ -50,7 +57,7 @@ class Translator:
 
         An item that fails gives a result with `error`, and the rest go on.
         """
-        start = partial(prepare, self.model, self.direction, Settings(**settings))
+        start = partial(prepare, self.model, self.direction, Settings(**settings), domain=self.domain)
         return self._run(partial(start, *((item, None) if isinstance(item, str) else item)) for item in items)
 
     def translate_files(

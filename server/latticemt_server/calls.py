@@ -24,6 +24,7 @@ Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 _PLAIN_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 _DEADLINE_SLACK = 0.05
 """A client cancels when its own clock says so, which is a little before ours does."""
+_BURST, _REST = 0.004, 0.03
 
 
 class Refusal(Exception):
@@ -94,7 +95,7 @@ class Shedder:
     """
 
     def __init__(self, metrics: Metrics) -> None:
-        self._metrics, self._unlogged = metrics, 0
+        self._metrics, self._unlogged, self._resting, self._worked = metrics, 0, False, 0.0
 
     def refuse(self, method: str, context: Context, refusal: Refusal) -> None:
         context.set_code(refusal.code)
@@ -104,6 +105,17 @@ class Shedder:
         if not self._unlogged:
             asyncio.get_running_loop().call_later(1, self._log)
         self._unlogged += 1
+        if not self._resting:
+            self._resting = True
+            asyncio.get_running_loop().call_later(_BURST, self._rest)
+
+    def _rest(self) -> None:
+        """Let calls gather: a burst of them costs far less than each waking the process, with its caches cold.
+
+        The workers have items enough. The busier the front has been, the shorter its rest.
+        """
+        time.sleep(max(0, _REST - 2 * (time.thread_time() - self._worked)))
+        self._resting, self._worked = False, time.thread_time()
 
     def _log(self) -> None:
         log("overloaded", logging.WARNING, refused=self._unlogged)

@@ -13,9 +13,10 @@ from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_client.wire import MAX_MESSAGE_BYTES
 from latticemt_server.calls import Refusal
 from latticemt_server.config import Config, ModelConfig
+from latticemt_server.domains import Domains
 from latticemt_server.messages import Order
 
-_NO_SETTINGS = ("model", "source_lang", "target_lang", "dialect")
+_NO_SETTINGS = ("model", "source_lang", "target_lang", "dialect", "domain")
 _LONGEST_LANGUAGE = 64
 
 
@@ -23,8 +24,13 @@ class Catalogue:
     """Raises `LanguageError` if a model lacks a language that the server's settings give it."""
 
     def __init__(
-        self, config: Config, descriptions: Mapping[str, Description], devices: Sequence[str]
+        self,
+        config: Config,
+        descriptions: Mapping[str, Description],
+        devices: Sequence[str],
+        domains: Domains,
     ) -> None:
+        self.domains = domains.current
         models = config.settled_models()
         self._descriptions, self._default = descriptions, models[0]
         self._models = {model.name: model for model in models}
@@ -33,12 +39,23 @@ class Catalogue:
                 descriptions[model.name].languages.check(model.source_lang, model.target_lang)
             except LanguageError as error:
                 raise LanguageError(f"{model.name}: {error}") from None
-        self.info = pb.InfoResponse(
+        self._info = pb.InfoResponse(
             version=__version__,
             models=[_model_info(model, descriptions[model.name]) for model in models],
             limits=_limits(config),
             devices=devices,
         )
+
+    @property
+    def info(self) -> pb.InfoResponse:
+        info = pb.InfoResponse()
+        info.CopyFrom(self._info)
+        for name, snapshot in self.domains.items():
+            fields = vars(snapshot.ref.manifest)
+            info.domains.add(
+                name=name, **{key: fields[key] for key in ("version", "source_lang", "target_lang", "pairs")}
+            )
+        return info
 
     def order(self, options: pb.Options, scoring: bool = False) -> Order:
         name = options.model or self._default.name
@@ -47,14 +64,22 @@ class Catalogue:
             raise Refusal(StatusCode.NOT_FOUND, f"the server has no model {quote(name)}; use one of: {known}")
         model, description = self._models.get(name, self._default), self._descriptions[name]
         source, target = options.source_lang or model.source_lang, options.target_lang or model.target_lang
+        if options.domain and options.domain not in self.domains:
+            remedy = f"use one of: {', '.join(self.domains)}" if self.domains else "start it with --domain"
+            raise Refusal(StatusCode.NOT_FOUND, f"the server has no domain {quote(options.domain)}; {remedy}")
+        domain = self.domains[options.domain].ref if options.domain else None
         given = {field.name: value for field, value in options.ListFields() if field.name not in _NO_SETTINGS}
         try:
+            if domain:
+                source, target = domain.manifest.languages(
+                    options.source_lang[:_LONGEST_LANGUAGE], options.target_lang[:_LONGEST_LANGUAGE]
+                )
             if scoring:
                 check_scores(description)
             direction = description.languages.direction(
                 source[:_LONGEST_LANGUAGE], target[:_LONGEST_LANGUAGE]
             )
-            return Order(name, direction, Settings(**given))
+            return Order(name, direction, Settings(**given), None if scoring else domain)
         except (LanguageError, SettingsError) as error:
             raise Refusal(StatusCode.INVALID_ARGUMENT, str(error)) from None
 

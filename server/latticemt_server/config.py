@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
 
 from latticemt.errors import SettingsError, quote
@@ -39,6 +40,8 @@ class ModelConfig:
 @dataclass(frozen=True, kw_only=True)
 class Config:
     models: Sequence[ModelConfig] = ()
+    domains: Mapping[str, str] = field(default_factory=dict)
+    """The folder of each name."""
     source_lang: str = _setting("", "The source language of requests that name none.")
     target_lang: str = _setting("", "The target language of requests that name none.")
     dtype: str = _setting("auto", "auto, float32, bfloat16 or int8.")
@@ -103,6 +106,19 @@ class Config:
         ]
 
 
+def domains_from_flags(texts: Sequence[str]) -> dict[str, str]:
+    """From `NAME=FOLDER`, or from `FOLDER`, which is then called by its last part."""
+    domains: dict[str, str] = {}
+    for flag in map(ModelConfig.from_flag, texts):
+        name = flag.name or Path(flag.model).resolve().name
+        if name in domains:
+            raise SettingsError(
+                f"two domains are called {quote(name)}; name each, as in --domain NAME=FOLDER"
+            )
+        domains[name] = flag.model
+    return domains
+
+
 def read_config(path: StrPath) -> dict[str, Any]:
     """The arguments for `Config` that a TOML file gives."""
     try:
@@ -110,6 +126,11 @@ def read_config(path: StrPath) -> dict[str, Any]:
         models = table.get("models", [])
         if not isinstance(models, list) or not all(isinstance(each, dict) for each in models):
             raise SettingsError("each model is a table that starts with [[models]]")
+        domains = table.get("domains", {})
+        if not isinstance(domains, dict) or not all(isinstance(each, str) for each in domains.values()):
+            raise SettingsError(
+                'domains is a table that starts with [domains], with keys such as name = "folder"'
+            )
         entries = [_checked(ModelConfig, each) for each in models]
         if not all("model" in entry for entry in entries):
             raise SettingsError('each [[models]] table needs a key such as model = "google-t5/t5-small"')
@@ -129,7 +150,10 @@ def _checked(kind: Any, table: Mapping[str, Any]) -> dict[str, Any]:
             raise SettingsError(f"the key {quote(key)} is unknown; use: {', '.join(types)}")
         if name in checked:
             raise SettingsError(f"the key {quote(name)} is given twice; remove one")
-        if name != "models" and type(value) not in {types[name], int if types[name] is float else None}:
+        if name not in ("models", "domains") and type(value) not in {
+            types[name],
+            int if types[name] is float else None,
+        }:
             wanted = {str: "a text in quotation marks", int: "a whole number", float: "a number"}[types[name]]
             raise SettingsError(f"{key} must be {wanted}")
         checked[name] = value

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from latticemt_client.files import Dialect
 from latticemt_client.files.tables import KEPT_TABLES
 from latticemt_client.v1 import translator_pb2 as pb
+from latticemt_server.domains import Snapshot
 from latticemt_server.messages import Cancel, Keep, Run
 from latticemt_server.process import Process
 from latticemt_server.replies import internal_error
@@ -30,6 +31,8 @@ class Task:
     size: int
     request_id: str
     dialect: Dialect | None = None
+    domain: Snapshot | None = None
+    """Held, so that the version that the item started with stays."""
     result: "asyncio.Future[pb.Result]" = field(default_factory=asyncio.Future)
     queued: float = field(default_factory=time.perf_counter)
     strikes: int = 0

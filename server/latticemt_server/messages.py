@@ -14,6 +14,7 @@ from latticemt.models.languages import Direction
 from latticemt.settings import Settings
 from latticemt_client.files import Dialect
 from latticemt_server.config import ModelConfig
+from latticemt_server.domains import DomainRef
 
 _LENGTHS = struct.Struct("<QQ")
 
@@ -25,6 +26,7 @@ class Load(NamedTuple):
     device: str
     threads: int
     hang_seconds: float
+    domains: Sequence[DomainRef]
 
 
 class Loaded(NamedTuple):
@@ -42,6 +44,7 @@ class Order(NamedTuple):
     model: str
     direction: Direction
     settings: Settings
+    domain: DomainRef | None = None
 
 
 class Run(NamedTuple):

@@ -28,7 +28,9 @@ _CODES = (
     StatusCode.INTERNAL,
 )
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
-_ORIGINS = {pb.ORIGIN_UNSPECIFIED: "other", pb.ORIGIN_LATTICE: "lattice", pb.ORIGIN_MODEL: "model"}
+_ORIGINS = {
+    value: name.removeprefix("ORIGIN_").lower() if value else "other" for name, value in pb.Origin.items()
+}
 _FAILURES = {
     pb.ERROR_KIND_LATTICE: "lattice",
     pb.ERROR_KIND_LIMIT: "limit",
@@ -63,6 +65,7 @@ class Metrics:
         self._rows = counter("rows", "Decoder rows run.")
         self._batch = histogram("batch_rows", "Rows in a pass.", buckets=[2**power for power in range(13)])
         self._restarts = counter("worker_restarts", "Workers that were replaced.", ["reason"])
+        self._reloads = counter("domain_reloads", "Domains that SIGHUP took up, or refused.", ["result"])
         self._memory = gauge("worker_memory_bytes", "A worker's memory.", ["worker", "kind"])
         self._held = gauge("held_tokens", "Tokens whose attention state is held.", ["worker"])
         self.watch("queue_capacity_items", "The most items that may wait.", lambda: config.max_queue_items)
@@ -98,6 +101,9 @@ class Metrics:
         self._held.labels(worker).set(report.held_tokens)
         self._memory.labels(worker, "gpu").set(report.gpu_bytes)
 
+    def count_reload(self, result: str) -> None:
+        self._reloads.labels(result).inc()
+
     def watch_worker(self, worker: int, pid: int) -> None:
         self._memory.labels(worker, "cpu").set_function(partial(_resident_bytes, pid))
 
@@ -115,6 +121,8 @@ class Metrics:
                 self._sentences.labels(model, origin)
             for kind in _FAILURES.values():
                 self._failures.labels(model, kind)
+        for result in ("loaded", "refused"):
+            self._reloads.labels(result)
         for reason in ("crashed", "hung", "killed"):
             self._restarts.labels(reason)
         for worker in range(workers):

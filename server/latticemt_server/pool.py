@@ -4,12 +4,14 @@ import asyncio
 import logging
 import signal
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from latticemt.errors import ModelError
 from latticemt.models.description import Description
 from latticemt_server import process
 from latticemt_server.config import Config
 from latticemt_server.dispatch import Dispatcher, Seat
+from latticemt_server.domains import Domains
 from latticemt_server.logs import log
 from latticemt_server.messages import Load, Loaded, LoadFailed, Report
 from latticemt_server.metrics import Metrics
@@ -27,7 +29,9 @@ class Pool:
         metrics: Metrics,
         on_change: Callable[[], None],
         command: Sequence[str],
+        domains: Domains,
     ) -> None:
+        self._domains = domains
         self._config, self._places, self._command = config, places, command
         self._dispatcher, self._metrics, self._on_change = dispatcher, metrics, on_change
         self._never_ready = set(range(len(places)))
@@ -50,10 +54,13 @@ class Pool:
 
     async def _keep(self, index: int) -> None:
         place, failures = self._places[index], 0
-        load = Load(self._config.settled_models(), place.device, place.threads, self._config.hang_seconds)
+        load = partial(
+            Load, self._config.settled_models(), place.device, place.threads, self._config.hang_seconds
+        )
         while True:
             async with process.started(self._command, place.threads) as worker:
-                worker.send(load)
+                held = list(self._domains.current.values())
+                worker.send(load([each.ref for each in held]))
                 try:
                     answer = await worker.receive()
                 except EOFError:
@@ -62,6 +69,7 @@ class Pool:
                     answer = LoadFailed(
                         f"a worker ended with status {status} while it loaded the models{advice}"
                     )
+                held.clear()
                 if isinstance(answer, Loaded):
                     failures = 0
                     await self._work(index, worker, answer)

@@ -4,7 +4,6 @@ from latticemt.errors import LatticeError, LimitError
 from latticemt.results import Result
 from latticemt_client.v1 import translator_pb2 as pb
 
-_ORIGINS = {"": pb.ORIGIN_UNSPECIFIED, "lattice": pb.ORIGIN_LATTICE, "model": pb.ORIGIN_MODEL}
 _KINDS: dict[type[Exception], pb.ErrorKind.ValueType] = {
     LatticeError: pb.ERROR_KIND_LATTICE,
     LimitError: pb.ERROR_KIND_LIMIT,
@@ -13,11 +12,13 @@ _KINDS: dict[type[Exception], pb.ErrorKind.ValueType] = {
 
 def result_message(result: Result) -> pb.Result:
     message = pb.Result(
-        origin=_ORIGINS[result.origin],
+        origin=f"ORIGIN_{result.origin.upper() or 'UNSPECIFIED'}",
         size_before=pb.LatticeSize(**vars(result.size_before)) if result.size_before else None,
         size_after=pb.LatticeSize(**vars(result.size_after)) if result.size_after else None,
         lattice_weight=result.lattice_weight,
         rows=result.rows,
+        match=result.match,
+        domain_version=result.domain_version,
         read_seconds=result.read_seconds,
         search_seconds=result.search_seconds,
     )

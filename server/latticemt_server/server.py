@@ -18,6 +18,7 @@ from latticemt_server import access, process
 from latticemt_server.catalogue import Catalogue
 from latticemt_server.config import Config
 from latticemt_server.dispatch import Dispatcher, Task
+from latticemt_server.domains import Domains
 from latticemt_server.logs import log
 from latticemt_server.metrics import Metrics
 from latticemt_server.placement import place_here
@@ -56,7 +57,10 @@ class Server:
         self._dispatcher = Dispatcher(config.max_queue_items, config.max_queue_bytes, self._count)
         self._servicer = Servicer(config, self._dispatcher, self.metrics)
         self._changed, self._stopping = asyncio.Event(), False
-        self._pool = Pool(config, self._places, self._dispatcher, self.metrics, self._changed.set, worker)
+        self._domains = Domains(config.domains)
+        self._pool = Pool(
+            config, self._places, self._dispatcher, self.metrics, self._changed.set, worker, self._domains
+        )
         self._health = health.aio.HealthServicer()
         self._watch()
 
@@ -64,6 +68,10 @@ class Server:
         """Begin to drain."""
         self._stopping = True
         self._changed.set()
+
+    async def reload(self) -> None:
+        """Take up retrained domains."""
+        await self._domains.reload(self.metrics.count_reload)
 
     async def run(self, on_ready: Callable[[], None] = lambda: None) -> None:
         """Serve until `stop`, or until cancelled, which does not drain."""
@@ -120,7 +128,7 @@ class Server:
         first = self._pool.is_warm and self._servicer.catalogue is None
         if first:
             devices = [place.device for place in self._places]
-            self._servicer.catalogue = Catalogue(self._config, self._pool.models, devices)
+            self._servicer.catalogue = Catalogue(self._config, self._pool.models, devices, self._domains)
         await self._set_ready(self._is_ready())
         if first:
             log("ready", address=self.address, metrics_port=self.metrics_port, workers=len(self._places))

@@ -153,6 +153,8 @@ class Servicer:
         await context.write(pb.TranslateStreamResponse(result=result))
 
     def _task(self, call: Call, order: Order, item: pb.Item | pb.ScoreItem) -> Task:
+        domain = self._ready().domains[order.domain.name] if order.domain else None
+        order = order._replace(domain=domain.ref) if domain else order  # a long stream takes up a new version
         run = partial(Run, next(self._keys), call.number, order, item.source)
         dialect, size = None, len(item.source)
         if isinstance(item, pb.ScoreItem):
@@ -166,7 +168,9 @@ class Servicer:
             message, data = run("lattice"), item.lattice.SerializeToString()
         else:
             message, data = run("free"), b""
-        return Task(message, data, size + len(data) + sum(map(len, message.texts)), call.request_id, dialect)
+        return Task(
+            message, data, size + len(data) + sum(map(len, message.texts)), call.request_id, dialect, domain
+        )
 
 
 def _overloaded(why: str) -> Refusal:

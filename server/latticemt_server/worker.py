@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from latticemt.engine import Engine, Plan
 from latticemt.errors import LatticeMTError
@@ -26,10 +26,14 @@ from latticemt.results import Result
 from latticemt_client.files import UNSETTLED, Dialect, Payload, is_gzipped
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_server import messages
+from latticemt_server.domains import DomainRef
 from latticemt_server.logs import where
 from latticemt_server.messages import Cancel, Keep, Load, Loaded, LoadFailed, Report, Run
 from latticemt_server.replies import error_message, result_message
 from latticemt_server.turns import Turns
+
+if TYPE_CHECKING:
+    from latticemt.domains.domain import Domain
 
 _READ_ASIDE = 1 << 20
 """A lattice of more bytes, or with tables, is read on another thread, so that live sentences do not wait."""
@@ -74,6 +78,7 @@ class Worker:
         self._engines: dict[str, Engine[int]] = {}
         self._waiting: dict[str, Turns[_Read]] = {}
         self._items: dict[int, Run] = {}
+        self._domains: dict[str, Domain] = {}
         self._dialects: dict[int, Dialect] = {}
         self._report = Report([], [], [], 0, 0)
 
@@ -101,6 +106,8 @@ class Worker:
         for entry in load.models:
             model = self._models[entry.name] = open_model(entry.model, entry.dtype, load.device, load.threads)
             warm(model)
+        for wanted in load.domains:
+            self._domain(wanted).warm()
         for name, model in self._models.items():
             self._engines[name], self._waiting[name] = Engine(model.scorer), Turns()
         # A search makes many short-lived objects and no cycles, so collections would only cost time.
@@ -154,14 +161,33 @@ class Worker:
                 self._engines[run.order.model].cancel(run.key)
 
     def _prepare(self, run: Run, data: bytes, dialect: Dialect) -> Plan:
-        name, direction, settings = run.order
+        name, direction, settings, domain = run.order
         if run.kind == "score":
             return prepare_scoring(self._models[name], direction, run.source, run.texts, settings.tokenized)
         lattices: dict[str, LatticeLike] = {
             "file": Payload(data, dialect, run.first_line),
             "lattice": partial(_arcs, data),
         }
-        return prepare(self._models[name], direction, settings, run.source, lattices.get(run.kind))
+        return prepare(
+            self._models[name],
+            direction,
+            settings,
+            run.source,
+            lattices.get(run.kind),
+            domain and self._domain(domain),
+        )
+
+    def _domain(self, wanted: DomainRef) -> "Domain":
+        from latticemt.domains.domain import Domain
+
+        domain = self._domains.get(wanted.name)
+        if domain is None or domain.manifest.version != wanted.manifest.version:
+            with open(wanted.path, "rb") as file:
+                # If the item has been cancelled, the front may have closed the file, and used its number again.
+                if os.fstat(file.fileno()).st_ino != wanted.inode:
+                    raise FileNotFoundError(wanted.path)
+                domain = self._domains[wanted.name] = Domain.mapped(wanted.manifest, file)
+        return domain
 
     def _step(self, engine: Engine[int], waiting: Turns[_Read]) -> None:
         # A call with nothing in the batch does not wait for a long one to leave it.

@@ -7,7 +7,7 @@ import typer
 from latticemt.errors import LatticeMTError
 from latticemt.results import Hypothesis, Result
 from latticemt.settings import Settings
-from latticemt_cli.lattice.inputs import Failures, File, Text, payloads
+from latticemt_cli.lattice.inputs import Failures, File, Origin, Text, readers
 from latticemt_cli.options import Formats
 from latticemt_cli.output import OutputFormat, render
 
@@ -16,28 +16,31 @@ _NO_SOURCE = "x"
 
 
 def best(
-    file: File,
+    file: File = None,
     *,
     nbest: Annotated[int, typer.Option(help="Distinct texts for each sentence.")] = 1,
     output_format: Annotated[
         OutputFormat | None, typer.Option(case_sensitive=False, help="Default: text, or nbest with --nbest.")
     ] = None,
     text: Text,
+    origin: Origin,
     formats: Formats,
 ) -> None:
     """Print each lattice's own best path, as `translate --model none` does."""
     import latticemt_client
     from latticemt import Translator
-    from latticemt.lattice.reading import parse
     from latticemt_server.replies import error_message, result_message
 
     format = output_format or (OutputFormat.NBEST if nbest > 1 else OutputFormat.TEXT)
     settings = Settings(nbest=nbest, tokenized=text.tokenized, text_only=format == OutputFormat.TEXT)
-    translator, failures = Translator("none", text.source_lang, text.target_lang), Failures()
-    for index, (source, payload) in enumerate(payloads(file, formats, text.source)):
+    translator, failures = (
+        Translator("none", text.source_lang, text.target_lang, domain=origin.domain or None),
+        Failures(),
+    )
+    for index, (source, reader) in enumerate(readers(file, origin, formats)):
         try:
-            lattice = parse(payload)
-            if source is None and lattice.is_empty:
+            lattice = None if origin.domain else reader()
+            if source is None and lattice and lattice.is_empty:
                 message = result_message(Result([Hypothesis("")]))
             else:
                 message = result_message(

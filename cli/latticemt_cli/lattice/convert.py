@@ -8,7 +8,7 @@ import typer
 
 from latticemt.errors import LatticeMTError, SettingsError
 from latticemt_cli.groups import option
-from latticemt_cli.lattice.inputs import Failures, File, payloads
+from latticemt_cli.lattice.inputs import Failures, File, Origin, readers
 from latticemt_cli.options import Formats
 from latticemt_cli.output import complain
 
@@ -31,7 +31,7 @@ class Preparation:
 
 
 def convert(
-    file: File,
+    file: File = None,
     *,
     to: Annotated[
         str, typer.Option(help="moses, hypergraph, nbest, fst, fst-text, plf or json.", metavar="FORMAT")
@@ -46,6 +46,7 @@ def convert(
         str | None, typer.Option(help="With fst-text: also write a table for fstcompile.", metavar="FILE")
     ] = None,
     preparation: Preparation,
+    origin: Origin,
     formats: Formats,
 ) -> None:
     """Write lattices in another format. One that fails keeps its place as an empty lattice."""
@@ -64,8 +65,8 @@ def convert(
     words: set[str] = set()
 
     def prepared(preparer: Preparer) -> Iterator["Lattice"]:
-        for index, (_, payload) in enumerate(payloads(file, formats)):
-            lattice = failures.parse(index, payload, preparation.prune) or EMPTY
+        for index, (_, reader) in enumerate(readers(file, origin, formats)):
+            lattice = failures.read(index, reader, preparation.prune) or EMPTY
             try:
                 lattice = preparer.prepare(lattice)
             except LatticeMTError as error:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from latticemt.errors import SettingsError
-from latticemt_cli.lattice.inputs import File, payloads
+from latticemt_cli.lattice.inputs import File, Origin, readers
 from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search, connected
 
 
@@ -19,7 +19,7 @@ class Picture(StrEnum):
 
 
 def draw(
-    file: File,
+    file: File = None,
     *,
     sentence: Annotated[int, typer.Option(help="Which sentence, from 1.", min=1)] = 1,
     out: Annotated[str | None, typer.Option(help="Default: standard output.", metavar="FILE")] = None,
@@ -40,24 +40,26 @@ def draw(
     """Draw one lattice with its own best path marked, and with --model or --server the model's too."""
     from latticemt.jobs.request import detokenize
     from latticemt.lattice.drawing import to_dot
-    from latticemt.lattice.reading import parse
     from latticemt.lattice.writing import write_file
 
     suffix = Path(out or "").suffix.lower()
     if to is None and suffix not in ("", ".svg", ".dot", ".gv"):
         raise SettingsError(f"cannot draw a {suffix} file; name an .svg or a .dot file")
-    found = next(islice(payloads(file, formats, source), sentence - 1, None), None)
+    found = next(islice(readers(file, Origin(source, choice.domain), formats), sentence - 1, None), None)
     if found is None:
-        raise SettingsError(f"{file} has no sentence {sentence}; --sentence counts from 1")
-    line, payload = found
-    lattice, translation = parse(payload), None
+        raise SettingsError(f"{file or source} has no sentence {sentence}; --sentence counts from 1")
+    line, reader = found
+    lattice, translation = reader(), None
     if search.prune is not None:
         lattice = lattice.pruned(search.prune)
+    if choice.domain and remote.server:
+        raise SettingsError("a domain is drawn from its folder; use --model, not --server")
     if choice.model or remote.server:
         if line is None:
             raise SettingsError("a model needs the source sentences; give them with --source")
         with connected(choice, machine, remote) as client:
-            translation = client.translate(line, payload, **vars(choice), **vars(search)).text
+            given = None if choice.domain else reader.args[0]  # type: ignore[attr-defined]
+            translation = client.translate(line, given, **vars(choice), **vars(search)).text
         if search.tokenized:
             translation = detokenize(translation, choice.target_lang)
     picture = to_dot(lattice, line or "", translation, arcs).encode()

@@ -4,13 +4,16 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from latticemt_cli.lattice.inputs import Failures, File, Text, payloads
+from latticemt_cli.lattice.inputs import Failures, File, Origin, Text, readers
 from latticemt_cli.options import Formats
 from latticemt_client.files import FileError, read_lines
+
+if TYPE_CHECKING:
+    from latticemt import Lattice
 
 _ROW = "{:>8}  {:>9}  {:>9}  {:>8}  {:>10}  {:>8}  {:>11}"
 _EXACT_DIGITS = 6
@@ -20,17 +23,19 @@ def _paths(log10: float) -> str:
     return f"{10**log10:.0f}" if log10 < _EXACT_DIGITS else f"{10 ** (log10 % 1):.1f}e{log10 // 1:.0f}"
 
 
-def _finisher(text: Text, source: str | None, escaped: bool) -> Callable[[Sequence[str]], str]:
+def _finisher(text: Text, source: str | None, lattice: "Lattice") -> Callable[[Sequence[str]], str]:
     from latticemt.models.languages import plain
     from latticemt.text.escapes import unescape
     from latticemt.text.spacing import Spacer
 
     join = Spacer(plain(text.target_lang), source or "").join
-    return " ".join if text.tokenized else (lambda words: join(map(unescape, words))) if escaped else join
+    if text.tokenized or lattice.verbatim:
+        return " ".join
+    return (lambda words: join(map(unescape, words))) if lattice.escaped else join
 
 
 def info(
-    file: File,
+    file: File = None,
     *,
     reference: Annotated[
         str | None, typer.Option(help="Translations, one a line, for the oracle BLEU.", metavar="FILE")
@@ -40,6 +45,7 @@ def info(
         bool, typer.Option("--json", help="Print an object a line; the last has the totals.")
     ] = False,
     text: Text,
+    origin: Origin,
     formats: Formats,
 ) -> None:
     """Print each lattice's size, paths and density (its words for each word of its best path), and totals."""
@@ -50,10 +56,10 @@ def info(
     references = None if reference is None else list(read_lines(reference))
     failures, sums, count = Failures(), Counter[str](), 0
     texts: dict[str, list[str]] = {"best_path_bleu": [], "oracle_bleu": []}
-    for count, (source, payload) in enumerate(payloads(file, formats, text.source), 1):
+    for count, (source, reader) in enumerate(readers(file, origin, formats), 1):
         if count == 1 and not as_json:
             print(_ROW.format("sentence", "states", "arcs", "epsilons", "paths", "density", "best score"))
-        lattice = failures.parse(count - 1, payload, prune)
+        lattice = failures.read(count - 1, reader, prune)
         if lattice is not None:
             found = measure(lattice)
             density = found.words / max(1, found.best_path_words)
@@ -64,7 +70,7 @@ def info(
             print(json.dumps(fields) if as_json else _ROW.format(count, *row))
         if references is not None and count <= len(references):
             lattice = lattice or EMPTY
-            finish = _finisher(text, source, lattice.escaped)
+            finish = _finisher(text, source, lattice)
             texts["best_path_bleu"].append(finish(lattice.best_words()))
             texts["oracle_bleu"].append(oracle(lattice, references[count - 1], finish))
     totals: dict[str, Any] = {"lattices": count, "failed": failures.count}

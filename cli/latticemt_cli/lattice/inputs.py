@@ -1,7 +1,8 @@
 """What the subcommands read, and how they go on past a lattice that fails."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
@@ -11,24 +12,36 @@ from latticemt.settings import Settings
 from latticemt_cli.groups import option
 from latticemt_cli.options import Formats
 from latticemt_cli.output import complain
-from latticemt_client.files import Payload, read_all, read_pairs
+from latticemt_client.files import read_all, read_lines, read_pairs
 
 if TYPE_CHECKING:
     from latticemt import Lattice
 
 File: TypeAlias = Annotated[
-    str,
+    str | None,
     typer.Argument(
         help="A file of lattices, a folder of numbered files, or - for standard input.", metavar="FILE"
     ),
 ]
+Reader: TypeAlias = Callable[[], "Lattice"]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Source and domain."""
+
+    source: str | None = option(
+        None, "The source sentences. The spacing of symbols follows them.", metavar="FILE"
+    )
+    domain: str = option(
+        "", "In place of FILE: build the lattices of --source with this domain.", metavar="FOLDER"
+    )
 
 
 @dataclass(frozen=True)
 class Text:
     """Finished text."""
 
-    source: str | None = option(None, "The source sentences, whose spacing symbols follow.", metavar="FILE")
     source_lang: str = option("", "Such as en.")
     target_lang: str = option("", "Such as de; it sets the rules of spacing.")
     tokenized: bool = option(
@@ -36,13 +49,32 @@ class Text:
     )
 
 
-def payloads(file: str, formats: Formats, source: str | None = None) -> Iterator[tuple[str | None, Payload]]:
-    """Each sentence's source line, if there is a source, and its part of the file."""
-    if source is None:
-        return ((None, each) for each in read_all(None if file == "-" else file, formats.dialect()))
-    if file == "-":
+def check_origin(file: str | None, origin: Origin) -> None:
+    if bool(file) == bool(origin.domain):
+        raise SettingsError("give either a file of lattices, or --domain and --source")
+    if file == "-" and origin.source:
         raise SettingsError("with --source, the lattices must be a file or a folder")
-    return ((line, each or Payload(b"")) for line, each in read_pairs(source, file, formats.dialect()))
+
+
+def readers(file: str | None, origin: Origin, formats: Formats) -> Iterator[tuple[str | None, Reader]]:
+    """Each sentence's source line, if there is a source, and the call that gives its lattice."""
+    from latticemt.lattice.reading import parse
+
+    check_origin(file, origin)
+    if origin.domain:
+        from latticemt.domains.domain import Domain
+
+        domain = Domain.load(origin.domain)
+        return ((line, partial(domain.lattice, line)) for line in read_lines(origin.source))
+    if origin.source is None:
+        return (
+            (None, partial(parse, each))
+            for each in read_all(None if file == "-" else file, formats.dialect())
+        )
+    return (
+        (line, partial(parse, each or b""))
+        for line, each in read_pairs(origin.source, file, formats.dialect())
+    )
 
 
 class Failures:
@@ -55,12 +87,10 @@ class Failures:
         self.count += 1
         complain(f"sentence {index + 1}: {error}")
 
-    def parse(self, index: int, payload: Payload, prune: float | None = None) -> "Lattice | None":
-        from latticemt.lattice.reading import parse
-
+    def read(self, index: int, reader: Reader, prune: float | None = None) -> "Lattice | None":
         Settings(prune=prune)
         try:
-            lattice = parse(payload)
+            lattice = reader()
         except LatticeMTError as error:
             self.add(index, error)
             return None

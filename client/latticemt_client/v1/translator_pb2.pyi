@@ -29,6 +29,10 @@ class _OriginEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Origin.ValueTy
     """An empty source, a failure, or a text that the caller gave."""
     ORIGIN_LATTICE: _Origin.ValueType  # 1
     ORIGIN_MODEL: _Origin.ValueType  # 2
+    ORIGIN_MEMORY: _Origin.ValueType  # 3
+    """A domain's stored translation."""
+    ORIGIN_MIXED: _Origin.ValueType  # 4
+    """A domain's lattice, with some of the model's own words."""
 
 class Origin(_Origin, metaclass=_OriginEnumTypeWrapper): ...
 
@@ -36,6 +40,10 @@ ORIGIN_UNSPECIFIED: Origin.ValueType  # 0
 """An empty source, a failure, or a text that the caller gave."""
 ORIGIN_LATTICE: Origin.ValueType  # 1
 ORIGIN_MODEL: Origin.ValueType  # 2
+ORIGIN_MEMORY: Origin.ValueType  # 3
+"""A domain's stored translation."""
+ORIGIN_MIXED: Origin.ValueType  # 4
+"""A domain's lattice, with some of the model's own words."""
 Global___Origin: _TypeAlias = Origin  # noqa: Y015
 
 class _ErrorKind:
@@ -83,6 +91,8 @@ class Options(_message.Message):
     TEXT_ONLY_FIELD_NUMBER: _builtins.int
     RECASE_FIELD_NUMBER: _builtins.int
     DIALECT_FIELD_NUMBER: _builtins.int
+    DOMAIN_FIELD_NUMBER: _builtins.int
+    FALLBACK_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """One of the server's models, by default its first. `none` gives the lattice's own best path."""
     source_lang: _builtins.str
@@ -106,6 +116,10 @@ class Options(_message.Message):
     """Return no scores and no stacks. The text is the same, and comes sooner."""
     recase: _builtins.str
     """Which words the model may capitalize: `all`, `first` or `off`. By default the lattice's own case decides."""
+    domain: _builtins.str
+    """One of the server's domains. It builds the lattice of each item that has none, and knows its languages."""
+    fallback: _builtins.bool
+    """Let the model's own words in where the lattice is weak. By default, only with a domain."""
     @_builtins.property
     def dialect(self) -> Global___Dialect:
         """For each `LatticeFile` that has none of its own."""
@@ -127,13 +141,17 @@ class Options(_message.Message):
         text_only: _builtins.bool = ...,
         recase: _builtins.str = ...,
         dialect: Global___Dialect | None = ...,
+        domain: _builtins.str = ...,
+        fallback: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "nbest", b"nbest", "prune", b"prune"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "fallback", b"fallback", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "nbest", b"nbest", "prune", b"prune"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "model", b"model", "nbest", b"nbest", "preset", b"preset", "prune", b"prune", "recase", b"recase", "source_lang", b"source_lang", "target_lang", b"target_lang", "text_only", b"text_only", "tokenized", b"tokenized"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "domain", b"domain", "fallback", b"fallback", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "model", b"model", "nbest", b"nbest", "preset", b"preset", "prune", b"prune", "recase", b"recase", "source_lang", b"source_lang", "target_lang", b"target_lang", "text_only", b"text_only", "tokenized", b"tokenized"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__beam: _TypeAlias = _typing.Literal["beam"]  # noqa: Y015
     _WhichOneofArgType__beam: _TypeAlias = _typing.Literal["_beam", b"_beam"]  # noqa: Y015
+    _WhichOneofReturnType__fallback: _TypeAlias = _typing.Literal["fallback"]  # noqa: Y015
+    _WhichOneofArgType__fallback: _TypeAlias = _typing.Literal["_fallback", b"_fallback"]  # noqa: Y015
     _WhichOneofReturnType__lattice_weight: _TypeAlias = _typing.Literal["lattice_weight"]  # noqa: Y015
     _WhichOneofArgType__lattice_weight: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight"]  # noqa: Y015
     _WhichOneofReturnType__length_bonus: _TypeAlias = _typing.Literal["length_bonus"]  # noqa: Y015
@@ -146,6 +164,8 @@ class Options(_message.Message):
     _WhichOneofArgType__prune: _TypeAlias = _typing.Literal["_prune", b"_prune"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__beam) -> _WhichOneofReturnType__beam | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fallback) -> _WhichOneofReturnType__fallback | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__lattice_weight) -> _WhichOneofReturnType__lattice_weight | None: ...
     @_typing.overload
@@ -223,7 +243,7 @@ Global___Dialect: _TypeAlias = Dialect  # noqa: Y015
 
 @_typing.final
 class Item(_message.Message):
-    """A source segment. Without a lattice, it gets the model's plain beam search."""
+    """A source segment. With no lattice and no domain, it gets the model's plain beam search."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -353,6 +373,8 @@ class Result(_message.Message):
     QUEUE_SECONDS_FIELD_NUMBER: _builtins.int
     READ_SECONDS_FIELD_NUMBER: _builtins.int
     SEARCH_SECONDS_FIELD_NUMBER: _builtins.int
+    MATCH_FIELD_NUMBER: _builtins.int
+    DOMAIN_VERSION_FIELD_NUMBER: _builtins.int
     origin: Global___Origin.ValueType
     lattice_weight: _builtins.float
     """The weight that the search used."""
@@ -361,6 +383,9 @@ class Result(_message.Message):
     queue_seconds: _builtins.float
     read_seconds: _builtins.float
     search_seconds: _builtins.float
+    match: _builtins.int
+    """With a domain, how alike its closest source is, in percent. Only the very same is 100."""
+    domain_version: _builtins.str
     @_builtins.property
     def hypotheses(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hypothesis]:
         """Best first, with distinct texts. Empty only with `error`."""
@@ -391,14 +416,21 @@ class Result(_message.Message):
         queue_seconds: _builtins.float = ...,
         read_seconds: _builtins.float = ...,
         search_seconds: _builtins.float = ...,
+        match: _builtins.int | None = ...,
+        domain_version: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "error", b"error", "lattice_weight", b"lattice_weight", "size_after", b"size_after", "size_before", b"size_before"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "_match", b"_match", "error", b"error", "lattice_weight", b"lattice_weight", "match", b"match", "size_after", b"size_after", "size_before", b"size_before"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "error", b"error", "hypotheses", b"hypotheses", "lattice_weight", b"lattice_weight", "origin", b"origin", "queue_seconds", b"queue_seconds", "read_seconds", b"read_seconds", "rows", b"rows", "search_seconds", b"search_seconds", "size_after", b"size_after", "size_before", b"size_before", "stacks", b"stacks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "_match", b"_match", "domain_version", b"domain_version", "error", b"error", "hypotheses", b"hypotheses", "lattice_weight", b"lattice_weight", "match", b"match", "origin", b"origin", "queue_seconds", b"queue_seconds", "read_seconds", b"read_seconds", "rows", b"rows", "search_seconds", b"search_seconds", "size_after", b"size_after", "size_before", b"size_before", "stacks", b"stacks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__lattice_weight: _TypeAlias = _typing.Literal["lattice_weight"]  # noqa: Y015
     _WhichOneofArgType__lattice_weight: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight"]  # noqa: Y015
+    _WhichOneofReturnType__match: _TypeAlias = _typing.Literal["match"]  # noqa: Y015
+    _WhichOneofArgType__match: _TypeAlias = _typing.Literal["_match", b"_match"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__lattice_weight) -> _WhichOneofReturnType__lattice_weight | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__match) -> _WhichOneofReturnType__match | None: ...
 
 Global___Result: _TypeAlias = Result  # noqa: Y015
 
@@ -718,6 +750,7 @@ class InfoResponse(_message.Message):
     MODELS_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
     DEVICES_FIELD_NUMBER: _builtins.int
+    DOMAINS_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     @_builtins.property
     def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___ModelInfo]:
@@ -729,6 +762,8 @@ class InfoResponse(_message.Message):
     def devices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The device of each worker, such as `cpu` or `cuda:0`."""
 
+    @_builtins.property
+    def domains(self) -> _containers.RepeatedCompositeFieldContainer[Global___DomainInfo]: ...
     def __init__(
         self,
         *,
@@ -736,14 +771,47 @@ class InfoResponse(_message.Message):
         models: _abc.Iterable[Global___ModelInfo] | None = ...,
         limits: Global___Limits | None = ...,
         devices: _abc.Iterable[_builtins.str] | None = ...,
+        domains: _abc.Iterable[Global___DomainInfo] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["limits", b"limits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["devices", b"devices", "limits", b"limits", "models", b"models", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["devices", b"devices", "domains", b"domains", "limits", b"limits", "models", b"models", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___InfoResponse: _TypeAlias = InfoResponse  # noqa: Y015
+
+@_typing.final
+class DomainInfo(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    SOURCE_LANG_FIELD_NUMBER: _builtins.int
+    TARGET_LANG_FIELD_NUMBER: _builtins.int
+    PAIRS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    version: _builtins.str
+    """A hash of all that it holds."""
+    source_lang: _builtins.str
+    target_lang: _builtins.str
+    pairs: _builtins.int
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        version: _builtins.str = ...,
+        source_lang: _builtins.str = ...,
+        target_lang: _builtins.str = ...,
+        pairs: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "pairs", b"pairs", "source_lang", b"source_lang", "target_lang", b"target_lang", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DomainInfo: _TypeAlias = DomainInfo  # noqa: Y015
 
 @_typing.final
 class ModelInfo(_message.Message):

@@ -28,7 +28,7 @@ if _version_not_supported:
 class TranslatorStub(object):
     """Translates sentences with a resident neural model, along their lattices where they have them.
 
-    A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model),
+    A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model, domain),
     UNAUTHENTICATED, UNAVAILABLE or RESOURCE_EXHAUSTED. The last means overload if the trailer
     `grpc-retry-pushback-ms` is set, and otherwise a message that is too large.
     """
@@ -64,7 +64,7 @@ class TranslatorStub(object):
 class TranslatorServicer(object):
     """Translates sentences with a resident neural model, along their lattices where they have them.
 
-    A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model),
+    A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model, domain),
     UNAUTHENTICATED, UNAVAILABLE or RESOURCE_EXHAUSTED. The last means overload if the trailer
     `grpc-retry-pushback-ms` is set, and otherwise a message that is too large.
     """
@@ -91,7 +91,7 @@ class TranslatorServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Info(self, request, context):
-        """Lists the server's models and limits.
+        """Lists the server's models, domains and limits.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -131,7 +131,7 @@ def add_TranslatorServicer_to_server(servicer, server):
 class Translator(object):
     """Translates sentences with a resident neural model, along their lattices where they have them.
 
-    A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model),
+    A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model, domain),
     UNAUTHENTICATED, UNAVAILABLE or RESOURCE_EXHAUSTED. The last means overload if the trailer
     `grpc-retry-pushback-ms` is set, and otherwise a message that is too large.
     """

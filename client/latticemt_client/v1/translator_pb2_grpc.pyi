@@ -29,7 +29,7 @@ GRPC_VERSION: str
 class TranslatorStub:
     """Translates sentences with a resident neural model, along their lattices where they have them.
 
-    A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model),
+    A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model, domain),
     UNAUTHENTICATED, UNAVAILABLE or RESOURCE_EXHAUSTED. The last means overload if the trailer
     `grpc-retry-pushback-ms` is set, and otherwise a message that is too large.
     """
@@ -45,13 +45,13 @@ class TranslatorStub:
     Score: _grpc.UnaryUnaryMultiCallable[_translator_pb2.ScoreRequest, _translator_pb2.ScoreResponse]
     """Gives the model's scores for translations that the caller has."""
     Info: _grpc.UnaryUnaryMultiCallable[_translator_pb2.InfoRequest, _translator_pb2.InfoResponse]
-    """Lists the server's models and limits."""
+    """Lists the server's models, domains and limits."""
 
 @_typing.type_check_only
 class TranslatorAsyncStub(TranslatorStub):
     """Translates sentences with a resident neural model, along their lattices where they have them.
 
-    A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model),
+    A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model, domain),
     UNAUTHENTICATED, UNAVAILABLE or RESOURCE_EXHAUSTED. The last means overload if the trailer
     `grpc-retry-pushback-ms` is set, and otherwise a message that is too large.
     """
@@ -64,12 +64,12 @@ class TranslatorAsyncStub(TranslatorStub):
     Score: _aio.UnaryUnaryMultiCallable[_translator_pb2.ScoreRequest, _translator_pb2.ScoreResponse]  # type: ignore[assignment]
     """Gives the model's scores for translations that the caller has."""
     Info: _aio.UnaryUnaryMultiCallable[_translator_pb2.InfoRequest, _translator_pb2.InfoResponse]  # type: ignore[assignment]
-    """Lists the server's models and limits."""
+    """Lists the server's models, domains and limits."""
 
 class TranslatorServicer(metaclass=_abc_1.ABCMeta):
     """Translates sentences with a resident neural model, along their lattices where they have them.
 
-    A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model),
+    A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model, domain),
     UNAUTHENTICATED, UNAVAILABLE or RESOURCE_EXHAUSTED. The last means overload if the trailer
     `grpc-retry-pushback-ms` is set, and otherwise a message that is too large.
     """
@@ -104,6 +104,6 @@ class TranslatorServicer(metaclass=_abc_1.ABCMeta):
         request: _translator_pb2.InfoRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_translator_pb2.InfoResponse, _abc.Awaitable[_translator_pb2.InfoResponse]]:
-        """Lists the server's models and limits."""
+        """Lists the server's models, domains and limits."""
 
 def add_TranslatorServicer_to_server(servicer: TranslatorServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

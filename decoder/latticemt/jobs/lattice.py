@@ -8,13 +8,20 @@ from latticemt.lattice.arrays import Lattice
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.models.rows import Source
-from latticemt.results import Hypothesis, Result
+from latticemt.results import Hypothesis, LatticeSize, Result
 from latticemt.search import defaults
 from latticemt.search.paths import LatticePaths
 from latticemt.search.stacks import Found, Search
 from latticemt.search.units import UnitGraph
 from latticemt.settings import Settings
 from latticemt.text.spacing import Spacer
+
+
+def sized(lattice: Lattice, prune: float | None) -> tuple[Lattice, Result]:
+    """The pruned lattice, and the start of its result."""
+    pruned = lattice if prune is None else lattice.pruned(prune)
+    before, after = (LatticeSize(each.state_count, each.arc_count) for each in (lattice, pruned))
+    return pruned, Result(origin="lattice", size_before=before, size_after=after)
 
 
 def translate_lattice(

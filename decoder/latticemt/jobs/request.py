@@ -3,12 +3,13 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from latticemt.engine import Job, Plan
 from latticemt.errors import LatticeError, LimitError
+from latticemt.jobs.fallback import translate_with_fallback
 from latticemt.jobs.free import translate_freely
-from latticemt.jobs.lattice import translate_lattice
+from latticemt.jobs.lattice import sized, translate_lattice
 from latticemt.jobs.scoring import score_texts
 from latticemt.lattice.arrays import Lattice
 from latticemt.lattice.reading import parse
@@ -17,11 +18,14 @@ from latticemt.limits import MAX_CHARACTERS
 from latticemt.models.description import check_scores
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
-from latticemt.results import Hypothesis, LatticeSize, Result
+from latticemt.results import Hypothesis, Result
 from latticemt.settings import Settings
 from latticemt.text.escapes import unescape
 from latticemt.text.spacing import Spacer
 from latticemt_client.files import Payload
+
+if TYPE_CHECKING:
+    from latticemt.domains.domain import Domain
 
 LatticeLike: TypeAlias = Lattice | Payload | bytes | Callable[[], Lattice]
 
@@ -39,7 +43,12 @@ def detokenize(text: str, language: str, source: str = "") -> str:
 
 
 def prepare(
-    model: Model, direction: Direction, settings: Settings, source: str, given: LatticeLike | None
+    model: Model,
+    direction: Direction,
+    settings: Settings,
+    source: str,
+    given: LatticeLike | None,
+    domain: "Domain | None" = None,
 ) -> Plan:
     """Read and prune the lattice, which any thread may do, and return the plan that translates `source`."""
     _check_length(source, "source")
@@ -48,10 +57,14 @@ def prepare(
     if settings.tokenized:
         source = detokenize(source, direction.source)
     settings = settings.with_preset()
+    if given is None and domain is not None:
+        from latticemt.jobs.domain import translate_in_domain
+
+        return partial(translate_in_domain, model, direction, settings, source, domain)
     if given is None:
         if not model.is_neural:
             raise LatticeError(
-                "the model 'none' only picks a lattice's best path; give a lattice, or another model"
+                "the model 'none' only picks a lattice's best path; give one, a domain, or another model"
             )
         return partial(translate_freely, model, direction, settings, source)
     started = time.perf_counter()
@@ -64,12 +77,10 @@ def prepare(
             "the lattice's labels are numbers; give their words with --symbols, "
             "or use --labels words if they are words"
         )
-    result = Result(origin="lattice", size_before=LatticeSize(lattice.state_count, lattice.arc_count))
-    if settings.prune is not None:
-        lattice = lattice.pruned(settings.prune)
-    result.size_after = LatticeSize(lattice.state_count, lattice.arc_count)
+    lattice, result = sized(lattice, settings.prune)
     result.read_seconds = time.perf_counter() - started
-    return partial(translate_lattice, model, direction, settings, source.strip(), lattice, result)
+    job = translate_with_fallback if settings.fallback and model.is_neural else translate_lattice
+    return partial(job, model, direction, settings, source.strip(), lattice, result)
 
 
 def prepare_scoring(

@@ -44,6 +44,8 @@ class Lattice:
     """Whether the words are only the numbers of labels, for want of a symbol table."""
     verbatim: bool = field(default=False, kw_only=True)
     """Whether the words are finished text, to which no rule of spacing or case applies."""
+    glued: bool = field(default=False, kw_only=True)
+    """Whether a verbatim word may start with `text.spacing.GLUE`."""
     plain: bool = field(default=False, kw_only=True)
     """Whether boundary words and the pieces of words have been dealt with."""
 

@@ -13,6 +13,15 @@ Scores: TypeAlias = NDArray[np.float64]
 
 
 @exact
+def hash_of(data: Bytes, start: int, end: int) -> np.uint64:
+    """Never 0."""
+    value = np.uint64(0xCBF29CE484222325)
+    for i in range(start, end):
+        value = (value ^ np.uint64(data[np.uint64(i)])) * np.uint64(0x100000001B3)
+    return value | np.uint64(1)
+
+
+@exact
 def line_spans(text: Bytes) -> Indices:
     """Where each line starts, and where its line feed is."""
     count = start = 0

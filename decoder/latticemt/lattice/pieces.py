@@ -5,7 +5,7 @@ import numpy as np
 from latticemt.errors import LimitError
 from latticemt.jit import exact
 from latticemt.lattice.arrays import Lattice
-from latticemt.lattice.graph import Bytes, Indices, Scores
+from latticemt.lattice.graph import Bytes, Indices, Scores, hash_of
 from latticemt.limits import MAX_ARCS
 
 MAX_WORD_BYTES = 4096
@@ -58,7 +58,8 @@ def _join(
                 cut, written, following = end, end, 0
                 while goes_on[target] and cut > start and out[cut - 1] != _SPACE:
                     cut -= 1
-                    following = ((following ^ int(out[cut])) * 0x100000001B3 + 1) & 0x7FFFFFFFFFFFFFFF
+                if cut < end:
+                    following = np.int64(hash_of(out, cut, end) >> np.uint64(2)) + 1  # type: ignore[assignment]
                 if key == _CLOSED and not len(piece):
                     following = _CLOSED
             if end - cut > MAX_WORD_BYTES or count > most or written > 4 * len(text) + 64 * most:

@@ -6,7 +6,7 @@ import numpy as np
 
 from latticemt.jit import exact
 from latticemt.lattice.arrays import Lattice, assemble, check_size
-from latticemt.lattice.graph import Bytes, Indices, Scores
+from latticemt.lattice.graph import Bytes, Indices, Scores, hash_of
 
 _NEWLINE, _SPACE = b"\n "
 
@@ -54,9 +54,7 @@ def _merge(text: Bytes, parents: Indices, spans: Indices, finals: Scores) -> tup
     same, known = np.zeros(len(best), np.int64), {np.uint64(0): 0}
     for state in range(len(best) - 1, 0, -1):
         same[state] = known.setdefault(signatures[state], state)
-        word = np.uint64(0)
-        for byte in text[spans[state, 0] : spans[state, 1]]:
-            word = (word ^ np.uint64(byte)) * np.uint64(0x100000001B3) + np.uint64(1)
+        word = hash_of(text, spans[state, 0], spans[state, 1])
         signatures[parents[state]] += _mix(
             _mix(word, np.uint64(same[state]) << np.uint64(32)), gains.view(np.uint64)[state]
         )

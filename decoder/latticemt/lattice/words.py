@@ -12,6 +12,7 @@ from latticemt.lattice.arrays import Lattice
 from latticemt.lattice.graph import Indices, Scores
 from latticemt.lattice.phrases import lines, rewritten, with_lines
 from latticemt.lattice.pieces import joined
+from latticemt.text.spacing import GLUE
 from latticemt_client.files import Dialect
 
 _OPENING, _CLOSING = (b"<s>",), (b"</s>", b"</eos>")
@@ -56,6 +57,13 @@ def plain(lattice: Lattice, pieces: str = "") -> Lattice:
     elif pieces == "sentencepiece":
         lattice = joined(rewritten(lattice, lambda text: text.replace(b" ", b"").replace(_SPACE_MARK, b" ")))
     return replace(lattice, plain=True)
+
+
+def unglued(lattice: Lattice) -> Lattice:
+    """A domain's lattice with whole words, as a file can hold them."""
+    glue = b" " + GLUE.encode()
+    spelled = rewritten(lattice, lambda text: re.sub(rb"(?m)^(?=.)", b" ", text).replace(glue, b""))
+    return replace(joined(spelled), glued=False)
 
 
 def _spell_bpe(text: bytes) -> bytes:

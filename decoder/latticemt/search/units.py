@@ -15,7 +15,7 @@ from latticemt.lattice import graph
 from latticemt.lattice.arrays import Lattice
 from latticemt.text.casing import Recaser
 from latticemt.text.escapes import unescape
-from latticemt.text.spacing import START, Spacer, Spacing
+from latticemt.text.spacing import GLUE, START, Spacer, Spacing
 
 MAX_JOINED_WORDS = 2048
 """The most words in one unit."""
@@ -124,7 +124,8 @@ class UnitGraph:
         if self._lattice.escaped:
             word = unescape(word)
         if self._lattice.verbatim:
-            return ((False, word, spacing),)
+            glued = self._lattice.glued and word[0] == GLUE
+            return ((glued, word[glued:], spacing),)
         if self._recaser is None:
             return (self._spacer.step(spacing, word),)
         return [self._spacer.step(spacing, each) for each in self._recaser.spellings(word, spacing == START)]

@@ -9,6 +9,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+GLUE = "\ufdd0"
+"""In a domain's lattice, a word that starts with this noncharacter has no space before it."""
+
 _Sides = tuple[bool, bool]
 """Whether a token is joined to the one before it, and to the one after it."""
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from latticemt.errors import LatticeError, quote
 from latticemt.jit import exact
-from latticemt.lattice.graph import Bytes, Scores
+from latticemt.lattice.graph import Bytes, Scores, hash_of
 
 NEWLINE, SPACE, BAR, EQUALS = b"\n |="
 _PLUS, _MINUS, _POINT, _ZERO, _NINE = b"+-.09"
@@ -114,14 +114,6 @@ def whole(data: Bytes, start: int, end: int) -> int:
             return -1
         value = value * 10 + at(data, i) - _ZERO
     return value if 0 < end - start <= 18 else -1
-
-
-@exact
-def hash_of(data: Bytes, start: int, end: int) -> np.uint64:
-    value = np.uint64(0xCBF29CE484222325)
-    for i in range(start, end):
-        value = (value ^ np.uint64(data[np.uint64(i)])) * np.uint64(0x100000001B3)
-    return value | np.uint64(1)
 
 
 @exact

@@ -1,0 +1,163 @@
+"""A domain that is ready for use, and its folder: a manifest, and one file of arrays that is mapped into memory."""
+
+import fcntl
+import hashlib
+import mmap
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from latticemt.domains.manifest import (
+    MANIFEST,
+    SUFFIX,
+    Manifest,
+    check_arrays,
+    is_domain,
+    open_arrays,
+    version_of,
+)
+from latticemt.domains.memory import Memory
+from latticemt.errors import DomainError, LimitError
+from latticemt.lattice.arrays import EMPTY, Lattice
+from latticemt.lattice.words import unglued
+from latticemt.phrases import features
+from latticemt.phrases.corpus import Vocabulary
+from latticemt.phrases.hashing import ENTRY
+from latticemt.phrases.index import Index
+from latticemt.phrases.system import PRUNE, Problem, System
+from latticemt.phrases.tokens import tokenize
+from latticemt_client.files import StrPath
+
+_ALIGNMENT = 64
+_TABLE = "table"
+_DRAFT = ".latticemt-"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Domain:
+    manifest: Manifest
+    memory: Memory
+    system: System
+
+    @classmethod
+    def load(cls, folder: StrPath) -> "Domain":
+        """The domain that `train` wrote to `folder`. It stays usable if that is replaced."""
+        manifest, file = open_arrays(folder)
+        with file:
+            check_arrays(folder, manifest, file)
+            return cls.mapped(manifest, file)
+
+    @classmethod
+    def mapped(cls, manifest: Manifest, file: IO[bytes]) -> "Domain":
+        # A private mapping can be written to, so compiled code sees the types that it saw in training.
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        arrays: dict[str, Any] = {
+            name: np.frombuffer(data, ENTRY if kind == _TABLE else kind, length, offset)
+            for name, (kind, length, offset) in manifest.arrays.items()
+        }
+        source_words, target_words = (
+            Vocabulary(arrays[name].tobytes().decode().split("\n"))
+            for name in ("source_words", "target_words")
+        )
+        index = Index(*map(arrays.__getitem__, Index._fields))
+        system = System(
+            index, source_words, target_words, manifest.separators, features.vector(manifest.weights)
+        )
+        return cls(manifest, Memory(*map(arrays.__getitem__, Memory._fields)), system)
+
+    def lattice(self, source: str) -> Lattice:
+        """What the phrase-based system offers for `source`, in whole words, with no draft of a model's."""
+        if not tokenize(source):
+            return EMPTY
+        lattice, threshold = Problem(self.system, source).lattice()[0], PRUNE
+        while True:
+            try:
+                return unglued(lattice.pruned(threshold))
+            except LimitError:  # a long run of signs with no space can be spelled in too many ways
+                if not threshold:
+                    raise
+                threshold = round(threshold / 4, 1)
+
+    def warm(self) -> None:
+        """Run the kernels once, so that no request waits for them to be compiled."""
+        Problem(self.system, "a b").lattice("c d")
+
+    def __repr__(self) -> str:
+        return f"<Domain {self.manifest.version}, {self.manifest.source_lang} to {self.manifest.target_lang}>"
+
+
+def check_destination(folder: StrPath) -> None:
+    path = Path(folder)
+    if path.exists() and not (path.is_dir() and (is_domain(path) or not any(path.iterdir()))):
+        raise DomainError(
+            f"{os.fspath(folder)} exists and is no domain, so it is left alone; name a new folder"
+        )
+    parent = next(each for each in (path.resolve(), *path.resolve().parents) if each.exists())
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise DomainError(f"cannot write into {parent}; name another folder")
+
+
+def _write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> tuple[dict[str, list[Any]], str]:
+    places: dict[str, list[Any]] = {}
+    with path.open("w+b") as file:
+        for name, array in arrays.items():
+            file.write(bytes(-file.tell() % _ALIGNMENT))
+            places[name] = [_TABLE if array.dtype == ENTRY else array.dtype.str, len(array), file.tell()]
+            file.write(np.ascontiguousarray(array).view(np.uint8).data)
+        file.seek(0)
+        os.fsync(file.fileno())
+        return places, hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def save(folder: StrPath, memory: Memory, system: System, **fields: Any) -> Manifest:
+    """`fields` are the rest of the manifest's. Renaming that into place is the one step that changes a domain."""
+    words = {
+        name: np.frombuffer("\n".join(getattr(system, name).words).encode(errors="replace"), np.uint8)
+        for name in ("source_words", "target_words")
+    }
+    path = Path(folder).resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    check_destination(folder)
+    exists = path.exists() and is_domain(path)
+    with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=path if exists else path.parent) as temporary:
+        (draft := Path(temporary, "domain")).mkdir()
+        places, digest = _write_arrays(draft / SUFFIX, system.index._asdict() | memory._asdict() | words)
+        weights = dict(zip(features.NAMES, system.weights.tolist(), strict=True))
+        fields |= {
+            "sha256": digest,
+            "arrays": places,
+            "weights": weights,
+            "separators": dict(system.separators),
+        }
+        manifest = Manifest(version_of(fields), **fields)
+        (draft / SUFFIX).rename(draft / manifest.file_name)
+        with (draft / MANIFEST).open("w") as file:
+            file.write(manifest.text())
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            _move_in(draft, path, manifest.file_name)
+        else:
+            draft.rename(path)
+    return manifest
+
+
+def _move_in(draft: Path, folder: Path, arrays: str) -> None:
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # or two trainings could each remove the other's arrays
+        for name in (arrays, MANIFEST):
+            shutil.move(draft / name, folder / name)
+        os.fsync(lock)
+        for old in folder.glob("?" * 16 + SUFFIX):
+            if old.name != arrays:
+                old.unlink()
+    finally:
+        os.close(lock)

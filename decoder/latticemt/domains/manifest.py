@@ -1,0 +1,103 @@
+"""A domain's description, `domain.json`. This is light to import, so that a server's front can check a domain."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from latticemt.errors import DomainError, LanguageError
+from latticemt.models.languages import plain
+from latticemt_client.files import StrPath
+
+FORMAT = 1
+MANIFEST = "domain.json"
+SUFFIX = ".arrays"
+_KIND = "latticemt domain"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    version: str
+    """A hash of all that the domain holds."""
+    source_lang: str
+    target_lang: str
+    pairs: int
+    sha256: str
+    """Of the file of arrays."""
+    arrays: dict[str, list[Any]]
+    """Each array's type, length and offset in that file."""
+    weights: dict[str, float]
+    separators: dict[str, str]
+    lattice_weight: float
+    length_bonus: float
+
+    @property
+    def file_name(self) -> str:
+        return self.sha256[:16] + SUFFIX
+
+    def languages(self, source: str, target: str) -> tuple[str, str]:
+        """The domain's languages, or those that are asked for, which must be the same but for a region."""
+        own = self.source_lang, self.target_lang
+        if any(
+            asked and plain(asked) != plain(each) for asked, each in zip((source, target), own, strict=True)
+        ):
+            raise LanguageError(
+                f"the domain translates {own[0]} to {own[1]}; leave out --source-lang and --target-lang"
+            )
+        return source or own[0], target or own[1]
+
+    def text(self) -> str:
+        return json.dumps({"kind": _KIND, "format": FORMAT, **vars(self)}, indent=1) + "\n"
+
+
+def version_of(fields: dict[str, Any]) -> str:
+    own = {name: value for name, value in fields.items() if name != "version"}
+    return hashlib.sha256(json.dumps(own, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def damaged(folder: StrPath, why: str) -> DomainError:
+    return DomainError(f"the domain {os.fspath(folder)} is damaged: {why}; copy or train it again")
+
+
+def is_domain(folder: Path) -> bool:
+    """Whether `folder` is ours, even if it is damaged."""
+    try:
+        return _KIND.encode() in (folder / MANIFEST).read_bytes() or any(folder.glob("?" * 16 + SUFFIX))
+    except OSError:
+        return any(folder.glob("?" * 16 + SUFFIX))
+
+
+def read_manifest(folder: StrPath) -> Manifest:
+    if not is_domain(Path(folder)):
+        raise DomainError(f"{os.fspath(folder)} is no domain; give a folder that `latticemt train` wrote")
+    try:
+        fields = json.loads(Path(folder, MANIFEST).read_bytes())
+        if (format := fields.pop("format")) > FORMAT:
+            raise DomainError(
+                f"the domain {os.fspath(folder)} has format {format}, and this version reads up to {FORMAT}; upgrade latticemt"
+            )
+        del fields["kind"]
+        if fields["version"] != version_of(fields):
+            raise damaged(folder, f"{MANIFEST} has been changed")
+        return Manifest(**fields)
+    except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise damaged(folder, f"{MANIFEST} cannot be read") from None
+
+
+def open_arrays(folder: StrPath) -> tuple[Manifest, IO[bytes]]:
+    """The file is not checked yet. If the domain is replaced meanwhile, this opens the new one."""
+    manifest = read_manifest(folder)
+    try:
+        return manifest, Path(folder, manifest.file_name).open("rb")
+    except OSError as error:
+        if read_manifest(folder) != manifest:
+            return open_arrays(folder)
+        raise damaged(folder, f"{manifest.file_name} cannot be read ({error.strerror})") from None
+
+
+def check_arrays(folder: StrPath, manifest: Manifest, file: IO[bytes]) -> None:
+    file.seek(0)
+    if hashlib.file_digest(file, "sha256").hexdigest() != manifest.sha256:  # type: ignore[arg-type]
+        raise damaged(folder, f"{manifest.file_name} is not as it was written")

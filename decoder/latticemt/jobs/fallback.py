@@ -1,0 +1,41 @@
+"""A supplied lattice, or else the model alone if it finds the lattice's best text far worse than its own."""
+
+from dataclasses import replace
+
+from latticemt.engine import Job
+from latticemt.errors import LimitError
+from latticemt.jobs.free import translate_freely
+from latticemt.jobs.lattice import translate_lattice
+from latticemt.lattice.arrays import Lattice
+from latticemt.models.languages import Direction
+from latticemt.models.model import Model
+from latticemt.results import Hypothesis, Result
+from latticemt.settings import Settings
+
+GAP = 1.8
+"""In mean log-probability a token. The model runs alone only if the lattice's text lies so far below 0."""
+
+
+def _mean(result: Result) -> float:
+    best = result.hypotheses[0]
+    assert best.model_score is not None and best.tokens
+    return best.model_score / best.tokens
+
+
+def translate_with_fallback(
+    model: Model, direction: Direction, settings: Settings, source: str, lattice: Lattice, result: Result
+) -> Job:
+    scored = replace(settings, text_only=False)
+    result = yield from translate_lattice(model, direction, scored, source, lattice, result)
+    if _mean(result) < -GAP:
+        try:
+            free = yield from translate_freely(model, direction, replace(scored, length_bonus=None), source)
+        except LimitError:
+            free = result
+        if _mean(free) > _mean(result) + GAP:
+            result = replace(
+                result, hypotheses=free.hypotheses, stacks=free.stacks, origin="model", lattice_weight=None
+            )
+    if settings.text_only:
+        result = replace(result, hypotheses=[Hypothesis(each.text) for each in result.hypotheses], stacks=[])
+    return result

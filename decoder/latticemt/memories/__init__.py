@@ -1,0 +1,1 @@
+"""Reading past translations, as translation tools export them."""

@@ -1,0 +1,172 @@
+"""Gathering pairs from files and folders, and counting what is skipped."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import langcodes
+
+from latticemt.errors import DomainError, LanguageError, quote
+from latticemt.limits import MAX_CHARACTERS
+from latticemt.memories import catalogues, markup, tables
+from latticemt.memories.entries import (
+    OTHER_LANGUAGE,
+    UNTRANSLATED,
+    Entries,
+    Entry,
+    Languages,
+    WrongLanguages,
+    tag_of,
+)
+from latticemt_client.files import FileError, StrPath, open_bytes
+
+_SUFFIXES = (
+    ".tmx",
+    ".xlf",
+    ".xliff",
+    ".sdlxliff",
+    ".mxliff",
+    ".mqxliff",
+    ".po",
+    ".mo",
+    ".gmo",
+    ".csv",
+    ".tsv",
+)
+_XML = re.compile(rb"<(?:\?xml|!DOCTYPE|(?:\w+:)?(?:tmx|xliff)\b)", re.IGNORECASE)
+_PO = re.compile(rb'^(?:\xef\xbb\xbf)?\s*msgid\s+"', re.MULTILINE)
+
+
+class Pair(NamedTuple):
+    source: str
+    target: str
+    rank: int
+    """Which of the given corpora it is from."""
+    time: str
+
+
+@dataclass
+class Gathered:
+    pairs: list[Pair] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    """How many entries, for each reason."""
+
+
+def _reader(path: Path) -> Callable[[Path, Languages], Entries]:
+    with open_bytes(path) as file:
+        head = file.read(1 << 16)
+    if _XML.search(head[:400].replace(b"\0", b"")):
+        return markup.read
+    if (
+        head.startswith(catalogues.MO_MAGICS)
+        or _PO.search(head)
+        or {".po", ".mo"} & set(map(str.lower, path.suffixes))
+    ):
+        return catalogues.read
+    if head.startswith(b"PK\x03\x04"):
+        raise FileError(f"{path} is a workbook or an archive; save it as CSV, or unpack it")
+    return tables.read
+
+
+def _from_corpus(path: Path, languages: Languages) -> Entries:
+    """In a folder, files in other languages are skipped."""
+    files = [path]
+    if path.is_dir():
+        visible = (
+            each
+            for each in path.rglob("*")
+            if not any(part[0] == "." for part in each.relative_to(path).parts)
+        )
+        files = sorted(
+            each
+            for each in visible
+            if each.name.lower().removesuffix(".gz").endswith(_SUFFIXES) and each.is_file()
+        )
+        if not files:
+            raise FileError(f"{path} has no TMX, XLIFF, PO, MO, CSV or TSV files")
+    wrong: list[tuple[Path, WrongLanguages]] = []
+    for file in files:
+        try:
+            yield from _reader(file)(file, languages)
+        except WrongLanguages as error:
+            wrong.append((file, error))
+            yield from [OTHER_LANGUAGE] * error.entries
+    if len(wrong) == len(files):
+        raise FileError(
+            f"{wrong[0][0]} has {wrong[0][1]}, and nothing from {languages.source} to {languages.target}; "
+            "check --source-lang and --target-lang"
+        )
+
+
+def _place(tag: str) -> tuple[str | None, str | None]:
+    language = langcodes.Language.get(tag).maximize()
+    return language.script, language.territory
+
+
+def _wanted_variants(target: str, found: set[str]) -> set[str]:
+    """A plain language takes its usual variant, or else the only one that there is."""
+    language = langcodes.Language.get(target)
+    unmarked = {
+        tag
+        for tag in found
+        if not tag or (not langcodes.Language.get(tag).territory and _place(tag)[0] == _place(target)[0])
+    }
+    same = unmarked | {tag for tag in found - unmarked if _place(tag) == _place(target)}
+    if same - {""} or not found - same:
+        return same
+    if len({_place(tag) for tag in found - same}) == 1 and not (language.territory or language.script):
+        return found
+    if same:
+        return same
+    raise LanguageError(
+        f"the memory has {', '.join(sorted(found))}; name one with --target-lang, or use --mix-variants"
+    )
+
+
+def gather(
+    corpora: Sequence[StrPath],
+    parallel: Sequence[tuple[StrPath, StrPath]],
+    source_lang: str,
+    target_lang: str,
+    mix_variants: bool = False,
+) -> Gathered:
+    """The earlier of `corpora` rank first, and `parallel` after them."""
+    for side, code in (("source", source_lang), ("target", target_lang)):
+        if not langcodes.tag_is_valid(tag_of(code) or "?"):
+            raise LanguageError(
+                f"{quote(code)} is no language; give --{side}-lang a code such as en or de-CH"
+            )
+    languages, gathered = Languages(tag_of(source_lang), tag_of(target_lang)), Gathered()
+    if languages.source == languages.target:
+        raise LanguageError(f"both languages are {languages.source}; check --source-lang and --target-lang")
+    readers = [_from_corpus(Path(each), languages) for each in corpora]
+    readers += [tables.read_parallel(Path(source), Path(target), languages) for source, target in parallel]
+    entries: list[tuple[int, Entry]] = []
+    for rank, reader in enumerate(readers):
+        for entry in reader:
+            if isinstance(entry, str):
+                gathered.skipped[entry] += 1
+            elif not entry.source.strip() or not entry.target.strip():
+                gathered.skipped[UNTRANSLATED if entry.source.strip() else "empty"] += 1
+            elif max(len(entry.source), len(entry.target)) > MAX_CHARACTERS:
+                gathered.skipped[f"longer than {MAX_CHARACTERS:,} characters"] += 1
+            else:
+                entries.append((rank, entry))
+    found = {tag_of(variant) for variant in {entry.variant for _, entry in entries}}
+    wanted = found if mix_variants else _wanted_variants(languages.target, found)
+    for rank, entry in entries:
+        if tag_of(entry.variant) in wanted:
+            gathered.pairs.append(Pair(entry.source.strip(), entry.target.strip(), rank, entry.time))
+        else:
+            gathered.skipped[f"in {tag_of(entry.variant)} (--mix-variants takes them)"] += 1
+    if not gathered.pairs:
+        names = ", ".join(map(os.fspath, [*corpora, *(each for pair in parallel for each in pair)]))
+        reasons = "".join(f"; {count:,} {reason}" for reason, count in gathered.skipped.most_common())
+        raise DomainError(
+            f"{names}: there is no translation to learn from{reasons}; give a memory that has some"
+        )
+    return gathered

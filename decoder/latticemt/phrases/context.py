@@ -1,0 +1,77 @@
+"""The features that words earn in their context: the language model's, and n-grams of close matches and a draft."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from latticemt.jit import exact, leaf
+from latticemt.phrases import features as f
+from latticemt.phrases.hashing import ENTRY, Ids, Table, find, mix
+from latticemt.phrases.index import Index
+from latticemt.phrases.ngrams import ORDER, UNKNOWN
+from latticemt.phrases.options import ID_MASK
+
+HISTORY = ORDER - 1
+NO_WORD = -2
+"""In a history, in place of the words that can no longer matter."""
+
+
+@exact
+def favoured(index: Index, matches: Ids, likeness: NDArray[np.float32], draft: Ids) -> Table:
+    """For each n-gram, how alike the best match that has it is, and whether the draft has it."""
+    bounds = np.empty((len(matches), 2), np.int64)
+    for at, sentence in enumerate(matches):  # boundaries are linked
+        bounds[at, 0] = index.source_first[index.starts[sentence] - 1]
+        bounds[at, 1] = index.source_first[index.starts[sentence + 1] - 1] + 1
+    table = np.zeros(8 * (len(draft) + (bounds[:, 1] - bounds[:, 0]).sum() + 1), ENTRY)
+    for at in range(len(matches) + 1):
+        words = index.target[bounds[at, 0] : bounds[at, 1]].copy() if at < len(matches) else draft
+        for end in range(len(words)):
+            key = 0
+            for back in range(min(HISTORY, end + 1)):
+                key = mix(key, words[end - back])
+                entry = table[find(table, key)]
+                entry["key"] = key
+                if at < len(matches):
+                    entry["first"] = max(entry["first"], likeness[at] ** 2)
+                else:
+                    entry["second"] = 1
+    return table
+
+
+@leaf
+def advance(
+    ngrams: Table,
+    favourites: Table,
+    word: int,
+    history: Ids,
+    backoffs: NDArray[np.float32],
+    out: NDArray[np.float32],
+) -> None:
+    """Add the features of `word` to `out`. `history`, newest first, and its backoff weights move on."""
+    word &= ID_MASK
+    key, newer, backoff = 0, word, np.float32(0)
+    chance, penalty = 0.0, 0.0
+    in_model = in_favour = True
+    for order in range(ORDER):
+        older = history[order] if order < HISTORY else NO_WORD
+        context_backoff, backoff = backoff, backoffs[order] if order < HISTORY else np.float32(0)
+        key, weight = mix(key, newer), np.float32(0)
+        if in_model:
+            entry = ngrams[find(ngrams, key)]
+            in_model = newer != NO_WORD and entry["key"] != 0
+            if in_model:
+                chance, weight = entry["first"], entry["second"]
+            elif not order:
+                chance = ngrams[find(ngrams, mix(0, UNKNOWN))]["first"]
+                out[f.UNKNOWN_WORDS] += 1
+        penalty += 0 if in_model else context_backoff
+        if order < HISTORY:
+            if in_favour:
+                entry = favourites[find(favourites, key)]
+                in_favour = entry["key"] != 0
+                out[f.MATCH + order] += entry["first"]
+                out[f.DRAFT + order] += entry["second"]
+            matters = weight != 0 or (in_favour and order < HISTORY - 1)
+            history[order], backoffs[order] = newer if matters else NO_WORD, weight
+        newer = older
+    out[f.LANGUAGE_MODEL] += chance + penalty

@@ -1,0 +1,226 @@
+"""Phrase-based stack decoding with cube pruning. Its search graph is the lattice."""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from latticemt.jit import exact, leaf
+from latticemt.phrases import features as f
+from latticemt.phrases.context import HISTORY, NO_WORD, advance
+from latticemt.phrases.hashing import Keys, Table, mix
+from latticemt.phrases.options import Options
+
+POPS = 250
+"""The hypotheses that are scored for each stack."""
+_BEAM = 80
+"""Of those, how many are extended."""
+_THRESHOLD = 2.0
+_DISTORTION_LIMIT = 7
+_SLOTS = 1024
+
+
+class Graph(NamedTuple):
+    """State 0 is the start, and every arc leads to a higher number. The last arc's target is the end."""
+
+    sources: Keys
+    targets: Keys
+    options: Keys
+    scores: NDArray[np.float64]
+    features: NDArray[np.float32]
+    """Each arc's contextual features."""
+
+
+@leaf
+def _dot(weights: NDArray[np.float32], values: NDArray[np.float32]) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += weights[i] * values[i]
+    return total
+
+
+@leaf
+def _orientation(old_start: int, old_end: int, start: int, end: int) -> int:
+    return f.MONOTONE if start == old_end else f.SWAP if end == old_start else f.APART
+
+
+@exact
+def _estimates(
+    ngrams: Table, favourites: Table, options: Options, weights: NDArray[np.float32], length: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64], Keys, Keys, NDArray[np.float64]]:
+    """Each option's own score and its estimate with no context; the options in order of span and estimate;
+    each span's part of that order; and the best estimate for each stretch of the sentence.
+    """
+    count = len(options.spans)
+    own, guesses, order = np.empty(count), np.empty(count), np.arange(count)
+    ranges, future = np.zeros((length, length + 1, 2), np.int64), np.full((length + 1, length + 1), -1e9)
+    history, backoffs, out = (
+        np.empty(HISTORY, np.int32),
+        np.empty(HISTORY, np.float32),
+        np.empty(f.CONTEXTUAL, np.float32),
+    )
+    for option in range(count):
+        history[:], backoffs[:], out[:] = NO_WORD, 0, 0
+        for token in options.tokens[option]:
+            if token:
+                advance(ngrams, favourites, token, history, backoffs, out)
+        own[option] = _dot(weights, options.features[option])
+        guesses[option] = own[option] + _dot(weights, out)
+        start, end = options.spans[option]
+        if not ranges[start, end, 1]:
+            ranges[start, end, 0] = option
+        ranges[start, end, 1], future[start, end], place = (
+            option + 1,
+            max(future[start, end], guesses[option]),
+            option,
+        )
+        while place > ranges[start, end, 0] and guesses[order[place - 1]] < guesses[option]:
+            order[place], order[place - 1], place = order[place - 1], option, place - 1
+    for width in range(length + 1):
+        for start in range(length + 1 - width):
+            future[start, start] = 0
+            for middle in range(start + 1, start + width):
+                future[start, start + width] = max(
+                    future[start, start + width], future[start, middle] + future[middle, start + width]
+                )
+    return own, guesses, order, ranges, future
+
+
+@exact
+def decode(
+    ngrams: Table,
+    favourites: Table,
+    options: Options,
+    ordered: NDArray[np.bool_],
+    glued: NDArray[np.bool_],
+    weights: NDArray[np.float32],
+    pops: int,
+) -> Graph:
+    """`glued` says which options have no space after them.
+
+    A hypothesis covers all before its `gap`, and from there on the places in its `bits`.
+    """
+    length = len(ordered)
+    own, guesses, order, ranges, future = _estimates(ngrams, favourites, options, weights, length)
+    most = length * pops + 1
+    scores, outlooks, keys = np.zeros(most), np.zeros(most), np.zeros(most, np.int64)
+    owed = np.zeros(most, np.int64)
+    gaps, bits, last = np.zeros(most, np.int64), np.zeros(most, np.int64), np.full(most, -1)
+    histories, backoffs = np.full((most, HISTORY), NO_WORD, np.int32), np.zeros((most, HISTORY), np.float32)
+    columns, gains, earned = (
+        np.empty((3, most), np.int64),
+        np.empty(most),
+        np.zeros((most, f.CONTEXTUAL), np.float32),
+    )
+    advance(ngrams, favourites, np.int64(0), histories[0], backoffs[0], earned[-1])
+    outlooks[0] = future[0, length]
+    waiting = [
+        [(0.0, 0, 0, 0.0)][:0] for _ in range(length + 1)
+    ]  # estimate, hypothesis, place in `order`, outlook
+    best, slots = np.full(length + 1, -np.inf), np.empty(_SLOTS, np.int32)
+    first, count, arcs = 0, 1, 0
+    for covered in range(length + 1):
+        heap = waiting[covered]
+        heapq.heapify(heap)
+        slots[:] = -1
+        for _ in range(pops):
+            if not heap:
+                break
+            estimate, old, place, outlook = heapq.heappop(heap)
+            option, out = order[place], earned[arcs]
+            start, end = options.spans[option]
+            if place + 1 < ranges[start, end, 1]:
+                heapq.heappush(
+                    heap, (estimate + guesses[option] - guesses[order[place + 1]], old, place + 1, outlook)
+                )
+            old_start, old_end = (
+                (options.spans[last[old], 0], options.spans[last[old], 1]) if old else (-1, 0)
+            )
+            way = _orientation(old_start, old_end, start, end)
+            out[f.DISTORTION], out[f.BEFORE + way] = abs(start - old_end), options.ways[option, way]
+            out[f.AFTER + way] = options.ways[last[old], 3 + way] if old else 0
+            for at in range(HISTORY):
+                histories[count, at], backoffs[count, at] = histories[old, at], backoffs[old, at]
+            for token in options.tokens[option]:
+                if not token:
+                    break
+                advance(ngrams, favourites, token, histories[count], backoffs[count], out)
+            gap, mask = gaps[old], bits[old] | (1 << end - start) - 1 << start - gaps[old]
+            while mask & 1:
+                gap, mask = gap + 1, mask >> 1
+            key = 1
+            if covered == length:
+                advance(ngrams, favourites, np.int64(0), histories[count], backoffs[count], out)
+                way = f.MONOTONE if end == length else f.APART
+                out[f.AFTER + way] += options.ways[option, 3 + way]
+                out[f.DISTORTION] += length - end
+            else:
+                key = mix(mix(mix(mix(0, gap), mask), np.int64(end)), np.int64(glued[option]))
+                for at in range(HISTORY):
+                    key = mix(key, histories[count, at])
+            slot = key >> 20 & _SLOTS - 1
+            while slots[slot] >= 0 and keys[slots[slot]] != key:
+                slot = slot + 1 & _SLOTS - 1
+            if slots[slot] < 0:
+                slots[slot], keys[count], scores[count] = count, key, -np.inf
+                gaps[count], bits[count], outlooks[count] = gap, mask, outlook
+                owed[count] = max(0, end - gap)
+                count += 1
+            new, gain = slots[slot], own[option] + _dot(weights, out)
+            if scores[old] + gain > scores[new]:
+                scores[new], last[new] = scores[old] + gain, option
+            columns[0, arcs], columns[1, arcs], columns[2, arcs], gains[arcs] = old, new, option, gain
+            arcs += 1
+
+        ranks = scores[first:count] + outlooks[first:count]
+        lowest = ranks.max() - _THRESHOLD if count > first else 0.0
+        for _ in range(min(_BEAM, count - first)):
+            old = first + ranks.argmax()
+            if ranks[old - first] < lowest:
+                break
+            ranks[old - first] = -np.inf
+            gap, mask = gaps[old], bits[old]
+            old_start, old_end = (
+                (options.spans[last[old], 0], options.spans[last[old], 1]) if old else (-1, 0)
+            )
+            hole, blocked = (
+                gap,
+                False,
+            )  # where this uncovered stretch starts; whether an ordered token is left before it
+            for start in range(gap, min(length, gap + _DISTORTION_LIMIT)):
+                if mask >> start - gap & 1:
+                    hole = start + 1
+                    continue
+                hole_end = start + 1
+                while mask >> hole_end - gap and not mask >> hole_end - gap & 1:
+                    hole_end += 1
+                hole_end = hole_end if mask >> hole_end - gap else length
+                for end in range(
+                    start + 1, min(hole_end, gap + (40 if start == gap else _DISTORTION_LIMIT)) + 1
+                ):
+                    if blocked and ordered[end - 1]:
+                        break
+                    if not ranges[start, end, 1]:
+                        continue
+                    place, way = ranges[start, end, 0], _orientation(old_start, old_end, start, end)
+                    outlook = (
+                        outlooks[old] - future[hole, hole_end] + future[hole, start] + future[end, hole_end]
+                    )
+                    # The jump back to the first gap is sure to come, and so counts at once.
+                    outlook += weights[f.DISTORTION] * ((end - gap) * (start > gap) - owed[old])
+                    estimate = (
+                        scores[old]
+                        + outlook
+                        + guesses[order[place]]
+                        + weights[f.DISTORTION] * abs(start - old_end)
+                    )
+                    estimate += weights[f.BEFORE + way] * options.ways[order[place], way]
+                    estimate += weights[f.AFTER + way] * options.ways[last[old], 3 + way] if old else 0
+                    stack = covered + end - start
+                    best[stack] = max(best[stack], estimate)
+                    if estimate > best[stack] - 2 * _THRESHOLD:
+                        waiting[stack].append((-estimate, old, place, outlook))
+                blocked |= ordered[start]
+        first = count
+    return Graph(columns[0, :arcs], columns[1, :arcs], columns[2, :arcs], gains[:arcs], earned[:arcs])

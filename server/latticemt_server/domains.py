@@ -1,0 +1,69 @@
+"""The domains in service. Each is a private copy, so that nothing done to its folder can reach a call."""
+
+import asyncio
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from latticemt.domains.manifest import Manifest, check_arrays, open_arrays
+from latticemt.errors import DomainError, LanguageError
+from latticemt_server.logs import log
+
+
+class DomainRef(NamedTuple):
+    """What a worker needs to map one version of a domain."""
+
+    name: str
+    path: str
+    inode: int
+    manifest: Manifest
+
+
+class Snapshot:
+    """The copy has no name, and is gone with the last item that holds this object."""
+
+    def __init__(self, name: str, folder: str) -> None:
+        manifest, original = open_arrays(folder)
+        with original:
+            try:
+                self._copy = tempfile.TemporaryFile()  # noqa: SIM115
+                shutil.copyfileobj(original, self._copy)
+                check_arrays(folder, manifest, self._copy)
+            except OSError as error:
+                raise DomainError(
+                    f"cannot copy the domain {folder} ({error.strerror}); set TMPDIR to a larger disk"
+                ) from None
+        number = self._copy.fileno()
+        self.ref = DomainRef(name, f"/proc/{os.getpid()}/fd/{number}", os.fstat(number).st_ino, manifest)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_copy"):
+            self._copy.close()
+
+
+class Domains:
+    """Raises `DomainError` if one cannot be loaded."""
+
+    def __init__(self, folders: Mapping[str, str]) -> None:
+        self._folders, self._reloading = folders, asyncio.Lock()
+        self.current = {name: Snapshot(name, folder) for name, folder in folders.items()}
+
+    async def reload(self, count: Callable[[str], None]) -> None:
+        """Take up what the folders hold now. Where that fails, the old version stays."""
+        async with self._reloading:
+            for name, folder in self._folders.items():
+                old = self.current[name].ref.manifest
+                try:
+                    new = await asyncio.to_thread(Snapshot, name, folder)
+                    new.ref.manifest.languages(old.source_lang, old.target_lang)
+                except (DomainError, LanguageError) as error:
+                    reason = str(error) if isinstance(error, DomainError) else "its languages have changed"
+                    log("domain refused", logging.ERROR, domain=name, kept=old.version, reason=reason)
+                    count("refused")
+                else:
+                    self.current[name] = new
+                    log("domain loaded", domain=name, version=new.ref.manifest.version)
+                    count("loaded")
