@@ -11,6 +11,7 @@ NAMES = [
     "alternatives",
     "resilience",
     "products",
+    "domains",
     "gpu",
 ]
 

@@ -89,7 +89,7 @@ def speed(name: str = "software/test") -> None:
 
 
 def training() -> None:
-    """For ten times the size, each further copy of the corpus spells a third of its words in a way of its own."""
+    """For ten times the size, each further copy spells a third of the words in a way of its own."""
 
     def respelled(text: str, copy: int) -> str:
         return re.sub(

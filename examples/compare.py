@@ -1,20 +1,19 @@
-"""Translates four messages about Git with the model alone, the lattice alone, and both together.
-
-The lattices are made up, in Moses's format. Like real ones, they know the terms but not the grammar.
-"""
+"""Trains a domain from a small, made-up memory, and translates new sentences with and without it."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from latticemt import Translator
+from latticemt import Translator, train
 
-source, lattices = Path(__file__).with_name("git.en"), Path(__file__).with_name("git.graph")
-model, no_model = Translator("google-t5/t5-small", "en", "de"), Translator("none", "en", "de")
-systems = {
-    "model alone": model.translate_files(source),
-    "lattice alone": no_model.translate_files(source, lattices),
-    "together": model.translate_files(source, lattices),
-}
-for line in source.read_text(encoding="utf-8").splitlines():
+MODEL, HERE = "google-t5/t5-small", Path(__file__).parent
+
+with TemporaryDirectory() as domain:
+    train(domain, "en", "de", corpora=[HERE / "git.po"])
+    systems = {
+        "model alone": Translator(MODEL, "en", "de"),
+        "with the domain": Translator(MODEL, domain=domain),
+    }
+for line in (HERE / "new.en").read_text(encoding="utf-8").splitlines():
     print(line)
-    for name, results in systems.items():
-        print(f"  {name + ':':15}{next(results).text}")
+    for name, translator in systems.items():
+        print(f"  {name + ':':17}{translator.translate(line).text}")

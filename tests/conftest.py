@@ -50,3 +50,14 @@ def tiny_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny(tiny_folder):
     return Translator(tiny_folder("t5"), "en", "de", dtype="float32", device="cpu", threads=1)
+
+
+@pytest.fixture(scope="session")
+def domain(tmp_path_factory):
+    """The folder of a domain, trained on `support.memory`."""
+    from latticemt import train
+    from support import memory
+
+    folder = tmp_path_factory.mktemp("git")
+    train(folder / "domain", "en", "de", parallel=[memory.write(folder)])
+    return folder / "domain"

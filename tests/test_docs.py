@@ -57,6 +57,10 @@ def test_the_lattice_commands(tmp_path):
     assert (tmp_path / "prepared/3.fst").exists() and "Verschmelzung" in (tmp_path / "third.svg").read_text()
 
 
+def test_training_a_domain(tmp_path):
+    assert "Der Merge ist fehlgeschlagen, weil" in shell(blocks("docs/domains.md", "sh")[0], tmp_path)
+
+
 def test_the_settings_file(tmp_path):
     (tmp_path / "toml").write_text(blocks("docs/serving.md", "toml")[0])
     models = Config(**read_config(tmp_path / "toml")).settled_models()

@@ -4,8 +4,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+int64 = cast(Callable[[Any], int], np.int64)
+"""In a kernel, this keeps a constant or a narrower number from compiling a second copy of its callee."""
 
 
 def _compile(function: F, **options: Any) -> F:

@@ -24,7 +24,7 @@ Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 _PLAIN_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 _DEADLINE_SLACK = 0.05
 """A client cancels when its own clock says so, which is a little before ours does."""
-_BURST, _REST = 0.004, 0.03
+_BURST, _REST = 0.004, 0.026
 
 
 class Refusal(Exception):
@@ -110,7 +110,7 @@ class Shedder:
             asyncio.get_running_loop().call_later(_BURST, self._rest)
 
     def _rest(self) -> None:
-        """Let calls gather: a burst of them costs far less than each waking the process, with its caches cold.
+        """Let calls gather: a burst costs far less than each waking the process, with its caches cold.
 
         The workers have items enough. The busier the front has been, the shorter its rest.
         """

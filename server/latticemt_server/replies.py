@@ -12,7 +12,7 @@ _KINDS: dict[type[Exception], pb.ErrorKind.ValueType] = {
 
 def result_message(result: Result) -> pb.Result:
     message = pb.Result(
-        origin=f"ORIGIN_{result.origin.upper() or 'UNSPECIFIED'}",
+        origin=pb.Origin.Value(f"ORIGIN_{result.origin.upper() or 'UNSPECIFIED'}"),
         size_before=pb.LatticeSize(**vars(result.size_before)) if result.size_before else None,
         size_after=pb.LatticeSize(**vars(result.size_after)) if result.size_after else None,
         lattice_weight=result.lattice_weight,

@@ -183,7 +183,7 @@ class Worker:
         domain = self._domains.get(wanted.name)
         if domain is None or domain.manifest.version != wanted.manifest.version:
             with open(wanted.path, "rb") as file:
-                # If the item has been cancelled, the front may have closed the file, and used its number again.
+                # If the item was cancelled, the front may have closed the file and reused its number.
                 if os.fstat(file.fileno()).st_ino != wanted.inode:
                     raise FileNotFoundError(wanted.path)
                 domain = self._domains[wanted.name] = Domain.mapped(wanted.manifest, file)

@@ -1,4 +1,4 @@
-"""A domain that is ready for use, and its folder: a manifest, and one file of arrays that is mapped into memory."""
+"""A domain and its folder: a manifest, and one file of arrays that is mapped into memory."""
 
 import fcntl
 import hashlib
@@ -117,7 +117,7 @@ def _write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> tuple[dict[
 
 
 def save(folder: StrPath, memory: Memory, system: System, **fields: Any) -> Manifest:
-    """`fields` are the rest of the manifest's. Renaming that into place is the one step that changes a domain."""
+    """`fields` are the rest of the manifest's. Renaming that is the one step that changes a domain."""
     words = {
         name: np.frombuffer("\n".join(getattr(system, name).words).encode(errors="replace"), np.uint8)
         for name in ("source_words", "target_words")

@@ -1,4 +1,4 @@
-"""A domain's description, `domain.json`. This is light to import, so that a server's front can check a domain."""
+"""A domain's description, `domain.json`. This is light to import, for a server's front."""
 
 import hashlib
 import json
@@ -76,7 +76,8 @@ def read_manifest(folder: StrPath) -> Manifest:
         fields = json.loads(Path(folder, MANIFEST).read_bytes())
         if (format := fields.pop("format")) > FORMAT:
             raise DomainError(
-                f"the domain {os.fspath(folder)} has format {format}, and this version reads up to {FORMAT}; upgrade latticemt"
+                f"the domain {os.fspath(folder)} has format {format}, "
+                f"and this version reads up to {FORMAT}; upgrade latticemt"
             )
         del fields["kind"]
         if fields["version"] != version_of(fields):
@@ -99,5 +100,5 @@ def open_arrays(folder: StrPath) -> tuple[Manifest, IO[bytes]]:
 
 def check_arrays(folder: StrPath, manifest: Manifest, file: IO[bytes]) -> None:
     file.seek(0)
-    if hashlib.file_digest(file, "sha256").hexdigest() != manifest.sha256:  # type: ignore[arg-type]
+    if hashlib.file_digest(file, "sha256").hexdigest() != manifest.sha256:  # type: ignore[call-overload]
         raise damaged(folder, f"{manifest.file_name} is not as it was written")

@@ -43,7 +43,7 @@ def train(
     seed: int = 0,
     progress: Progress = lambda stage, share: None,
 ) -> Training:
-    """Write a domain to the folder `out`, which is new, empty or a domain. The arguments are the command's options."""
+    """Write a domain to the folder `out`, which is new, empty or a domain. The rest is as in the command."""
     if any(isinstance(each, str) for each in (corpora, monolingual, *parallel)):
         raise TypeError(
             "corpora and monolingual are lists of paths, and parallel is a list of pairs of paths"

@@ -49,7 +49,7 @@ class Languages(NamedTuple):
     target: str
 
     def side_of(self, code: str) -> int | None:
-        """0 for the source's language, and 1 for the target's. Between two variants of one language, the closer."""
+        """0 for the source's language, and 1 for the target's. Of two variants of one, the closer."""
         tag = tag_of(code)
         sides = [side for side, own in enumerate(self) if plain(tag) == plain(own) != ""]
         return (

@@ -57,7 +57,7 @@ def _units(path: Path) -> Iterator[Any]:
             no_network=True,
             remove_comments=True,
             remove_pis=True,
-        )  # type: ignore[arg-type]
+        )
         try:
             for number, (_, unit) in enumerate(events):
                 declared = None if number else unit.getroottree().docinfo.internalDTD
@@ -97,7 +97,7 @@ def _tmx(unit: Any, languages: Languages, seen: set[str]) -> Entries:
 
 
 def _xliff(unit: Any, languages: Languages, seen: set[str]) -> Entry | str:
-    source, target, inherited = unit.find("{*}source"), unit.find("{*}target"), {}
+    source, target, inherited = unit.find("{*}source"), unit.find("{*}target"), dict[str, str]()
     for holder in (unit, *unit.iterancestors()):
         inherited = dict(holder.attrib) | inherited
     codes = [

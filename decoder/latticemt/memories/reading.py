@@ -1,6 +1,5 @@
 """Gathering pairs from files and folders, and counting what is skipped."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -164,7 +163,7 @@ def gather(
         else:
             gathered.skipped[f"in {tag_of(entry.variant)} (--mix-variants takes them)"] += 1
     if not gathered.pairs:
-        names = ", ".join(map(os.fspath, [*corpora, *(each for pair in parallel for each in pair)]))
+        names = ", ".join(map(str, [*corpora, *(each for pair in parallel for each in pair)]))
         reasons = "".join(f"; {count:,} {reason}" for reason, count in gathered.skipped.most_common())
         raise DomainError(
             f"{names}: there is no translation to learn from{reasons}; give a memory that has some"

@@ -104,7 +104,8 @@ def read(path: Path, languages: Languages) -> Entries:
         for row, number in chain(top, rows):
             if any(map(str.strip, row[width:])):
                 raise FileError(
-                    f"{path}, line {number}: the row has more than {width} cells; put quotation marks around a text with a delimiter"
+                    f"{path}, line {number}: the row has more than {width} cells; "
+                    "put quotation marks around a text with a delimiter"
                 )
             row += [""] * width
             yield from (Entry(row[sources[0]], row[column], sides[column][1]) for column in targets)
@@ -154,7 +155,8 @@ def read_parallel(source: Path, target: Path, languages: Languages) -> Entries:
     counts = [sum(pair[side] is not None for pair in pairs) for side in (0, 1)]
     if counts[0] != counts[1]:
         raise FileError(
-            f"{source} has {counts[0]:,} lines and {target} has {counts[1]:,}; give a translation for each line"
+            f"{source} has {counts[0]:,} lines and {target} has {counts[1]:,}; "
+            "give a translation for each line"
         )
     check_order(pairs[:: len(pairs) // 300 + 1], languages, f"{source} and {target}")
     return (Entry(*pair) for pair in pairs)

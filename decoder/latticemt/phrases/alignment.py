@@ -1,4 +1,4 @@
-"""Word alignment: a model in each direction, trained to agree (Liang et al., 2006). First IBM Model 1, then HMMs."""
+"""Word alignment: a model in each direction, trained to agree. First IBM Model 1, then HMMs."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -17,6 +17,7 @@ Floats: TypeAlias = NDArray[np.float32]
 ROUNDS = (False,) * 4 + (True,) * 4
 """Whether each round of training has a model of jumps."""
 _NO_LINK = 0.15
+_ASIDE = 0.5
 _LEAST_LINK = 0.3
 _SHARES = 2
 """Sentences are counted in so many parts, whatever the threads, so that the sums are the same everywhere."""
@@ -27,7 +28,7 @@ _f = np.float32
 
 @vectorized
 def _posteriors(odds: Floats, alone: Floats, ordered: bool) -> Floats:
-    """`odds[j, i]`: word j given word i of the other side; `alone[j]`: given none. A word with no link stays put."""
+    """`odds[j, i]`: word j given word i of the other side; `alone[j]`: given none, which makes no jump."""
     length, width = odds.shape
     out = np.empty((length, width), np.float32)
     if not ordered:
@@ -38,6 +39,11 @@ def _posteriors(odds: Floats, alone: Floats, ordered: bool) -> Floats:
             for i in range(width):
                 out[j, i] = odds[j, i] / total
         return out
+    # A word may also be linked to any other and make no jump, as a verb at the end of a German clause is.
+    alone = alone.copy()
+    for j in range(length):
+        for i in range(width):
+            alone[j] += odds[j, i] * _ASIDE / width
     jumps = np.empty((width + 1, width + 1), np.float32)  # from before the first word, and to after the last
     for old in range(width + 1):
         total = _f(0)
@@ -68,6 +74,9 @@ def _posteriors(odds: Floats, alone: Floats, ordered: bool) -> Floats:
             total += linked[j, i] * backward[i + 1]
         for i in range(width):
             out[j, i], onward[i] = linked[j, i] * backward[i + 1] / total, odds[j, i] * backward[i + 1]
+        stays = max(0, 1 - out[j].sum()) * _ASIDE / width / alone[j]
+        for i in range(width):
+            out[j, i] += stays * odds[j, i]
         for old in range(width + 1):
             value = _NO_LINK * alone[j] * backward[old]
             for new in range(width):
@@ -99,7 +108,7 @@ def both_ways(odds: Floats, alone: Floats, copies: Ids, ordered: bool) -> tuple[
 
 @exact
 def symmetrize(forward: Floats, backward: Floats) -> NDArray[np.bool_]:
-    """The links that both directions have, then neighbours that link a new word, then links of two new words."""
+    """The links of both directions, then neighbours that link a new word, then links of two new words."""
     length, width = forward.shape
     links = np.zeros((length, width), np.bool_)
     has_target, has_source = np.zeros(length, np.bool_), np.zeros(width, np.bool_)
@@ -156,7 +165,7 @@ class _Work(NamedTuple):
 def _count(
     work: _Work, odds: Floats, alone: Floats, ordered: bool, first: int, last: int, linked: NDArray[np.bool_]
 ) -> tuple[Floats, Floats]:
-    """The expected links of some sentences, and their words with none. If `linked` has room, it gets the links."""
+    """Some sentences' expected links, and words with none. If `linked` has room, it gets the links."""
     source, target, copies, offsets, cells = work
     counts, lonely = np.zeros(len(odds), np.float32), np.zeros(alone.shape, np.float32)
     for sentence in range(first, last):
@@ -214,7 +223,7 @@ def align(
         parts = [
             threads.submit(_count, work, odds, alone, ordered, *part, linked) for part in pairwise(bounds)
         ]
-        counts, lonely = (sum(part.result()[which] for part in parts) for which in (0, 1))
+        counts, lonely = (np.sum([part.result()[which] for part in parts], 0) for which in (0, 1))
         odds = np.stack([_shares(counts * (1 + alike), each) for each in owners], 1).astype(np.float32)
         lonely = np.maximum(lonely, 0) + 0.01
         alone = (lonely / lonely.sum(1, keepdims=True)).astype(np.float32)

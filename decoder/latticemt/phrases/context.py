@@ -1,4 +1,4 @@
-"""The features that words earn in their context: the language model's, and n-grams of close matches and a draft."""
+"""The features of words in context: the language model's, and n-grams of close matches and of a draft."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,11 @@ NO_WORD = -2
 
 
 @exact
-def favoured(index: Index, matches: Ids, likeness: NDArray[np.float32], draft: Ids) -> Table:
-    """For each n-gram, how alike the best match that has it is, and whether the draft has it."""
+def favoured(index: Index, ids: Ids, matches: Ids, likeness: NDArray[np.float32], draft: Ids) -> Table:
+    """For each n-gram, how alike the best match that has it is, and whether the draft has it.
+
+    What a match says for words that the sentence `ids` lacks is not favoured.
+    """
     bounds = np.empty((len(matches), 2), np.int64)
     for at, sentence in enumerate(matches):  # boundaries are linked
         bounds[at, 0] = index.source_first[index.starts[sentence] - 1]
@@ -25,9 +28,16 @@ def favoured(index: Index, matches: Ids, likeness: NDArray[np.float32], draft: I
     table = np.zeros(8 * (len(draft) + (bounds[:, 1] - bounds[:, 0]).sum() + 1), ENTRY)
     for at in range(len(matches) + 1):
         words = index.target[bounds[at, 0] : bounds[at, 1]].copy() if at < len(matches) else draft
+        usable = 0
         for end in range(len(words)):
-            key = 0
-            for back in range(min(HISTORY, end + 1)):
+            key, usable = 0, usable + 1
+            if at < len(matches) and words[end] and index.target_last[bounds[at, 0] + end] >= 0:
+                for source in (
+                    index.target_first[bounds[at, 0] + end],
+                    index.target_last[bounds[at, 0] + end],
+                ):
+                    usable *= index.source[source] in ids
+            for back in range(min(HISTORY, usable)):
                 key = mix(key, words[end - back])
                 entry = table[find(table, key)]
                 entry["key"] = key
@@ -64,7 +74,7 @@ def advance(
             elif not order:
                 chance = ngrams[find(ngrams, mix(0, UNKNOWN))]["first"]
                 out[f.UNKNOWN_WORDS] += 1
-        penalty += 0 if in_model else context_backoff
+        penalty += 0 if in_model else float(context_backoff)
         if order < HISTORY:
             if in_favour:
                 entry = favourites[find(favourites, key)]

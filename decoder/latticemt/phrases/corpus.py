@@ -1,4 +1,4 @@
-"""Sentence pairs as arrays of ids. Copied tokens stand as their kind, so that a phrase serves for any of them."""
+"""Sentence pairs as arrays of ids. Copied tokens stand as their kind, so that a phrase serves for all."""
 
 import zlib
 from collections import Counter

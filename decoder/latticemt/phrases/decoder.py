@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.jit import exact, leaf
+from latticemt.jit import exact, int64, leaf
 from latticemt.phrases import features as f
 from latticemt.phrases.context import HISTORY, NO_WORD, advance
 from latticemt.phrases.hashing import Keys, Table, mix
@@ -113,7 +113,7 @@ def decode(
         np.empty(most),
         np.zeros((most, f.CONTEXTUAL), np.float32),
     )
-    advance(ngrams, favourites, np.int64(0), histories[0], backoffs[0], earned[-1])
+    advance(ngrams, favourites, int64(0), histories[0], backoffs[0], earned[-1])
     outlooks[0] = future[0, length]
     waiting = [
         [(0.0, 0, 0, 0.0)][:0] for _ in range(length + 1)
@@ -151,12 +151,12 @@ def decode(
                 gap, mask = gap + 1, mask >> 1
             key = 1
             if covered == length:
-                advance(ngrams, favourites, np.int64(0), histories[count], backoffs[count], out)
+                advance(ngrams, favourites, int64(0), histories[count], backoffs[count], out)
                 way = f.MONOTONE if end == length else f.APART
                 out[f.AFTER + way] += options.ways[option, 3 + way]
                 out[f.DISTORTION] += length - end
             else:
-                key = mix(mix(mix(mix(0, gap), mask), np.int64(end)), np.int64(glued[option]))
+                key = mix(mix(mix(mix(0, gap), mask), int64(end)), int64(glued[option]))
                 for at in range(HISTORY):
                     key = mix(key, histories[count, at])
             slot = key >> 20 & _SLOTS - 1
@@ -176,7 +176,7 @@ def decode(
         ranks = scores[first:count] + outlooks[first:count]
         lowest = ranks.max() - _THRESHOLD if count > first else 0.0
         for _ in range(min(_BEAM, count - first)):
-            old = first + ranks.argmax()
+            old = first + int(ranks.argmax())
             if ranks[old - first] < lowest:
                 break
             ranks[old - first] = -np.inf

@@ -57,7 +57,7 @@ def align_draft(
     for old, new in encoded.copies:
         copies[new] = old
     shared = np.array([[len(own & other) / len(own) for own in grams] for other in map(_trigrams, target)])
-    stems = (np.array(list(map(stem_of, side)), np.int64) for side in (source, target))
-    news, olds = np.nonzero(_links(stem_links, *stems, 0.5 * shared**3, copies))
+    sources, targets = (np.array(list(map(stem_of, side)), np.int64) for side in (source, target))
+    news, olds = np.nonzero(_links(stem_links, sources, targets, 0.5 * shared**3, copies))
     ids = (np.array([0, *side, 0], np.int32) for side in (encoded.source, encoded.target))
     return aligned(*ids, (olds + 1, news + 1), np.pad(copies + 1, 1))  # type: ignore[arg-type, call-arg]

@@ -19,7 +19,7 @@ class Aligned(NamedTuple):
     ids: Ids
     first: Ids
     last: Ids
-    """The first and last place on the other side that each token is linked to; `UNALIGNED` and -1 for none."""
+    """Each token's first and last link on the other side; `UNALIGNED` and -1 for none."""
 
 
 class Index(NamedTuple):
@@ -42,9 +42,9 @@ class Index(NamedTuple):
     masses: NDArray[np.float32]
     """Each source id's inverse frequency, and each sentence's sum of them."""
     lexicon: Table
-    """For a source and a target id, the probability of the second given the first, and the reverse. 0 is no word."""
+    """For a source and a target id (0: no word), the probability of each given the other."""
     stem_links: Table
-    """The links between two stems; and with -1 for one of them, the other's tokens and how many have no link."""
+    """The links between two stems; with -1 for one, the other's tokens and how many have no link."""
     ngrams: Table
     source_roles: NDArray[np.uint8]
     target_roles: NDArray[np.uint8]
@@ -109,7 +109,7 @@ def _lexicon(source: Aligned, target: Aligned, links: tuple[Ids, Ids]) -> Table:
 
 def _stem_links(source: Aligned, target: Aligned, links: tuple[Ids, Ids], stems: tuple[Ids, Ids]) -> Table:
     olds, news, counts = _pair_counts(stems[0][source.ids[links[0]]], stems[1][target.ids[links[1]]])
-    columns = [(olds, news, counts, np.zeros(len(counts)))]
+    columns: list[tuple[Any, ...]] = [(olds, news, counts, np.zeros(len(counts)))]
     for side, codes in zip((source, target), stems, strict=True):
         distinct, inverse, counts = np.unique(codes[side.ids], return_inverse=True, return_counts=True)
         pair = distinct, np.full(len(distinct), -1)
@@ -137,7 +137,7 @@ def build(
     rarity = np.log1p(len(source.starts) / (np.diff(buckets[0]) + 1)).astype(np.float32)
     masses = np.bincount(sentences, np.where(source.ids > 0, rarity[source.ids], 0)).astype(np.float32)
     lexicon, stem_links = _lexicon(*sides, links), _stem_links(*sides, links, stems)
-    return Index(
+    parts: tuple[Any, ...] = (
         *sides[0],
         *sides[1],
         *suffixes,
@@ -151,3 +151,4 @@ def build(
         ngrams,
         *roles,
     )
+    return Index(*parts)

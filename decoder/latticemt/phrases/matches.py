@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.jit import exact
+from latticemt.jit import exact, int64
 from latticemt.phrases.hashing import Ids
 from latticemt.phrases.index import Index, narrow
 
@@ -38,14 +38,14 @@ def closest(index: Index, ids: Ids) -> tuple[Ids, NDArray[np.float32], float, ND
         if word < 0:
             continue
         low, high, costs[place] = (
-            np.int64(index.source_buckets[word]),
-            np.int64(index.source_buckets[word + 1]),
+            int64(index.source_buckets[word]),
+            int64(index.source_buckets[word + 1]),
             index.rarity[word],
         )
         for depth in range(min(3, len(ids) - place)):
             if depth:
                 low, high = narrow(
-                    index.source, index.source_suffixes, low, high, depth, np.int64(ids[place + depth])
+                    index.source, index.source_suffixes, low, high, depth, int64(ids[place + depth])
                 )
             counts[place, depth] = high - low
             for suffix in index.source_suffixes[low : high if high - low <= _COMMON else low]:
@@ -59,7 +59,7 @@ def closest(index: Index, ids: Ids) -> tuple[Ids, NDArray[np.float32], float, ND
         rank = shared[sentence] / (mass + index.masses[sentence])
         if rank > ranks[worst]:
             candidates[worst], ranks[worst] = sentence, rank
-            worst = ranks.argmin()
+            worst = int(ranks.argmin())
     likeness, best = np.full(_CANDIDATES, -1, np.float32), 0.0
     for at in range(min(len(touched), _CANDIDATES)):
         other = index.source[index.starts[candidates[at]] : index.starts[candidates[at] + 1] - 1].copy()
@@ -73,6 +73,6 @@ def closest(index: Index, ids: Ids) -> tuple[Ids, NDArray[np.float32], float, ND
         np.zeros(min(len(touched), MATCHES), np.float32),
     )
     for at in range(len(found)):
-        top = likeness.argmax()
+        top = int(likeness.argmax())
         found[at], alike[at], likeness[top] = candidates[top], likeness[top], -1
     return found, alike, best, counts

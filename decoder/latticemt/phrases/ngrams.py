@@ -15,7 +15,7 @@ UNKNOWN = -1
 
 
 def _discounts(counts: Any) -> Any:
-    """Chen and Goodman's estimates, for the counts 0 to 3. Where the text is too small for them, constants."""
+    """For the counts 0 to 3, from the counts of counts. Where the text is too small for that, constants."""
     n = np.bincount(np.minimum(counts, 5), minlength=6).astype(np.float64)
     if n[1:5].min() > 0:
         share = n[1] / (n[1] + 2 * n[2])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.jit import exact, leaf
+from latticemt.jit import exact, int64, leaf
 from latticemt.phrases import features as f
 from latticemt.phrases.corpus import ROLES
 from latticemt.phrases.hashing import Ids, Keys, find, mix
@@ -13,7 +13,7 @@ from latticemt.phrases.index import LONGEST_PHRASE, Aligned, Index, narrow
 from latticemt.phrases.tokens import FIRST_WORD, Kind
 
 ID_BITS = 32
-"""An option's token has an id in these bits; a copied one has above them its place in the sentence, from 1."""
+"""An option's token has an id in these bits; a copied one has its place, from 1, above them."""
 ID_MASK = (1 << ID_BITS) - 1
 
 _LONGEST_SOURCE = 12
@@ -27,6 +27,8 @@ _STRAY = int(Kind.STRAY)
 _SEEN, _ALIKE, _BEST, _DRAFTED, _LOOSE_SOURCE, _LOOSE_TARGET, _WAYS = range(7)
 _PRIOR_WAYS = np.array([0.65, 0.07, 0.28])
 _LEAST_LEXICAL = 1e-3
+_OFTEN_ALONE = 0.2
+"""A word that is less often without a link is dropped or invented, if the other side does not explain it."""
 
 
 class Sentence(NamedTuple):
@@ -79,7 +81,7 @@ def _extract(
     pool: _Pool,
     count: int,
 ) -> int:
-    """Tally the translations that the occurrence at `place` gives the span at `start`. Returns the pool's size."""
+    """Tally what the occurrence at `place` offers the span at `start`. Returns the pool's size."""
     low, high, loose, copied = 1 << 40, -1, 0, 0
     for i in range(place, place + length):
         low, high = min(low, source.first[i]), max(high, source.last[i])
@@ -149,20 +151,21 @@ def _describe(index: Index, ids: Ids, tokens: Keys, out: NDArray[np.float32], ro
     for role in range(ROLES):
         roles[role] = 0
     for i in range(len(ids)):
-        best = max(_LEAST_LEXICAL, index.lexicon[find(index.lexicon, mix(mix(0, ids[i]), 0))]["second"])
+        alone, best = index.lexicon[find(index.lexicon, mix(mix(0, ids[i]), 0))], 0.0
         for j in range(size):
-            best = max(
-                best, index.lexicon[find(index.lexicon, mix(mix(0, ids[i]), tokens[j] & ID_MASK))]["second"]
-            )
-        out[f.LEXICAL_BACKWARD] += np.log(best)
+            pair = index.lexicon[find(index.lexicon, mix(mix(0, ids[i]), tokens[j] & ID_MASK))]
+            best = max(best, pair["second"])
+        out[f.LEXICAL_BACKWARD] += np.log(max(best, alone["second"], _LEAST_LEXICAL))
+        out[f.DROPPED] += not best and alone["first"] < _OFTEN_ALONE
         roles[index.source_roles[ids[i]] if ids[i] > 0 else 0] -= 1
     low = high = 0
     for j in range(size):
         word = tokens[j] & ID_MASK
-        best = max(_LEAST_LEXICAL, index.lexicon[find(index.lexicon, mix(mix(0, 0), word))]["first"])
+        alone, best = index.lexicon[find(index.lexicon, mix(mix(0, 0), word))], 0.0
         for i in range(len(ids)):
             best = max(best, index.lexicon[find(index.lexicon, mix(mix(0, ids[i]), word))]["first"])
-        out[f.LEXICAL_FORWARD] += np.log(best)
+        out[f.LEXICAL_FORWARD] += np.log(max(best, alone["first"], _LEAST_LEXICAL))
+        out[f.INVENTED] += not best and alone["second"] < _OFTEN_ALONE
         roles[index.target_roles[word] if word < known else 0] += 1
         if j:
             low, high = narrow(index.target, index.target_suffixes, low, high, j, word)
@@ -200,7 +203,7 @@ def collect(
     for start in range(len(ids)):
         low = high = 0
         for length in range(1, min(_LONGEST_SOURCE, len(ids) - start) + 1):
-            word = np.int64(ids[start + length - 1])
+            word = int64(ids[start + length - 1])
             if length > 1:
                 low, high = narrow(index.source, index.source_suffixes, low, high, length - 1, word)
             elif word > 0:
@@ -217,7 +220,7 @@ def collect(
                     length,
                     start,
                     ordered,
-                    np.int64(_DRAFTED),
+                    int64(_DRAFTED),
                     1.0,
                     pool,
                     count,
@@ -236,17 +239,15 @@ def collect(
                             length,
                             start,
                             ordered,
-                            np.int64(_ALIKE),
+                            int64(_ALIKE),
                             np.float64(likeness[at]),
                             pool,
                             count,
                         )
             for sample in range(samples):
-                place = np.int64(
-                    index.source_suffixes[low + (2 * sample + 1) * (high - low) // (2 * samples)]
-                )
+                place = int64(index.source_suffixes[low + (2 * sample + 1) * (high - low) // (2 * samples)])
                 count = _extract(
-                    corpus[0], corpus[1], place, length, start, ordered, np.int64(_SEEN), 1.0, pool, count
+                    corpus[0], corpus[1], place, length, start, ordered, int64(_SEEN), 1.0, pool, count
                 )
 
             extracted = count
@@ -265,7 +266,7 @@ def collect(
                         pool.tokens[count, 0], ranks[count] = copies[start, change], 1e6 - change
                         count += 1
             for _ in range(min(count, _KEPT)):
-                at = ranks[:count].argmax()
+                at = int(ranks[:count].argmax())
                 tally, out = pool.tallies[at], features[total]
                 out[:], spans[total, 0], spans[total, 1] = 0, start, start + length
                 for j in range(LONGEST_PHRASE):
@@ -298,6 +299,8 @@ def collect(
                         -np.log(2 * samples + 2),
                         -np.log(2 * occurrences + 2),
                     )
+                if at >= extracted or tally[_DRAFTED]:
+                    out[f.DROPPED] = out[f.INVENTED] = 0
                 out[f.IN_DRAFT] = length * (tally[_DRAFTED] > 0)
                 out[f.UNALIGNED_SOURCE], out[f.UNALIGNED_TARGET] = tally[_LOOSE_SOURCE], tally[_LOOSE_TARGET]
                 for way in range(6):

@@ -71,7 +71,8 @@ class Problem:
         self._system, self.tokens = system, tokenize(text)
         if len(self.tokens) > MAX_TOKENS:
             raise LimitError(
-                f"the sentence has {len(self.tokens):,} words and signs, and a domain takes at most {MAX_TOKENS}; split it"
+                f"the sentence has {len(self.tokens):,} words and signs, "
+                f"and a domain takes at most {MAX_TOKENS}; split it"
             )
         self.ids = np.array([system.source_id(token) for token in self.tokens], np.int32)
         self._matches, self.likeness, self.match, self.counts = closest(system.index, self.ids)
@@ -168,7 +169,7 @@ class Problem:
         ]
         distinct, inverse = np.unique(ends, return_inverse=True)
         glued = np.array([self.word(token).endswith(RIGHT) for token in distinct.tolist()])[inverse]
-        return Prepared(options, favoured(index, self._matches, self.likeness, pair[1].ids), glued)
+        return Prepared(options, favoured(index, self.ids, self._matches, self.likeness, pair[1].ids), glued)
 
     def decode(self, prepared: Prepared, weights: NDArray[np.float32], pops: int = POPS) -> Graph:
         options, favourites, glued = prepared
@@ -177,14 +178,14 @@ class Problem:
         )
 
     def lattice(self, draft: str = "", trust: float = 1.0) -> tuple[Lattice, set[str]]:
-        """The lattice, and the tokens that only `draft` gave it. `trust` multiplies what agreeing with it earns."""
+        """The lattice, and the tokens that only `draft` gave it. `trust` weighs agreement with that."""
         weights = self._system.weights + f.WITH_DRAFT * bool(draft)
         weights[f.DRAFT : f.CONTEXTUAL] *= trust
         prepared = self.prepare(draft)
         options, graph = prepared.options, self.decode(prepared, weights)
         glued_states = np.zeros(graph.targets.max() + 1, np.bool_)
         glued_states[graph.targets] = prepared.glued[graph.options]
-        # Until the graph is pruned, an arc's span is its option, and how it starts: with a space, glued, or first.
+        # Until the graph is pruned, a span holds the option, and its start: with a space, glued, or first.
         codes = 3 * graph.options + np.where(graph.sources == 0, 2, glued_states[graph.sources])
         lattice = assemble(
             *graph[:2],

@@ -45,8 +45,10 @@ _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
 _PATTERNS = {
     "url": r"""(?:(?:https?|ftp|file)://|www\.)[^\s<>"]{0,2000}[\w/]""",
     "tag": rf"{_LONG_TAG}|</[\w:-]++>|<[\w:-]++/>|<(?:{_HTML})>",
-    "count": r"(?<!\d)%(?:\d++\$|\(\w++\))?[-+#0']*+[\d*]*+(?:\.[\d*]++)?(?:hh|ll|[hlLzjt])?[diufxXg](?![A-Z]{2})|%<PRI\w++>",
-    "placeholder": r"(?<!\d)%(?:[A-Z_]{3,}+%?|(?:\d++\$|\(\w++\))?[-+#0]*+[\d*]*+(?:\.[\d*]++)?[a-zA-Z@]|\d++)"
+    "count": r"(?<!\d)%(?:\d++\$|\(\w++\))?[-+#0']*+[\d*]*+(?:\.[\d*]++)?"
+    r"(?:hh|ll|[hlLzjt])?[diufxXg](?![A-Z]{2})|%<PRI\w++>",
+    "placeholder": r"(?<!\d)%(?:[A-Z_]{3,}+%?"
+    r"|(?:\d++\$|\(\w++\))?[-+#0]*+[\d*]*+(?:\.[\d*]++)?[a-zA-Z@]|\d++)"
     r"|\$?\{\{?[\w.:!]*+\}\}?|\$\(\w++\)|\$\w++\$?|\\[nt]|&\#?\w++;",
     "option": r"(?<![\w>)\]}«“”-])-(?!\p{Lu}\p{Ll}{2})-?[a-zA-Z][a-zA-Z\d_-]*+",
     "grouped": r"\d{1,3}(?:[.,\u00a0\u202f ]\d{3}(?!\d))++(?:[.,]\d++)?+(?![.,]?\d)",
@@ -55,7 +57,8 @@ _PATTERNS = {
     r"|(?a:\w++(?:(?:[.\\@]|::|->)\w++)++(?:\(\))?|\w++\(\)|[^\W_]*+_\w*+)(?!\w)|\w++(?:/[\w.]{0,99}\w){2,}+|\w*_\w*+",
     "integer": r"\d++(?!\p{Lu})",
     "coded": r"\p{Lu}{2,}+-\d++",
-    "word": rf"(?:(?<=\S)-(?=\p{{L}}\p{{Ll}}++(?![\w.]\w)))?{_LETTER}++(?:['’]\p{{Ll}}{{1,2}}+(?!\w))?|[{_UNSPACED}]",
+    "word": rf"(?:(?<=\S)-(?=\p{{L}}\p{{Ll}}++(?![\w.]\w)))?"
+    rf"{_LETTER}++(?:['’]\p{{Ll}}{{1,2}}+(?!\w))?|[{_UNSPACED}]",
     "other": r"\.\.\.|%%|\X",
 }
 _TOKEN = regex.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()), regex.V1)
@@ -113,7 +116,7 @@ def _claim(text: str) -> int:
     if text[0] == "-" and text[1:].isalpha() and len(text) > 2:
         return _HYPHENATED
     kind = kind_of(text)
-    return 3 if kind == Kind.TAG else 2 if kind == Kind.PUNCTUATION else int(kind != Kind.WORD)
+    return 3 if kind == Kind.PUNCTUATION else 2 if kind == Kind.TAG else int(kind != Kind.WORD)
 
 
 @lru_cache(_CACHED)
@@ -145,7 +148,7 @@ def tokenize(text: str) -> list[str]:
 
 
 def spell(tokens: Iterable[str]) -> str:
-    """With a space in front, unless the first token is joined to the left, and with the last one's right mark."""
+    """With a space in front unless the first token is joined there, and with the last one's right mark."""
     return (
         (" " + " ".join(tokens))
         .replace(f"{RIGHT} {LEFT}", "")
