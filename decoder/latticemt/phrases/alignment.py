@@ -218,6 +218,7 @@ def align(
     odds, alone = np.stack([1 + 9 * alike] * 2, 1), np.ones((2, len(codes)), np.float32)
     bounds = np.searchsorted(offsets, np.linspace(0, offsets[-1], _SHARES + 1))
     linked = np.zeros(0, np.bool_)
+    usual = [(np.bincount(side.ids, minlength=len(codes)) + 0.01) / len(side.ids) for side in sides[::-1]]
     for number, ordered in enumerate((*ROUNDS, True)):
         linked = np.zeros(len(cells), np.bool_) if number == len(ROUNDS) else linked
         parts = [
@@ -226,7 +227,8 @@ def align(
         counts, lonely = (np.sum([part.result()[which] for part in parts], 0) for which in (0, 1))
         odds = np.stack([_shares(counts * (1 + alike), each) for each in owners], 1).astype(np.float32)
         lonely = np.maximum(lonely, 0) + 0.01
-        alone = (lonely / lonely.sum(1, keepdims=True)).astype(np.float32)
+        # No more than by chance, or a verb that is far from its source would settle for having none.
+        alone = np.minimum(lonely / lonely.sum(1, keepdims=True), usual).astype(np.float32)
         advance()
     found = np.flatnonzero(linked)
     sentences = np.searchsorted(offsets, found, "right") - 1
