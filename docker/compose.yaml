@@ -10,6 +10,7 @@ services:
       LATTICEMT_TARGET_LANG: ${LATTICEMT_TARGET_LANG:-de}
       # These are passed on only if they are set.
       LATTICEMT_API_KEY:
+      LATTICEMT_DOMAIN:
       LATTICEMT_WORKERS:
       HF_TOKEN:
     ports: ["127.0.0.1:50051:50051"]

@@ -32,6 +32,10 @@ class _Running:
             search.close()
         self.searches = ()
 
+    def close(self) -> None:
+        self.close_searches()
+        self._job.close()
+
     def advance(self) -> Result | None:
         """Go on until the model is needed, or return the result."""
         while True:
@@ -87,7 +91,7 @@ class Engine(Generic[Key]):
         self._ended.pop(key, None)
         if (running := self._running.pop(key, None)) is not None:
             self._load -= running.load
-            running.close_searches()
+            running.close()
 
     def step(self) -> dict[Key, Result | Exception]:
         """Run one pass of the model. Returns the jobs that have ended, each with its result or its error."""

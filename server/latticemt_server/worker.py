@@ -107,7 +107,7 @@ class Worker:
             model = self._models[entry.name] = open_model(entry.model, entry.dtype, load.device, load.threads)
             warm(model)
         for wanted in load.domains:
-            self._domain(wanted).warm()
+            warm(self._models[NO_MODEL], self._domain(wanted))
         for name, model in self._models.items():
             self._engines[name], self._waiting[name] = Engine(model.scorer), Turns()
         # A search makes many short-lived objects and no cycles, so collections would only cost time.

@@ -14,7 +14,11 @@ from support import ROOT
 from support.servers import output_of
 
 DOCKER = ROOT / "docker"
-VARIABLES = {f"LATTICEMT_{each.name.upper()}" for each in fields(Config)} | {"LATTICEMT_MODEL", "HF_TOKEN"}
+VARIABLES = {f"LATTICEMT_{each.name.upper()}" for each in fields(Config)} | {
+    "LATTICEMT_MODEL",
+    "LATTICEMT_DOMAIN",
+    "HF_TOKEN",
+}
 
 
 @pytest.mark.parametrize("overrides", [[], ["gpu"], ["replicas"], ["gpu", "replicas"]], ids=str)

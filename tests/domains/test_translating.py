@@ -91,6 +91,11 @@ def test_the_model_translates_what_the_domain_does_not_know(both, t5):
     assert "grandmother" in both.translate(foreign, fallback=False).text.lower()
     result = both.translate("Cannot push the window right now.")
     assert result.origin == "mixed" and "Fenster" in result.text and "pushen" in result.text
+    abandoned = both.translate_many([memory.PAIRS[0][0], *["Cannot push the window right now."] * 5])
+    next(abandoned)
+    assert both.model.scorer.slots_in_use
+    abandoned.close()
+    assert not both.model.scorer.slots_in_use
 
 
 def test_scores_are_the_models_and_change_no_text(both, t5_reference):

@@ -85,10 +85,6 @@ class Domain:
                     raise
                 threshold = round(threshold / 4, 1)
 
-    def warm(self) -> None:
-        """Run the kernels once, so that no request waits for them to be compiled."""
-        Problem(self.system, "a b").lattice("c d")
-
     def __repr__(self) -> str:
         return f"<Domain {self.manifest.version}, {self.manifest.source_lang} to {self.manifest.target_lang}>"
 

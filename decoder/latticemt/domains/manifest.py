@@ -32,6 +32,7 @@ class Manifest:
     separators: dict[str, str]
     lattice_weight: float
     length_bonus: float
+    margin: float
 
     @property
     def file_name(self) -> str:

@@ -13,7 +13,7 @@ from latticemt.models.languages import plain
 from latticemt.phrases.training import LONGEST_PAIR, Progress, train_system
 from latticemt_client.files import StrPath, read_lines
 
-LATTICE_WEIGHT, LENGTH_BONUS = 7.0, 2.0
+SEARCH = {"lattice_weight": 7.0, "length_bonus": 2.0, "margin": 3.0}
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,7 @@ def train(
         source_lang=tags[0],
         target_lang=tags[1],
         pairs=count,
-        lattice_weight=LATTICE_WEIGHT,
-        length_bonus=LENGTH_BONUS,
+        **SEARCH,
     )
     return Training(
         manifest.version, count, dict(gathered.skipped.most_common()), trained.aligned, trained.tuned_on

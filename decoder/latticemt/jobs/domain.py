@@ -39,7 +39,8 @@ def translate_in_domain(
         parts, gaps = split_sentences(segment, direction.source)
     results = []
     for part in parts:
-        results.append((yield from _sentence(model, direction, settings, part, domain)))
+        with model.encoding_once() as once:
+            results.append((yield from _sentence(once, direction, settings, part, domain)))
     return replace(_combined(results, gaps, settings.nbest), domain_version=manifest.version)
 
 
@@ -71,7 +72,7 @@ def _sentence(model: Model, direction: Direction, settings: Settings, source: st
     lattice, drafted = problem.lattice(draft, trust)
     lattice, result = sized(lattice, settings.prune)
     result.match, result.read_seconds = match, seconds + time.perf_counter() - started
-    defaults = {name: getattr(domain.manifest, name) for name in ("lattice_weight", "length_bonus")}
+    defaults = {name: getattr(domain.manifest, name) for name in ("lattice_weight", "length_bonus", "margin")}
     settled = replace(
         settings,
         tokenized=False,

@@ -7,7 +7,6 @@ from latticemt.jobs.recasing import recaser_for
 from latticemt.lattice.arrays import Lattice
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
-from latticemt.models.rows import Source
 from latticemt.results import Hypothesis, LatticeSize, Result
 from latticemt.search import defaults
 from latticemt.search.paths import LatticePaths
@@ -34,11 +33,11 @@ def translate_lattice(
         policy = defaults.for_lattice(settings, lattice, recased=bool(recaser and recaser.every_word))
     else:
         recaser, policy = None, defaults.for_lattice_alone(settings, lattice)
-    spacer, words = Spacer(direction.target, source), model.source(source, direction).tokens
+    spacer = Spacer(direction.target, source)
     for slack in defaults.slacks(policy, model.is_neural):
         graph = UnitGraph(lattice, spacer, vocabulary.encode_unit, slack, recaser)
         paths = LatticePaths(graph, vocabulary.end, slack, policy.nbest, settings.tokenized)
-        search = Search(model, Source(words), direction.start, paths, policy)
+        search = Search(model, model.source(source, direction), direction.start, paths, policy)
         yield [search]
         full = len(search.found) == policy.nbest
         if slack == math.inf or (full and (model.is_neural or search.found[-1].loss <= slack + 1e-9)):

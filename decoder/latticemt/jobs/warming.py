@@ -1,9 +1,15 @@
 """Running a model's code once, so that no request waits for it to be compiled."""
 
+from typing import TYPE_CHECKING
+
 from latticemt.engine import Engine
 from latticemt.jobs.request import prepare
 from latticemt.models.model import Model
 from latticemt.settings import Settings
+from latticemt.text.sentences import split_sentences
+
+if TYPE_CHECKING:
+    from latticemt.domains.domain import Domain
 
 _GRAPH = b"".join(
     b"0 hyp=%d back=0 transition=0 forward=-1 out=%s\n" % arc
@@ -11,10 +17,17 @@ _GRAPH = b"".join(
 )
 
 
-def warm(model: Model) -> None:
+def warm(model: Model, domain: "Domain | None" = None) -> None:
     engine: Engine[int] = Engine(model.scorer)
     direction = model.description.languages.any_direction()
     engine.add(0, prepare(model, direction, Settings(prune=1), "a", _GRAPH))
+    if model.is_neural:
+        split_sentences("Dr. A came. B left.", direction.source)
+    if domain:
+        from latticemt.phrases.system import Problem
+
+        engine.add(1, prepare(model, direction, Settings(fallback=False), "a b", None, domain))
+        Problem(domain.system, "a b").lattice("c d")
     while engine:
         for outcome in engine.step().values():
             if isinstance(outcome, Exception):

@@ -1,7 +1,8 @@
 """A loaded model: everything that a search needs of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 from latticemt.errors import LimitError
 from latticemt.models.description import NO_DESCRIPTION, NO_MODEL, Description
@@ -16,6 +17,7 @@ class Model:
     scorer: Scorer
     source_vocabulary: Vocabulary
     target_vocabulary: Vocabulary
+    _sources: dict[tuple[int, ...], Source] | None = None
 
     @property
     def is_neural(self) -> bool:
@@ -33,7 +35,20 @@ class Model:
                 f"the source sentence has {len(tokens)} tokens, and the model takes at most "
                 f"{self.description.max_tokens}; split it"
             )
-        return Source(tokens)
+        if self._sources is None:
+            return Source(tokens)
+        source = self._sources.setdefault(tokens, Source(tokens))
+        source.kept = True
+        return source
+
+    @contextmanager
+    def encoding_once(self) -> Iterator["Model"]:
+        """This model, for several searches of one sentence."""
+        sources: dict[tuple[int, ...], Source] = {}
+        try:
+            yield replace(self, _sources=sources)
+        finally:
+            self.scorer.release([slot for source in sources.values() for slot in source.slots])
 
 
 class _IndifferentScorer:

@@ -7,11 +7,13 @@ from typing import Protocol
 class Source:
     """A source sentence. The scorer encodes it when a row first needs it."""
 
-    __slots__ = ("slots", "tokens")
+    __slots__ = ("kept", "slots", "tokens")
 
     def __init__(self, tokens: Sequence[int]) -> None:
         self.tokens = tokens
         self.slots: list[int] = []
+        self.kept = False
+        """Whether it stays encoded when its search ends, for another one."""
 
 
 class Row:

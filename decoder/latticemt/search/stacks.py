@@ -107,8 +107,9 @@ class Search:
         """Give back all attention state."""
         self._let_go(self._live)
         self._live = []
-        self._scorer.release(self._source.slots)
-        self._source.slots = []
+        if not self._source.kept:
+            self._scorer.release(self._source.slots)
+            self._source.slots = []
 
     def _is_forced(self, node: Node) -> bool:
         return len(node.expansion.choices) == 1 and node.expansion.free is None
