@@ -25,8 +25,8 @@ _CLOSE_MATCH = 0.65
 _FOREIGN, _UNFAMILIAR = 0.8, 1.1
 """Below the first familiarity, the model translates alone. Below the second, its draft gets a full beam."""
 _FOREIGN_TRUST = 3.0
-_WHOLE_WORDS = 50
-"""A segment with more words, or with several lines, is translated sentence by sentence."""
+_WHOLE_CHARACTERS = 350
+"""A longer segment, or one of several lines, is translated sentence by sentence."""
 
 
 def translate_in_domain(
@@ -34,7 +34,7 @@ def translate_in_domain(
 ) -> Job:
     manifest = domain.manifest
     parts, gaps = [segment.strip()], [segment[: -len(segment.lstrip())], segment[len(segment.rstrip()) :]]
-    is_long = "\n" in parts[0] or len(parts[0].split()) > _WHOLE_WORDS
+    is_long = "\n" in parts[0] or len(parts[0]) > _WHOLE_CHARACTERS
     if is_long and (settings.preset or domain.memory.translation(segment) is None):
         parts, gaps = split_sentences(segment, direction.source)
     results = []

@@ -54,7 +54,8 @@ _PATTERNS = {
     "grouped": r"\d{1,3}(?:[.,\u00a0\u202f ]\d{3}(?!\d))++(?:[.,]\d++)?+(?![.,]?\d)",
     "decimal": r"\d++[.,]\d++(?![.,]?\d)",
     "identifier": r"(?<![\w/.%>)\]}])(?:~?/|\.{1,2}/|\.(?=\w\w))[\w/.-]{0,500}\w/?"
-    r"|(?a:\w++(?:(?:[.\\@]|::|->)\w++)++(?:\(\))?|\w++\(\)|[^\W_]*+_\w*+)(?!\w)|\w++(?:/[\w.]{0,99}\w){2,}+|\w*_\w*+",
+    r"|(?a:{run}(?:(?:[.\\@]|::|->){run}){1,30}+(?:\(\))?|{run}\(\))(?!\w)"
+    r"|{run}(?:/[\w.]{0,99}\w){2,}+|[^\W_]{0,200}+_\w*+".replace("{run}", r"\w{1,200}+"),
     "integer": r"\d++(?!\p{Lu})",
     "coded": r"\p{Lu}{2,}+-\d++",
     "word": rf"(?:(?<=\S)-(?=\p{{L}}\p{{Ll}}++(?![\w.]\w)))?"
@@ -81,7 +82,7 @@ _NAME = regex.compile(r".+\p{Lu}|.*\d")
 _UNNUMBERED = regex.compile(r"%(?!\d+\$|\d+$|\(|[A-Z_]{3})|\{\}")
 _CLOSING_TAG = regex.compile(r"</([\w:-]+)>")
 _HYPHENATED = 4
-_CACHED = 1 << 17
+_CACHED, _CACHED_LENGTH = 1 << 17, 256
 _NO_MARKS = dict.fromkeys(map(ord, MARKS))
 
 
@@ -89,8 +90,12 @@ def bare(token: str) -> str:
     return token.strip(MARKS)
 
 
-@lru_cache(_CACHED)
 def kind_of(token: str) -> Kind:
+    return _kind(token[:_CACHED_LENGTH])
+
+
+@lru_cache(_CACHED)
+def _kind(token: str) -> Kind:
     text = bare(token)
     if len(text) > 2 and text[0] == "<":
         return Kind.TAG
@@ -144,7 +149,11 @@ def tokenize(text: str) -> list[str]:
     """`<name>` is a tag if HTML has it or `text` closes it; otherwise its word is translated."""
     text = text if text.isascii() else unicodedata.normalize("NFC", text.translate(_NO_MARKS))
     tags = tuple(sorted(set(_CLOSING_TAG.findall(text)))[:50]) if "</" in text else ()
-    return [token for chunk in _CHUNK.findall(text) for token in _cut(chunk, tags if "<" in chunk else ())]
+    tokens: list[str] = []
+    for chunk in _CHUNK.findall(text):
+        cut = _cut if len(chunk) <= _CACHED_LENGTH and not tags else _cut.__wrapped__
+        tokens += cut(chunk, tags if "<" in chunk else ())
+    return tokens
 
 
 def spell(tokens: Iterable[str]) -> str:
