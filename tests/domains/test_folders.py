@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -30,6 +31,16 @@ def run(*arguments, **options):
     return subprocess.run(
         [*LATTICEMT, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
     )
+
+
+def test_a_domain_of_format_1_opens():
+    """It was trained on examples/git.po. Users have such folders, so this one is never written again."""
+    translator = Translator("none", domain=Path(__file__).with_name("format-1"))
+    results = translator.translate_many(["The index is empty.", "The working tree has local changes."])
+    assert [(each.text, each.origin) for each in results] == [
+        ("Der Index ist leer.", "memory"),
+        ("Das Arbeitsverzeichnis hat lokale Änderungen.", "lattice"),
+    ]
 
 
 def test_the_same_files_and_seed_give_the_same_domain(tmp_path):

@@ -111,6 +111,7 @@ def test_a_folder_of_mo_files_in_several_languages(tmp_path):
         'en,de\n"Yes, ""sir""","Ja; gut"\nNo,Nein\n',
         '\ufeffExport of May\r\n\r\nID;Deutsch;English (US);Note\r\n1;"Ja; gut";"Yes, ""sir""";x\r\n;;;\r\n2;Nein;No\r\n',
         'Yes, "sir"\tJa; gut\nNo\tNein\n',
+        'en,de\r"Yes, ""sir""","Ja; gut"\rNo,Nein\r',
         'Source\tTarget\n"Yes, ""sir"""\tJa; gut\nNo\tNein',
     ],
 )

@@ -104,6 +104,7 @@ def test_what_is_ambiguous_names_the_option(text, dialect, option):
         ("forest", "LM0=-1 ", "LM0=x ", "line 17, column 10: expected a feature"),
         ("forest", "LM0=-1 ", "LM1=-1 ", "line 17, column 10: this feature has no weight"),
         ("forest", "Hund ||| LM0=-1 ||| 1", "Hund", "line 17: expected an edge"),
+        ("nbest", "\n", "\r", "line 10: its lines end in a carriage return alone"),
         ("nbest", "-2.5", "nan", "line 11: expected `number"),
         ("nbest", "||| -2.5", "", r"line 11: expected `number \|\|\| text"),
         ("nbest", "7|||", "8|||", "line 11: a second sentence"),
@@ -149,7 +150,7 @@ def test_another_encoding_is_named(name):
     [
         WEIGHTS,
         b"\xef\xbb\xbf[feature]\r\nKENLM name=LM0\r\n\r\n[weight]\r\n"
-        b"# tuned\r\nLM0= 2\r\nTM0= 1 0.5\r\nw_a=b 3\r\n",
+        b"# tuned\r\nLM0= 2 # by hand\r\nTM0= 1 0.5\r\nw_a=b 3\r\n",
         gzip.compress(b"LM0= 2\nTM0= 1\nTM0= 0.5\nw_a=b\t3\nUnknownWordPenalty0 UNTUNEABLE"),
     ],
 )

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import takewhile
 
 from latticemt_client.files.opening import FileError, unpack
 
@@ -31,7 +32,11 @@ def _wrong(what: str, number: int, row: list[bytes], problem: str) -> FileError:
 @lru_cache(KEPT_TABLES)
 def parse_weights(data: bytes) -> Mapping[bytes, float]:
     """From `moses.ini`, or tuning's dense or sparse file. Several values are `Name_1` and so on."""
-    rows = [row for row in _rows(data, "weights file") if not row[1][0].startswith(b"#")]
+    rows = [
+        (number, list(takewhile(lambda word: not word.startswith(b"#"), row)))
+        for number, row in _rows(data, "weights file")
+        if not row[0].startswith(b"#")
+    ]
     wanted = not any(row[0].lower() == b"[weight]" for _, row in rows)
     dense: dict[bytes, list[float]] = {}
     weights: dict[bytes, float] = {}

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 
 _GRAPH = b"".join(
     b"0 hyp=%d back=0 transition=0 forward=-1 out=%s\n" % arc
-    for arc in ((1, b"a b"), (2, b"c d"), (3, b"c e"))
+    for arc in ((1, b"a b"), (2, b"c d"), (3, b"c E"))
 )
 
 
 def warm(model: Model, domain: "Domain | None" = None) -> None:
     engine: Engine[int] = Engine(model.scorer)
     direction = model.description.languages.any_direction()
-    engine.add(0, prepare(model, direction, Settings(prune=1), "a", _GRAPH))
+    engine.add(0, prepare(model, direction, Settings(prune=1), "A", _GRAPH))
     if model.is_neural:
         split_sentences("Dr. A came. B left.", direction.source)
     if domain:

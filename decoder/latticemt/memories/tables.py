@@ -20,6 +20,11 @@ _LEAST_TEXT = 200
 """So many characters are needed to tell a language."""
 
 
+def _lines(path: Path) -> Iterator[str]:
+    """Excel for the Mac can end a row in a carriage return alone."""
+    return (part for line in read_lines(path) for part in line.split("\r"))
+
+
 def _rows(lines: Iterator[str], delimiter: str, quoted: bool) -> Iterator[list[str]]:
     quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     return csv.reader((line + "\n" for line in lines), delimiter=delimiter, quoting=quoting, strict=True)  # type: ignore[arg-type]
@@ -27,7 +32,7 @@ def _rows(lines: Iterator[str], delimiter: str, quoted: bool) -> Iterator[list[s
 
 def _layout(path: Path) -> tuple[str, bool]:
     """The delimiter that gives the most rows of one width, and whether cells are quoted. TSV often is not."""
-    sample = list(islice(read_lines(path), _SAMPLE_LINES))
+    sample = list(islice(_lines(path), _SAMPLE_LINES))
 
     def evenness(delimiter: str) -> float:
         rows = csv.reader((line + "\n" for line in sample), delimiter=delimiter)
@@ -36,7 +41,7 @@ def _layout(path: Path) -> tuple[str, bool]:
 
     delimiter = max(_DELIMITERS, key=evenness)
     try:
-        return delimiter, delimiter != "\t" or all(True for _ in _rows(read_lines(path), delimiter, True))
+        return delimiter, delimiter != "\t" or all(True for _ in _rows(_lines(path), delimiter, True))
     except csv.Error:
         return delimiter, False
 
@@ -78,7 +83,7 @@ def read(path: Path, languages: Languages) -> Entries:
 
     def counted() -> Iterator[str]:
         nonlocal line
-        for line, text in enumerate(read_lines(path), 1):  # noqa: B007
+        for line, text in enumerate(_lines(path), 1):  # noqa: B007
             yield text
 
     try:
