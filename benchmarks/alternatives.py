@@ -86,9 +86,9 @@ def _plot(points: dict[str, tuple[float, float]]) -> None:
     for name, point in points.items():
         axes.scatter(*point, color="#d55e00" if name.startswith("latticemt") else "#0072b2", zorder=2)
         axes.annotate(
-            name,
+            name.replace("latticemt, beam", "beam"),
             point,
-            xytext=(0, 7 if "beam 1" not in name else -14),
+            xytext=(0, -14 if "100" in name or "paper" in name else 7),
             textcoords="offset points",
             ha="center",
             size=8,
