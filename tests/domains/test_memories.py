@@ -85,6 +85,19 @@ def test_variants_are_mixed_only_when_asked(read):
         read(text.replace("de-DE", "de-AT"))
 
 
+def test_a_regional_variant_is_not_mixed_with_unlabelled_pairs(tmp_path):
+    (tmp_path / "a.csv").write_text("source,target\nStreet,Straße\n")
+    (tmp_path / "b.csv").write_text("en,de-CH\nSize,Grösse\n")
+    gathered = gather([tmp_path], [], "en", "de")
+    assert [pair.target for pair in gathered.pairs] == ["Straße"]
+    assert gathered.skipped == {"in de-CH (--mix-variants takes them)": 1}
+
+
+def test_a_compiled_catalogue_that_is_cut_short(read):
+    with pytest.raises(FileError, match="the catalogue is damaged"):
+        read(polib.pofile(PO.format(encoding="UTF-8")).to_binary()[:40])
+
+
 def test_xliff(read):
     assert read(XLIFF_1) == ([('Hello {name}, <g id="2">go</g>', 'Hallo {name}, <g id="2">los</g>')], 3)
     assert read(XLIFF_2) == ([('One<ph id="1"/>', 'Eins<ph id="1"/>')], 1)

@@ -2,44 +2,71 @@
 
 import hashlib
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.memories.reading import Pair
+if TYPE_CHECKING:
+    from latticemt.memories.reading import Pair
 
 
-def _key(source: str) -> bytes:
-    text = unicodedata.normalize("NFC", source.strip()).encode(errors="surrogatepass")
-    return hashlib.blake2b(text, digest_size=16).digest()
+def _key(text: str, person: bytes = b"") -> bytes:
+    data = unicodedata.normalize("NFC", text.strip()).encode(errors="surrogatepass")
+    return hashlib.blake2b(data, digest_size=16, person=person).digest()
+
+
+def _narrow_keys(key: bytes, context: str, form: int | None) -> list[bytes]:
+    """For a source's key: with this context and form, with this context, and with this form."""
+    return [_key(text, key) for text in (f"both {form} {context}", f"context {context}", f"form {form}")]
 
 
 class Memory(NamedTuple):
     keys: NDArray[np.bytes_]
-    """A hash of 128 bits for each source, sorted."""
+    """Hashes of 128 bits, sorted: one for each source, and narrower ones where its translations differ."""
     bounds: NDArray[np.int64]
     targets: NDArray[np.uint8]
 
-    def translation(self, source: str) -> str | None:
-        key = np.array(_key(source), self.keys.dtype)
+    def translation(self, source: str, context: str = "", form: int | None = None) -> str | None:
+        """One with the same context is preferred, and then one of the same plural form."""
+        key = _key(source)
+        if (usual := self._stored(key)) is None:
+            return None
+        return next(filter(None, map(self._stored, _narrow_keys(key, context, form))), usual)
+
+    def _stored(self, digest: bytes) -> str | None:
+        key = np.array(digest, self.keys.dtype)
         at = int(self.keys.searchsorted(key))
         if at == len(self.keys) or self.keys[at] != key:
             return None
         return self.targets[self.bounds[at] : self.bounds[at + 1]].tobytes().decode()
 
 
-def remember(pairs: Sequence[Pair]) -> Memory:
-    """Of a source's translations, the earlier corpus wins, then the most frequent, then the newest."""
-    keys = [_key(pair.source) for pair in pairs]
-    counts = Counter((key, pair.target, pair.rank) for key, pair in zip(keys, pairs, strict=True))
+def _best(pairs: Sequence["Pair"]) -> str:
+    counts = Counter((pair.target, pair.rank) for pair in pairs)
+    return max(
+        reversed(pairs),
+        key=lambda pair: (-pair.rank, counts[pair.target, pair.rank], pair.time, -(pair.form or 0)),
+    ).target
 
-    def merit(at: int) -> tuple[int, int, str]:
-        return -pairs[at].rank, counts[keys[at], pairs[at].target, pairs[at].rank], pairs[at].time
 
-    best = dict(sorted({keys[at]: pairs[at].target for at in sorted(range(len(pairs)), key=merit)}.items()))
-    targets = [target.encode(errors="replace") for target in best.values()]
+def remember(pairs: Sequence["Pair"]) -> Memory:
+    """Of a key's translations, the earlier corpus wins, then the most frequent, then the newest."""
+    groups: defaultdict[bytes, list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        groups[_key(pair.source)].append(pair)
+    for key, group in list(groups.items()):
+        if (
+            len({pair.target for pair in group}) > 1
+            and len({(pair.context, pair.form) for pair in group}) > 1
+        ):
+            for pair in group:
+                for narrow in _narrow_keys(key, pair.context, pair.form):
+                    groups[narrow].append(pair)
+    keys = sorted(groups)
+    best = (group[0].target if len(group) == 1 else _best(group) for group in map(groups.__getitem__, keys))
+    targets = [target.encode(errors="replace") for target in best]
     bounds = np.cumsum([0, *map(len, targets)])
-    return Memory(np.array(list(best), "S16"), bounds, np.frombuffer(b"".join(targets), np.uint8))
+    return Memory(np.array(keys, "S16"), bounds, np.frombuffer(b"".join(targets), np.uint8))

@@ -1,5 +1,6 @@
 """What every reader yields, and how a file's languages are told."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
@@ -18,6 +19,9 @@ class Entry(NamedTuple):
     """The target's language tag, as the file gives it."""
     time: str = ""
     """The digits of its date and time, from the year on."""
+    context: str = ""
+    form: int | None = None
+    """Which of the target's plural forms it is."""
 
 
 Entries: TypeAlias = Iterator[Entry | str]
@@ -44,6 +48,13 @@ def tag_of(code: str) -> str:
     return str(language.update_dict({"script": script}) if script else language) if language.language else ""
 
 
+def is_code(text: str) -> bool:
+    """Whether a heading or a file's name is a language's code, such as `de` or `pt_BR`."""
+    return bool(re.fullmatch(r"([a-z]{2}|[A-Z]{2})([-_][a-zA-Z]{2,4})?", text)) and langcodes.tag_is_valid(
+        text
+    )
+
+
 class Languages(NamedTuple):
     source: str
     target: str
@@ -57,6 +68,27 @@ class Languages(NamedTuple):
             if len(sides) > 1
             else next(iter(sides), None)
         )
+
+
+def place_of(tag: str) -> tuple[str | None, str | None]:
+    """The script and the region, named or usual."""
+    language = langcodes.Language.get(tag).maximize()
+    return language.script, language.territory
+
+
+def wanted_variants(target: str, found: set[str]) -> set[str]:
+    """A plain language takes its usual variant, or else the only one that there is. Empty if none will do."""
+    same = {
+        tag
+        for tag in found
+        if tag in ("", target)
+        or place_of(tag) == place_of(target)
+        or (not langcodes.Language.get(tag).territory and place_of(tag)[0] == place_of(target)[0])
+    }
+    language = langcodes.Language.get(target)
+    if same or language.territory or language.script:
+        return same
+    return found if len(set(map(place_of, found))) == 1 else set()
 
 
 def digits(date: str | None) -> str:

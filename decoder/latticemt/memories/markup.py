@@ -1,11 +1,8 @@
 """TMX and XLIFF (1 and 2)."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from lxml import etree
-
+from latticemt.memories import units
 from latticemt.memories.entries import (
     OTHER_LANGUAGE,
     UNREVIEWED,
@@ -16,71 +13,14 @@ from latticemt.memories.entries import (
     WrongLanguages,
     digits,
 )
-from latticemt_client.files import FileError, open_bytes
-
-_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-_UNITS = ("{*}tu", "{*}trans-unit", "{*}segment")
-_CODES = ("bpt", "ept", "ph", "it", "ut", "x", "bx", "ex", "sc", "ec")
-"""Inline elements that stand for the original document's markup, which they may hold."""
-_PAIRED = ("g", "pc")
+from latticemt.memories.inline import text_of
+from latticemt.memories.xml import LANG, Element, name_of, stream
 
 
-def _name(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2].lower()
-
-
-def _text(element: Any) -> str:
-    """The original's markup where the file has it, and otherwise the file's own tag."""
-    parts = [element.text or ""]
-    for child in element:
-        name = _name(child)
-        tag = f'{name} id="{child.get("id")}"' if child.get("id") else name
-        if name in _CODES:
-            own = "".join(child.itertext()) or child.get("equiv-text") or child.get("equiv")
-            parts.append(own or f"<{tag}/>")
-        elif name == "cp":
-            parts.append(" ")
-        else:
-            parts.append(f"<{tag}>{_text(child)}</{name}>" if name in _PAIRED else _text(child))
-        parts.append(child.tail or "")
-    return "".join(parts)
-
-
-def _units(path: Path) -> Iterator[Any]:
-    """Each is dropped once it is read. Nothing outside the file is ever loaded."""
-    with open_bytes(path) as file:
-        events = etree.iterparse(
-            file,
-            tag=_UNITS,
-            resolve_entities=False,
-            load_dtd=False,
-            no_network=True,
-            remove_comments=True,
-            remove_pis=True,
-        )
-        try:
-            for number, (_, unit) in enumerate(events):
-                declared = None if number else unit.getroottree().docinfo.internalDTD
-                if (declared is not None and declared.entities()) or next(
-                    unit.iter(etree.Entity), None
-                ) is not None:
-                    raise FileError(
-                        f"{path} uses XML entities, which are not expanded; export it without them"
-                    )
-                yield unit
-                unit.clear()
-                while unit.getprevious() is not None:
-                    del unit.getparent()[0]
-        except etree.XMLSyntaxError as error:
-            raise FileError(
-                f"{path}, line {error.lineno}: the XML cannot be read ({error.msg[:100]}); export it again"
-            ) from None
-
-
-def _tmx(unit: Any, languages: Languages, seen: set[str]) -> Entries:
-    sides: tuple[list[Any], list[Any]] = [], []
+def _tmx(unit: Element, languages: Languages, seen: set[str]) -> Entries:
+    sides: tuple[list[tuple[str, str, str]], ...] = [], []
     for variant in unit.iterchildren("{*}tuv"):
-        code = variant.get(_LANG) or variant.get("lang") or ""
+        code = variant.get(LANG) or variant.get("lang") or ""
         seen.add(code)
         if (side := languages.side_of(code)) is not None and (segment := variant.find("{*}seg")) is not None:
             time = next(
@@ -90,41 +30,43 @@ def _tmx(unit: Any, languages: Languages, seen: set[str]) -> Entries:
                 ),
                 "",
             )
-            sides[side].append((_text(segment), code, digits(time)))
+            sides[side].append((text_of(segment), code, digits(time)))
     if not all(sides):
         yield UNTRANSLATED if sides[0] and len(unit.findall("{*}tuv")) == 1 else OTHER_LANGUAGE
-    yield from (Entry(source[0], *target) for source in sides[0] for target in sides[1])
+    properties = (each for each in unit.iter("{*}prop") if units.CONTEXT_TYPE.fullmatch(each.get("type", "")))
+    context = next((each.text or "" for each in properties), "")
+    yield from (Entry(source[0], *target, context) for source in sides[0] for target in sides[1])
 
 
-def _xliff(unit: Any, languages: Languages, seen: set[str]) -> Entry | str:
-    source, target, inherited = unit.find("{*}source"), unit.find("{*}target"), dict[str, str]()
-    for holder in (unit, *unit.iterancestors()):
-        inherited = dict(holder.attrib) | inherited
-    codes = [
-        (None if element is None else element.get(_LANG)) or inherited.get(old) or inherited.get(new) or ""
-        for element, old, new in (
-            (source, "source-language", "srcLang"),
-            (target, "target-language", "trgLang"),
+def _xliff(unit: Element, languages: Languages, seen: set[str]) -> Entries:
+    about = digits(units.inherited(unit, "date")), units.context_of(unit), units.form_of(unit)
+    for segment in units.segments_of(unit):
+        source, target, codes = (
+            segment.find("{*}source"),
+            segment.find("{*}target"),
+            units.languages_of(segment),
         )
-    ]
-    if any(code and languages.side_of(code) != side for side, code in enumerate(codes)):
-        seen.add(" to ".join(codes))
-        return OTHER_LANGUAGE
-    state = (unit if target is None or _name(unit) == "segment" else target).get("state", "")
-    if inherited.get("translate") == "no":
-        return "not to be translated"
-    if source is None or target is None or state in ("new", "needs-translation"):
-        return UNTRANSLATED
-    if state.startswith("needs-") or state == "initial" or unit.get("approved") == "no":
-        return UNREVIEWED
-    return Entry(_text(source), _text(target), codes[1], digits(inherited.get("date")))
+        if any(code and languages.side_of(code) != side for side, code in enumerate(codes)):
+            seen.add(" to ".join(codes))
+            yield OTHER_LANGUAGE
+        elif not units.is_text(segment):
+            yield "not to be translated"
+        elif source is None or target is None or units.state_of(segment) in units.UNTRANSLATED_STATES:
+            yield UNTRANSLATED
+        elif units.is_unreviewed(segment):
+            yield UNREVIEWED
+        else:
+            sources, targets = map(units.marked_segments, (segment.find("{*}seg-source"), target))
+            pairs = [(mark, targets[name]) for name, mark in sources.items() if name in targets]
+            for own, other in pairs or [(source, target)]:
+                yield Entry(text_of(own), text_of(other), codes[1], *about)
 
 
 def read(path: Path, languages: Languages) -> Entries:
     seen: set[str] = set()
     count = foreign = 0
-    for unit in _units(path):
-        for entry in _tmx(unit, languages, seen) if _name(unit) == "tu" else [_xliff(unit, languages, seen)]:
+    for unit in stream(path, ("tu", *units.UNITS), units.is_plural_group):
+        for entry in (_tmx if name_of(unit) == "tu" else _xliff)(unit, languages, seen):
             count, foreign = count + 1, foreign + (entry == OTHER_LANGUAGE)
             yield entry
     if foreign == count > 0:

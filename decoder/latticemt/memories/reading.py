@@ -11,7 +11,7 @@ import langcodes
 
 from latticemt.errors import DomainError, LanguageError, quote
 from latticemt.limits import MAX_CHARACTERS
-from latticemt.memories import catalogues, markup, tables
+from latticemt.memories import catalogues, markup, tables, units
 from latticemt.memories.entries import (
     OTHER_LANGUAGE,
     UNTRANSLATED,
@@ -20,22 +20,11 @@ from latticemt.memories.entries import (
     Languages,
     WrongLanguages,
     tag_of,
+    wanted_variants,
 )
 from latticemt_client.files import FileError, StrPath, open_bytes
 
-_SUFFIXES = (
-    ".tmx",
-    ".xlf",
-    ".xliff",
-    ".sdlxliff",
-    ".mxliff",
-    ".mqxliff",
-    ".po",
-    ".mo",
-    ".gmo",
-    ".csv",
-    ".tsv",
-)
+_SUFFIXES = (".tmx", *units.SUFFIXES, ".po", ".mo", ".gmo", ".csv", ".tsv")
 _XML = re.compile(rb"<(?:\?xml|!DOCTYPE|(?:\w+:)?(?:tmx|xliff)\b)", re.IGNORECASE)
 _PO = re.compile(rb'^(?:\xef\xbb\xbf)?\s*msgid\s+"', re.MULTILINE)
 
@@ -46,6 +35,8 @@ class Pair(NamedTuple):
     rank: int
     """Which of the given corpora it is from."""
     time: str
+    context: str = ""
+    form: int | None = None
 
 
 @dataclass
@@ -71,22 +62,23 @@ def _reader(path: Path) -> Callable[[Path, Languages], Entries]:
     return tables.read
 
 
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    """At any depth, plain or gzipped, but not hidden."""
+    found = (each for each in folder.rglob("*") if suffix_of(each) in suffixes and each.is_file())
+    return sorted(
+        each for each in found if not any(part[0] == "." for part in each.relative_to(folder).parts)
+    )
+
+
 def _from_corpus(path: Path, languages: Languages) -> Entries:
     """In a folder, files in other languages are skipped."""
-    files = [path]
-    if path.is_dir():
-        visible = (
-            each
-            for each in path.rglob("*")
-            if not any(part[0] == "." for part in each.relative_to(path).parts)
-        )
-        files = sorted(
-            each
-            for each in visible
-            if each.name.lower().removesuffix(".gz").endswith(_SUFFIXES) and each.is_file()
-        )
-        if not files:
-            raise FileError(f"{path} has no TMX, XLIFF, PO, MO, CSV or TSV files")
+    files = files_in(path, _SUFFIXES) if path.is_dir() else [path]
+    if not files:
+        raise FileError(f"{path} has no TMX, XLIFF, PO, MO, CSV or TSV files")
     wrong: list[tuple[Path, WrongLanguages]] = []
     for file in files:
         try:
@@ -99,31 +91,6 @@ def _from_corpus(path: Path, languages: Languages) -> Entries:
             f"{wrong[0][0]} has {wrong[0][1]}, and nothing from {languages.source} to {languages.target}; "
             "check --source-lang and --target-lang"
         )
-
-
-def _place(tag: str) -> tuple[str | None, str | None]:
-    language = langcodes.Language.get(tag).maximize()
-    return language.script, language.territory
-
-
-def _wanted_variants(target: str, found: set[str]) -> set[str]:
-    """A plain language takes its usual variant, or else the only one that there is."""
-    language = langcodes.Language.get(target)
-    unmarked = {
-        tag
-        for tag in found
-        if not tag or (not langcodes.Language.get(tag).territory and _place(tag)[0] == _place(target)[0])
-    }
-    same = unmarked | {tag for tag in found - unmarked if _place(tag) == _place(target)}
-    if same - {""} or not found - same:
-        return same
-    if len({_place(tag) for tag in found - same}) == 1 and not (language.territory or language.script):
-        return found
-    if same:
-        return same
-    raise LanguageError(
-        f"the memory has {', '.join(sorted(found))}; name one with --target-lang, or use --mix-variants"
-    )
 
 
 def gather(
@@ -156,10 +123,16 @@ def gather(
             else:
                 entries.append((rank, entry))
     found = {tag_of(variant) for variant in {entry.variant for _, entry in entries}}
-    wanted = found if mix_variants else _wanted_variants(languages.target, found)
+    wanted = found if mix_variants else wanted_variants(languages.target, found)
+    if found and not wanted:
+        raise LanguageError(
+            f"the memory has {', '.join(sorted(found))}; name one with --target-lang, or use --mix-variants"
+        )
     for rank, entry in entries:
         if tag_of(entry.variant) in wanted:
-            gathered.pairs.append(Pair(entry.source.strip(), entry.target.strip(), rank, entry.time))
+            gathered.pairs.append(
+                Pair(entry.source.strip(), entry.target.strip(), rank, entry.time, entry.context, entry.form)
+            )
         else:
             gathered.skipped[f"in {tag_of(entry.variant)} (--mix-variants takes them)"] += 1
     if not gathered.pairs:

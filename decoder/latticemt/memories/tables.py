@@ -3,21 +3,37 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
-from latticemt.memories.entries import Entries, Entry, Languages, WrongLanguages, tag_of
+from latticemt.memories.entries import Entries, Entry, Languages, WrongLanguages, is_code
 from latticemt.models.languages import plain
 from latticemt_client.files import FileError, read_lines
 
 _DELIMITERS = "\t;,|"
-_SAMPLE_LINES, _HEADER_ROWS = 200, 10
+_SAMPLE_LINES, HEADER_ROWS = 200, 10
 _LONGEST_CELL = 1 << 20
-_HEADINGS = (("source", "src", "original", "msgid"), ("target", "tgt", "trg", "translation", "msgstr"))
+_HEADINGS = (
+    ("source", "src", "original", "msgid", "term"),
+    ("target", "tgt", "trg", "translation", "msgstr"),
+)
+_FILLERS = ("text", "term", "terms")
+_ABOUT = re.compile(r"note|comment|definition|description|example|context|status", re.IGNORECASE)
 _LEAST_TEXT = 200
 """So many characters are needed to tell a language."""
+
+Row: TypeAlias = tuple[list[str], int]
+"""The cells, and the line where they start."""
+
+
+class Header(NamedTuple):
+    at: int
+    sources: dict[int, str]
+    targets: dict[int, str]
+    """Each column with its language's tag, which is empty under a heading such as `target`."""
 
 
 def _lines(path: Path) -> Iterator[str]:
@@ -25,7 +41,7 @@ def _lines(path: Path) -> Iterator[str]:
     return (part for line in read_lines(path) for part in line.split("\r"))
 
 
-def _rows(lines: Iterator[str], delimiter: str, quoted: bool) -> Iterator[list[str]]:
+def _rows(lines: Iterator[str], delimiter: str, quoted: bool) -> Any:
     quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     return csv.reader((line + "\n" for line in lines), delimiter=delimiter, quoting=quoting, strict=True)  # type: ignore[arg-type]
 
@@ -52,88 +68,110 @@ def _names(language: str) -> set[str]:
 
     try:
         locale = Locale(plain(language))
-    except UnknownLocaleError:
+    except (UnknownLocaleError, ValueError):
         return set()
     return {str(name).lower() for name in (locale.english_name, locale.display_name)}
 
 
 def _heading(cell: str, languages: Languages) -> tuple[int | None, str]:
-    """The side that a heading names, and its language tag."""
-    words = re.findall(r"[\w@-]+", cell.lower())
-    if not 0 < len(words) <= 3:
+    """The side that a heading names, and the language's tag if it names one."""
+    words = re.findall(r"[\w@-]+", re.sub(r"_(?=term|text|lang)|(?<=term)_", " ", cell.lower()))
+    if not 0 < len(words) <= 3 or _ABOUT.search(cell):
         return None, ""
     codes = [
         word
         for word in words
         if re.fullmatch(r"[a-z]{2,3}([-_@]\w+)*", word) and languages.side_of(word) is not None
     ]
-    named = [
-        side
-        for side in (0, 1)
-        if words[0] in _names(languages[side]) or words[0].partition("_")[0] in _HEADINGS[side]
-    ]
-    if codes and (named or len(words) == 1):
+    if codes and set(words) - {codes[0]} <= set(_FILLERS):
         return languages.side_of(codes[0]), codes[0]
-    return (named[0] if named and (len(words) == 1 or "(" in cell or words[1] == "text") else None), ""
+    is_whole = len(words) == 1 or "(" in cell or words[1] in _FILLERS
+    for side in (0, 1):
+        is_role = words[0].partition("_")[0] in _HEADINGS[side]
+        if (codes or is_whole) and (is_role or words[0] in _names(languages[side])):
+            if codes:
+                return languages.side_of(codes[0]), codes[0]
+            return side, "" if is_role else plain(languages[side])
+    return None, ""
 
 
-def read(path: Path, languages: Languages) -> Entries:
+def rows_of(path: Path) -> Iterator[Row]:
+    """Those that are not empty."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    line = 0
-
-    def counted() -> Iterator[str]:
-        nonlocal line
-        for line, text in enumerate(_lines(path), 1):  # noqa: B007
-            yield text
-
+    rows = _rows(_lines(path), *_layout(path))
+    line = 1
     try:
-        rows = ((row, line) for row in _rows(counted(), *_layout(path)) if any(map(str.strip, row)))
-        top = list(islice(rows, _HEADER_ROWS))
-        for at, (row, _) in enumerate(top):
-            sides = [_heading(cell, languages) for cell in row]
-            sources, targets = (
-                [column for column, each in enumerate(sides) if each[0] == side] for side in (0, 1)
-            )
-            if sources and targets:
-                top, width = top[at + 1 :], len(row)
-                break
-        else:
-            top, width, sources, targets, sides = (
-                _without_headings(path, top),
-                2,
-                [0],
-                [1],
-                [(0, ""), (1, "")],
-            )
-            check_order([row[:2] for row, _ in top if len(row) > 1], languages, f"the columns of {path}")
-        for row, number in chain(top, rows):
-            if any(map(str.strip, row[width:])):
-                raise FileError(
-                    f"{path}, line {number}: the row has more than {width} cells; "
-                    "put quotation marks around a text with a delimiter"
-                )
-            row += [""] * width
-            yield from (Entry(row[sources[0]], row[column], sides[column][1]) for column in targets)
+        for row in rows:
+            if "".join(row).strip():
+                yield row, line
+            line = rows.line_num + 1
     except csv.Error as error:
         raise FileError(
             f"{path}, line {line}: the table cannot be read ({error}); check its quotation marks"
         ) from None
 
 
-def _without_headings(path: Path, top: list[tuple[list[str], int]]) -> list[tuple[list[str], int]]:
+def fitted(rows: Iterable[Row], width: int, path: Path) -> Iterator[Row]:
+    """Each with at least `width` cells, and no text beyond them."""
+    for row, line in rows:
+        if len(row) > width and "".join(row[width:]).strip():
+            raise FileError(
+                f"{path}, line {line}: the row has more than {width} cells; "
+                "put quotation marks around a text with a delimiter"
+            )
+        yield row if len(row) >= width else row + [""] * width, line
+
+
+def find_header(top: list[Row], languages: Languages) -> Header | None:
+    for at, (row, _) in enumerate(top):
+        sides = [_heading(cell, languages) for cell in row]
+        sources, targets = (
+            {column: tag for column, (own, tag) in enumerate(sides) if own == side} for side in (0, 1)
+        )
+        if sources and targets:
+            return Header(at, sources, targets)
+    return None
+
+
+def without_titles(path: Path, top: list[Row], most_cells: int = 2) -> list[Row]:
+    """The top of a table that has no header."""
     filled = [sum(map(bool, map(str.strip, row))) for row, _ in top]
     first = next((at for at, count in enumerate(filled) if count > 1), None)
-    if top and (first is None or filled[first] > 2):
-        raise FileError(
-            f"{path}: cannot tell which columns to take; head them with the languages, such as en and de"
-        )
-    cells = [cell.strip() for cell in top[first][0][:2]] if first is not None else [""]
-    if (
-        all(re.fullmatch(r"[a-z]{2}([-_][a-zA-Z]{2,4})?", cell) and tag_of(cell) for cell in cells)
-        and cells[0] != cells[1]
-    ):
-        raise WrongLanguages(" and ".join(cells))
+    if top and (first is None or filled[first] > most_cells):
+        raise unclear_columns(path, top[first or 0][1])
     return top[first:]
+
+
+def unclear_columns(path: Path, line: int) -> FileError:
+    return FileError(
+        f"{path}, line {line}: cannot tell which columns to take; "
+        "head one with each language, such as en and de, or with source and target"
+    )
+
+
+def are_codes(cells: Sequence[str]) -> bool:
+    """Whether these are different language codes."""
+    codes = {cell.strip() for cell in cells}
+    return len(codes) > 1 and all(map(is_code, codes))
+
+
+def read(path: Path, languages: Languages) -> Entries:
+    rows = rows_of(path)
+    top = list(islice(rows, HEADER_ROWS))
+    if header := find_header(top, languages):
+        top, width, source, targets = (
+            top[header.at + 1 :],
+            len(top[header.at][0]),
+            min(header.sources),
+            header.targets,
+        )
+    else:
+        top, width, source, targets = without_titles(path, top), 2, 0, {1: ""}
+        if top and are_codes(top[0][0][:2]):
+            raise WrongLanguages(" and ".join(top[0][0][:2]))
+        check_order([row[:2] for row, _ in top if len(row) > 1], languages, f"the columns of {path}")
+    for row, _ in fitted(chain(top, rows), width, path):
+        yield from (Entry(row[source], row[column], tag) for column, tag in targets.items())
 
 
 def check_order(pairs: Sequence[Sequence[str]], languages: Languages, what: str) -> None:
