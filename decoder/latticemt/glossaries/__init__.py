@@ -1,0 +1,1 @@
+"""Glossaries: reading their terms, and finding them in text."""
