@@ -1,0 +1,1 @@
+"""Pre-translating PO and XLIFF catalogues. Start with `pretranslating.open_catalogues`."""
