@@ -13,7 +13,7 @@ MARKED = [Term("file", "Datei", "exact"), Term("Git", "Git", "keep"), Term("", "
 @pytest.fixture
 def read(tmp_path):
     def read(text, source="en", target="de"):
-        (tmp_path / "terms").write_bytes(text.encode())
+        (tmp_path / "terms").write_bytes(text.encode(errors="surrogateescape"))
         return reading.read_glossary(tmp_path / "terms", source, target)
 
     return read
@@ -27,6 +27,7 @@ def read(tmp_path):
         "\ufeffOur terms\r\n\r\nID;German;English;Note\r\n1; Datei ;file;x\r\n"
         ";;;\r\n2;anmelden;log\xa0 in\r\n3;;new\r\n",
         "Source Term,Target Term,Type\nfile,Datei,noun\nlog in,anmelden,verb\n",
+        "Deutsch,Englisch\nDatei,file\nanmelden,log in\n",
         "Term,Translation,Status\nfile,Datei,Approved\nlog in,anmelden,\n",
         "Source,en-US,de-CH,de-DE,fr\nISO,file,File,Datei,fichier\nus,log in,einloggen,anmelden,entrer\n",
         "term_en,term_de,German (definition)\nfile,Datei,Daten\nlog in,anmelden,\n",
@@ -99,6 +100,7 @@ def test_tbx(read, text, languages):
         ("file," + "a" * 201, "line 1: .* more than 200 characters"),
         (TBX_2.replace("de-DE", "fr"), "has terms in en, fr; name two"),
         (TBX_2.replace("Akte", "File"), "lines 3 and 3: .* both required and forbidden"),
+        ("en,de\nfile,\udcfc\n", "line 2: the text is not UTF-8"),
         (TBX_3[:-9], "line 6: the XML cannot be read"),
     ],
 )

@@ -238,3 +238,8 @@ def test_translations_in_the_output_are_kept(fill, tmp_path):
 def test_bad_files(fill, text, message):
     with pytest.raises(FileError, match=message):
         fill(text)
+
+
+def test_a_unit_that_is_no_longer_to_be_translated_is_left(fill, tmp_path):
+    (tmp_path / "de.xlf").write_text(one(unit("a")))
+    assert fill(text := one(unit("a", "", 'id="1" translate="no"')), out="de.xlf").text == text

@@ -75,7 +75,7 @@ def read(path: Path, languages: Languages) -> Iterator[tuple[str, str, str, int]
     for row, line in tables.fitted(chain(top, rows), len(headings), path):
         kind = ""
         for column, heading, is_strict in marks:
-            if found := kind_under(heading, row[column]):
+            if found := row[column] and kind_under(heading, row[column]):
                 kind = min(kind or found, found, key=(*_MARKED, found, kind).index)
             elif found is None and is_strict:
                 raise FileError(

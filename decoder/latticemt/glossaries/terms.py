@@ -44,11 +44,12 @@ def conflicts(terms: Sequence[Term]) -> Iterator[Conflict]:
     """Letter case tells terms apart: `Windows` may be kept while `windows` is translated."""
     marked = {term: at for at, term in enumerate(terms) if term.kind}
     targets = {term.target for term in marked}
+    forbidden = {term.target for term in marked if term.kind == FORBIDDEN}
     kept = {term.source: at for term, at in marked.items() if term.kind == KEEP}
     for at, (source, target, kind) in enumerate(terms):
         if fault := _fault(source, target, kind):
             yield Conflict((at,), fault)
-        elif kind != FORBIDDEN and (target in targets or source in kept):
+        elif kind != FORBIDDEN and (target in (forbidden if kind else targets) or source in kept):
             others = {
                 "both required and forbidden": marked.get(Term(source, target, FORBIDDEN)),
                 "required, but forbidden everywhere": marked.get(Term("", target, FORBIDDEN)),

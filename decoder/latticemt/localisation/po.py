@@ -88,7 +88,8 @@ class PoCatalogue:
                 text.encode(encoding)
             except UnicodeEncodeError as error:
                 raise Unfit(
-                    f"{encoding.upper()} cannot hold {text[error.start]!r}; convert the file with msgconv -t UTF-8"
+                    f"{encoding.upper()} cannot hold {text[error.start]!r}; "
+                    "convert the file with msgconv -t UTF-8"
                 ) from None
             texts[message.form or 0] = text
         set_texts(entry, texts, self._file.newline, self._wraps)

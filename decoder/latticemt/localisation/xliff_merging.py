@@ -39,6 +39,11 @@ def _progress(unit: Element) -> int:
     return 1 if any(map(units.is_unreviewed, units.segments_of(unit))) else 2
 
 
+def _has_only_notes(other: Element, unit: Element) -> bool:
+    """Whether, of two untranslated units, `other` has notes that would be lost."""
+    return not _progress(unit) and len(other.findall(".//{*}note")) > len(unit.findall(".//{*}note"))
+
+
 def add_notes(document: Document, unit: Element, texts: list[str]) -> None:
     is_new = name_of(unit) == "unit"
     tag = with_attributes(document.new_tag("note", unit), {"category" if is_new else "from": "latticemt"})
@@ -69,7 +74,7 @@ def merge(document: Document, earlier: Document, out: Path) -> None:
         if (unit := own.get(key)) is not None:
             last = unit
             if _text(unit, "source") == _text(other, "source"):
-                if _progress(other) >= _progress(unit):
+                if _progress(other) >= max(1, _progress(unit)) or _has_only_notes(other, unit):
                     document.replace(unit, earlier.whole(other))
             elif _progress(other):
                 add_notes(

@@ -1,8 +1,9 @@
 """CSV and TSV, and two parallel text files."""
 
 import csv
+import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice, zip_longest
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from latticemt.memories.entries import Entries, Entry, Languages, WrongLanguages, is_code
 from latticemt.models.languages import plain
-from latticemt_client.files import FileError, read_lines
+from latticemt_client.files import FileError, open_bytes, read_lines
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_LINES, HEADER_ROWS = 200, 10
@@ -38,12 +39,17 @@ class Header(NamedTuple):
 
 def _lines(path: Path) -> Iterator[str]:
     """Excel for the Mac can end a row in a carriage return alone."""
-    return (part for line in read_lines(path) for part in line.split("\r"))
+    with open_bytes(path) as file:
+        try:
+            yield from io.TextIOWrapper(file, "utf-8-sig")  # type: ignore[type-var]
+        except UnicodeDecodeError:
+            deque(read_lines(path), 0)  # raises an error that names the line
+            raise
 
 
 def _rows(lines: Iterator[str], delimiter: str, quoted: bool) -> Any:
     quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    return csv.reader((line + "\n" for line in lines), delimiter=delimiter, quoting=quoting, strict=True)  # type: ignore[arg-type]
+    return csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=True)  # type: ignore[arg-type]
 
 
 def _layout(path: Path) -> tuple[str, bool]:
@@ -51,26 +57,24 @@ def _layout(path: Path) -> tuple[str, bool]:
     sample = list(islice(_lines(path), _SAMPLE_LINES))
 
     def evenness(delimiter: str) -> float:
-        rows = csv.reader((line + "\n" for line in sample), delimiter=delimiter)
+        rows = csv.reader(sample, delimiter=delimiter)
         widths = Counter(len(row) for row in rows if len(row) > 1 and any(row))
         return max(widths.values(), default=0) * (1.2 if delimiter == "\t" else 1)
 
     delimiter = max(_DELIMITERS, key=evenness)
     try:
-        return delimiter, delimiter != "\t" or all(True for _ in _rows(_lines(path), delimiter, True))
+        return delimiter, delimiter != "\t" or not deque(_rows(_lines(path), delimiter, True), 0)
     except csv.Error:
         return delimiter, False
 
 
 @cache
-def _names(language: str) -> set[str]:
-    from babel import Locale, UnknownLocaleError
+def _names(language: str, languages: Languages) -> set[str]:
+    """In English, and in each of the two languages."""
+    from babel import Locale, localedata
 
-    try:
-        locale = Locale(plain(language))
-    except (UnknownLocaleError, ValueError):
-        return set()
-    return {str(name).lower() for name in (locale.english_name, locale.display_name)}
+    locales = filter(localedata.exists, {"en", *map(plain, languages)} - {""})
+    return {Locale(each).languages.get(plain(language), "").lower() for each in locales}
 
 
 def _heading(cell: str, languages: Languages) -> tuple[int | None, str]:
@@ -88,7 +92,7 @@ def _heading(cell: str, languages: Languages) -> tuple[int | None, str]:
     is_whole = len(words) == 1 or "(" in cell or words[1] in _FILLERS
     for side in (0, 1):
         is_role = words[0].partition("_")[0] in _HEADINGS[side]
-        if (codes or is_whole) and (is_role or words[0] in _names(languages[side])):
+        if (codes or is_whole) and (is_role or words[0] in _names(languages[side], languages)):
             if codes:
                 return languages.side_of(codes[0]), codes[0]
             return side, "" if is_role else plain(languages[side])
