@@ -12,6 +12,8 @@ NAMES = [
     "resilience",
     "products",
     "domains",
+    "tuning",
+    "table3",
     "gpu",
 ]
 

@@ -41,7 +41,7 @@ def _pairs(name: str) -> list[tuple[str, str]]:
 
 
 @cache
-def _flag(name: str, size: int | None = None) -> str:
+def domain_flag(name: str, size: int | None = None) -> str:
     pairs = random.Random(0).sample(_pairs(name), size) if size else _pairs(name)
     return f"--domain={name}{size or ''}={_train(f'{name}{size or 0}', pairs)[0]}"
 
@@ -52,7 +52,9 @@ def _texts(client: Client, name: str, **options: str) -> list[str]:
 
 def quality() -> None:
     small = [("software", size) for size in _SMALL] + [("medical", size) for size in _SMALL[:2]]
-    with fresh_server(T5, "int8", _flag("software"), _flag("medical"), *(_flag(*each) for each in small)) as (
+    with fresh_server(
+        T5, "int8", domain_flag("software"), domain_flag("medical"), *(domain_flag(*each) for each in small)
+    ) as (
         _,
         client,
     ):
@@ -79,7 +81,7 @@ def speed(name: str = "software/test") -> None:
 
     peer, ratios, rates = best_for_bulk(T5, "int8", lines(name)), [], []
     for _ in range(ROUNDS):
-        with fresh_server(T5, "int8", _flag("software")) as (_, client):
+        with fresh_server(T5, "int8", domain_flag("software")) as (_, client):
             ours = timed(partial(_texts, client, name, domain="software"))[0]
         ratios.append(timed(partial(peer.translate, lines(name)))[0] / ours)
         rates.append(len(lines(name)) / ours)

@@ -8,7 +8,7 @@ import typer
 
 from latticemt import __version__
 from latticemt.errors import LatticeMTError
-from latticemt_cli import health, info, serve, train, translate
+from latticemt_cli import evaluate, health, info, serve, train, translate, tune
 from latticemt_cli.groups import with_groups
 from latticemt_cli.lattice import best, convert, draw
 from latticemt_cli.lattice import info as lattice_info
@@ -16,7 +16,15 @@ from latticemt_cli.output import complain
 from latticemt_client import ClientError, FileError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (translate.translate, train.train, serve.serve, info.info, health.health):
+for command in (
+    translate.translate,
+    train.train,
+    evaluate.evaluate,
+    tune.tune,
+    serve.serve,
+    info.info,
+    health.health,
+):
     app.command()(with_groups(command))
 lattice = typer.Typer(no_args_is_help=True, help="Look at lattices, and convert them.")
 for subcommand in (best.best, lattice_info.info, convert.convert, draw.draw):

@@ -1,12 +1,14 @@
 """The option groups."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from latticemt.errors import SettingsError
 from latticemt.settings import Settings
+from latticemt.settings_file import read_settings
 from latticemt_cli.groups import option
 from latticemt_client.files import FORMATS, Dialect, read_bytes
 
@@ -15,24 +17,37 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Search:
+class Tunable:
     """Search."""
 
+    settings: str | None = option(None, "A file that tune wrote. Options override it.", metavar="FILE")
     beam: int | None = option(None, "The most hypotheses in a stack. Default: 4.")
     margin: float | None = option(None, "Keep only hypotheses within this of a stack's best; inf for all.")
     lattice_weight: float | None = option(None, "Default: 8 for Moses's scores, 1 for log-probabilities.")
     length_bonus: float | None = option(None, "Added to the score for each token.")
-    nbest: int = option(1, "Distinct translations of each sentence, for jsonl and nbest output.")
     prune: float | None = option(None, "Drop arcs that lie on no path within this of the lattice's best.")
     fallback: bool | None = option(None, "Let the model's own words in where needed. Default: with a domain.")
+
+    @cached_property
+    def given(self) -> Settings:
+        own = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "settings"}
+        return Settings(**own).over(read_settings(self.settings))
+
+    def __post_init__(self) -> None:
+        _ = self.given  # so that a fault shows before any work
+
+
+@dataclass(frozen=True)
+class Search(Tunable):
+    """Search."""
+
+    nbest: int = option(1, "Distinct translations of each sentence, for jsonl and nbest output.")
+    rescore: int = option(0, "In place of a search, rank so many of the lattice's best by the model alone.")
     preset: str = option("", "paper: the search of Khayrallah et al. (2017).")
     tokenized: bool = option(
         False, "The source is Moses-tokenized; print the lattice's own tokens.", "--tokenized"
     )
     recase: str = option("", "Words that the model may capitalize: all, first or off. Default: as needed.")
-
-    def __post_init__(self) -> None:
-        Settings(**vars(self))
 
 
 @dataclass(frozen=True)
@@ -85,11 +100,15 @@ class ModelChoice:
     """Model."""
 
     model: str = option(
-        "", "A hub name or folder; with --server, one of its models. none: the lattice's best."
+        "", "A hub name, a folder or A+B; with --server, one of its models. none: the lattice's best."
     )
     source_lang: str = option("", "Such as en.")
     target_lang: str = option("", "Such as de.")
     domain: str = option("", "A folder that train wrote; with --server, one of its domains.")
+
+    def connected(self, machine: "Machine", remote: Remote) -> AbstractContextManager["Client"]:
+        models, domains = ([name] if name else [] for name in (self.model, self.domain))
+        return connected(models, domains, self.source_lang, self.target_lang, machine, remote)
 
 
 @dataclass(frozen=True)
@@ -103,7 +122,14 @@ class Machine:
 
 
 @contextmanager
-def connected(choice: ModelChoice, machine: Machine, remote: Remote) -> Iterator["Client"]:
+def connected(
+    models: Sequence[str],
+    domains: Sequence[str],
+    source_lang: str,
+    target_lang: str,
+    machine: Machine,
+    remote: Remote,
+) -> Iterator["Client"]:
     """A client of the server that was named, or else of one that runs for as long as it is needed."""
     if remote.server:
         for field in fields(machine):
@@ -112,7 +138,7 @@ def connected(choice: ModelChoice, machine: Machine, remote: Remote) -> Iterator
         with remote.client() as client:
             yield client
         return
-    if not choice.model:
+    if not models:
         raise SettingsError(
             "name a model with --model, such as google-t5/t5-small, or a server with --server"
         )
@@ -120,10 +146,11 @@ def connected(choice: ModelChoice, machine: Machine, remote: Remote) -> Iterator
     from latticemt_server.background import private_server
     from latticemt_server.config import Config, ModelConfig
 
-    model = ModelConfig(choice.model, "", choice.source_lang, choice.target_lang)
-    domains = {choice.domain: choice.domain} if choice.domain else {}
+    entries = [ModelConfig(name, "", source_lang, target_lang) for name in dict.fromkeys(models)]
     with (
-        private_server(Config(models=[model], domains=domains, **vars(machine))) as address,
+        private_server(
+            Config(models=entries, domains={name: name for name in domains}, **vars(machine))
+        ) as address,
         Client(address) as client,
     ):
         yield client

@@ -60,7 +60,9 @@ def render(result: "Result", index: int, format: OutputFormat) -> str:
 
 
 @contextmanager
-def progress(count: Callable[[], int | None], wanted: bool = True) -> Iterator[Callable[[], None]]:
+def progress(
+    count: Callable[[], int | None], wanted: bool = True, name: str = ""
+) -> Iterator[Callable[[], None]]:
     """A bar on a terminal, and the call that advances it. `count` gives the total, if it is known."""
     if not (wanted and sys.stderr.isatty()):
         yield lambda: None
@@ -68,8 +70,15 @@ def progress(count: Callable[[], int | None], wanted: bool = True) -> Iterator[C
     from rich import progress as bars
     from rich.console import Console
 
-    columns = (bars.SpinnerColumn(), bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn())
+    label = bars.TextColumn("{task.description}", markup=False)
+    columns = (
+        bars.SpinnerColumn(),
+        label,
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+    )
     console = Console(stderr=True, soft_wrap=True)
     with bars.Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        task = bar.add_task("", total=count())
+        task = bar.add_task(name, total=count())
         yield lambda: bar.advance(task)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from latticemt.errors import SettingsError
-from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search, connected
+from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search
 from latticemt_cli.output import OutputFormat, complain, progress, render
 from latticemt_client.files import open_bytes, read_pairs
 
@@ -45,11 +46,9 @@ def translate(
     pairs = read_pairs(source, lattices, formats.dialect())
     typed = source is None and sys.stdin.isatty()
     first = [] if typed else list(islice(pairs, 1))  # so that a wrong file is reported before a model loads
-    with connected(choice, machine, remote) as client:
-        text_only = output_format == OutputFormat.TEXT
-        results = client.translate_many(
-            chain(first, pairs), text_only=text_only, **vars(choice), **vars(search)
-        )
+    with choice.connected(machine, remote) as client:
+        options = vars(choice) | vars(replace(search.given, text_only=output_format == OutputFormat.TEXT))
+        results = client.translate_many(chain(first, pairs), **options)
         with closing(results):
             failed = _print(results, output_format, source, typed)
     raise typer.Exit(1 if failed else 0)

@@ -16,6 +16,7 @@ from latticemt_client.errors import (
     UnknownModelError,
 )
 from latticemt_client.files import Dialect, FileError, Payload
+from latticemt_client.items import Item
 
 if TYPE_CHECKING:
     from latticemt_client.aio import AsyncClient
@@ -34,6 +35,7 @@ __all__ = [
     "FileError",
     "Hypothesis",
     "InvalidRequestError",
+    "Item",
     "Lattice",
     "LatticeBuilder",
     "LatticeError",

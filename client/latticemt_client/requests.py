@@ -5,10 +5,11 @@ from typing import Any, TypeAlias, TypedDict
 
 from latticemt_client.errors import InvalidRequestError
 from latticemt_client.files import UNSETTLED, Dialect, Payload
+from latticemt_client.items import Item
 from latticemt_client.v1 import translator_pb2 as pb
 
 LatticeLike: TypeAlias = pb.Lattice | Payload | bytes
-ItemLike: TypeAlias = str | tuple[str, LatticeLike | None]
+ItemLike: TypeAlias = str | tuple[str, LatticeLike | None] | Item
 
 
 class Options(TypedDict, total=False):
@@ -29,6 +30,7 @@ class Options(TypedDict, total=False):
     recase: str | None
     domain: str | None
     fallback: bool | None
+    rescore: int | None
 
 
 def options_message(options: Options) -> pb.Options:
@@ -54,16 +56,18 @@ def dialect_of(item: ItemLike) -> Dialect | None:
 
 def item_fields(item: ItemLike) -> dict[str, Any]:
     """An item as a dictionary, which protobuf reads with one copy of a large lattice."""
-    source, lattice = (item, None) if isinstance(item, str) else item
-    match lattice:
+    fields = Item.of(item)._asdict()
+    if isinstance(fields["references"], str):
+        raise TypeError("the references are a list of strings, not one string")
+    match lattice := fields.pop("lattice"):
         case None:
-            return {"source": source}
+            return fields
         case pb.Lattice():
-            return {"source": source, "lattice": lattice}
+            return fields | {"lattice": lattice}
         case bytes():
-            return {"source": source, "file": {"data": lattice}}
+            return fields | {"file": {"data": lattice}}
         case Payload(data, _, first_line):
-            return {"source": source, "file": {"data": data, "first_line": first_line}}
+            return fields | {"file": {"data": data, "first_line": first_line}}
     raise TypeError(f"a lattice is a Lattice, a Payload or a file's bytes, not {type(lattice).__name__}")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from latticemt_client.errors import ClientError, LatticeError, ServerError, TooLargeError
 from latticemt_client.v1 import translator_pb2 as pb
@@ -61,7 +61,7 @@ class Result:
 
     @property
     def match(self) -> int | None:
-        return self.message.match if self.message.HasField("match") else None
+        return cast(int | None, _optional(self.message, "match"))
 
     @property
     def domain_version(self) -> str:
@@ -82,6 +82,10 @@ class Result:
     @property
     def lattice_weight(self) -> float | None:
         return self.message.lattice_weight if self.message.HasField("lattice_weight") else None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {field.name: value for field, value in self.message.settings.ListFields()}
 
     @property
     def rows(self) -> int:

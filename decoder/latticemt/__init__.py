@@ -15,6 +15,7 @@ from latticemt.errors import (
 from latticemt.results import Hypothesis, LatticeSize, Result, Stack
 from latticemt.settings import Settings
 from latticemt_client.files import Dialect, FileError, Payload
+from latticemt_client.items import Item
 
 if TYPE_CHECKING:
     from latticemt.domains.training import train
@@ -29,6 +30,7 @@ __all__ = [
     "DomainError",
     "FileError",
     "Hypothesis",
+    "Item",
     "LanguageError",
     "Lattice",
     "LatticeError",

@@ -1,6 +1,7 @@
 """What a translation returns."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from latticemt.errors import LatticeMTError
 
@@ -47,6 +48,8 @@ class Result:
     size_after: LatticeSize | None = None
     """The lattice's size before and after pruning."""
     lattice_weight: float | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    """What the search along a lattice used, of those that `tune` chooses."""
     rows: int = 0
     """The decoder rows that were run."""
     read_seconds: float = 0.0

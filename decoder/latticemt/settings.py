@@ -1,16 +1,26 @@
 """Search settings. What is left as None is settled for each sentence, from its lattice."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from latticemt.errors import SettingsError, quote
 from latticemt.limits import MAX_BEAM, MAX_NBEST
 
 _MAX_WEIGHT = 1e6
 
+BEAM = 4
+MARGIN = 6.0
+LENGTH_BONUS = 1.5
+FALLBACK_GAP = 1.8
+"""In mean log-probability a token. The model runs alone only if the lattice's text lies so far below 0."""
+
+TUNABLE = ("lattice_weight", "length_bonus", "prune", "beam", "margin", "fallback")
+
 _RANGES = {
     "beam": (1, MAX_BEAM),
     "nbest": (1, MAX_NBEST),
+    "rescore": (0, MAX_NBEST),
     "margin": (0, math.inf),
     "prune": (0, math.inf),
     "lattice_weight": (0, _MAX_WEIGHT),
@@ -32,6 +42,8 @@ class Settings:
     """Drop the arcs that lie on no path within this of the lattice's best score."""
     fallback: bool | None = None
     """Let the model's own words in where the lattice is weak. By default, only with a domain."""
+    rescore: int = 0
+    """In place of a search, rank this many of the lattice's best texts by the model's score alone."""
     preset: str = ""
     """`paper`: the search of Khayrallah et al. (2017). Settings that are given override it."""
     tokenized: bool = False
@@ -52,12 +64,17 @@ class Settings:
                 wanted = f"from {low} to {high:,.0f}" if high < math.inf else f"{low} or more"
                 raise SettingsError(f"{name.replace('_', ' ')} is {value}, but must be {wanted}")
 
-    def with_preset(self) -> "Settings":
-        """These settings, with the preset's in place of those that are not given."""
-        if not self.preset:
+    def tuned(self) -> dict[str, Any]:
+        """Those of `TUNABLE` that are set."""
+        return {name: value for name in TUNABLE if (value := getattr(self, name)) is not None}
+
+    def over(self, defaults: "Settings") -> "Settings":
+        """These settings, with the preset's or else those of `defaults` where none is given."""
+        if self.rescore:  # nothing but what is given narrows the list
             return self
-        unset = (each.name for each in fields(self) if getattr(self, each.name) is None)
-        return replace(self, **{name: getattr(_PAPER, name) for name in unset})
+        missing = (_PAPER if self.preset else defaults).tuned()
+        return replace(self, **missing | self.tuned()) if missing else self
 
 
-_PAPER = Settings(beam=10, margin=math.inf, lattice_weight=0.0, length_bonus=0.0, prune=0.25)
+UNSET = Settings()
+_PAPER = Settings(beam=10, margin=math.inf, lattice_weight=0.0, length_bonus=0.0, prune=0.25, fallback=False)

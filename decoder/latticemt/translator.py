@@ -8,12 +8,14 @@ from typing import Any
 
 from latticemt.engine import Engine, Plan
 from latticemt.errors import LatticeMTError
-from latticemt.jobs.request import LatticeLike, prepare, prepare_scoring
+from latticemt.jobs.request import LatticeLike, Setup, prepare, prepare_scoring
 from latticemt.machine import usable_cores
 from latticemt.models.opening import open_model
 from latticemt.results import Hypothesis, Result
-from latticemt.settings import Settings
+from latticemt.settings import UNSET, Settings
+from latticemt.settings_file import domain_settings, read_settings
 from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
+from latticemt_client.items import Item
 
 _MOST_THREADS = 8
 _AHEAD = 1024
@@ -21,7 +23,10 @@ _AHEAD = 1024
 
 
 class Translator:
-    """A model, and a language pair or a domain's folder. `settings` are the fields of `Settings`."""
+    """A model, and a language pair or a domain's folder. `settings` is a file that `tune` wrote.
+
+    The `settings` of a call are the fields of `Settings`.
+    """
 
     def __init__(
         self,
@@ -30,11 +35,13 @@ class Translator:
         target_lang: str = "",
         *,
         domain: StrPath | None = None,
+        settings: StrPath | None = None,
         dtype: str = "auto",
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        self.domain = None
+        self.domain, self.defaults = None, read_settings(settings)
+        self._domain_defaults = self.defaults.over(UNSET if domain is None else domain_settings(domain))
         if domain is not None:
             from latticemt.domains.domain import Domain
 
@@ -51,14 +58,17 @@ class Translator:
         return _checked(self.translate_many([(source, lattice)], **settings))
 
     def translate_many(
-        self, items: Iterable[str | tuple[str, LatticeLike | None]], **settings: Any
+        self, items: Iterable[str | tuple[str, LatticeLike | None] | Item], **settings: Any
     ) -> Iterator[Result]:
         """Translate sources, or pairs of source and lattice, in order and in bounded memory.
 
         An item that fails gives a result with `error`, and the rest go on.
         """
-        start = partial(prepare, self.model, self.direction, Settings(**settings), domain=self.domain)
-        return self._run(partial(start, *((item, None) if isinstance(item, str) else item)) for item in items)
+        supplied = Setup(self.model, self.direction, Settings(**settings), self.defaults)
+        own = supplied._replace(domain=self.domain, defaults=self._domain_defaults)
+        return self._run(
+            partial(prepare, own if item.lattice is None else supplied, item) for item in map(Item.of, items)
+        )
 
     def translate_files(
         self, source: StrPath, lattices: StrPath | None = None, dialect: Dialect = UNSETTLED, **settings: Any

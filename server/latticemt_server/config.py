@@ -1,14 +1,15 @@
 """A server's settings. Each field is also a flag, an environment variable and a key of the TOML file."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, TypeVar
 
+from latticemt import toml
 from latticemt.errors import SettingsError, quote
 from latticemt.machine import check_device, check_dtype
-from latticemt_client.files import StrPath, read_lines
+from latticemt_client.files import StrPath
 
 T = TypeVar("T")
 
@@ -44,6 +45,7 @@ class Config:
     """The folder of each name."""
     source_lang: str = _setting("", "The source language of requests that name none.")
     target_lang: str = _setting("", "The target language of requests that name none.")
+    settings: str = _setting("", "A file that tune wrote: the defaults for lattices, and domains with none.")
     dtype: str = _setting("auto", "auto, float32, bfloat16 or int8.")
     device: str = _setting("auto", "auto, cpu, cuda or cuda:N. Workers are spread over the GPUs.")
     workers: int | None = _setting(
@@ -121,8 +123,9 @@ def domains_from_flags(texts: Sequence[str]) -> dict[str, str]:
 
 def read_config(path: StrPath) -> dict[str, Any]:
     """The arguments for `Config` that a TOML file gives."""
-    try:
-        table = _checked(Config, tomllib.loads("\n".join(read_lines(path))))
+    types, model_types = toml.types_of(Config) | {"models": list, "domains": dict}, toml.types_of(ModelConfig)
+    with toml.reading(path) as given:
+        table = toml.checked(given, types)
         models = table.get("models", [])
         if not isinstance(models, list) or not all(isinstance(each, dict) for each in models):
             raise SettingsError("each model is a table that starts with [[models]]")
@@ -131,30 +134,12 @@ def read_config(path: StrPath) -> dict[str, Any]:
             raise SettingsError(
                 'domains is a table that starts with [domains], with keys such as name = "folder"'
             )
-        entries = [_checked(ModelConfig, each) for each in models]
+        for key in chain.from_iterable(models):
+            if toml.name_of(key) in types.keys() - model_types.keys():
+                raise SettingsError(
+                    f"the key {quote(key)} is the server's; move it above the first [[models]]"
+                )
+        entries = [toml.checked(each, model_types) for each in models]
         if not all("model" in entry for entry in entries):
             raise SettingsError('each [[models]] table needs a key such as model = "google-t5/t5-small"')
-    except (tomllib.TOMLDecodeError, SettingsError) as error:
-        raise SettingsError(f"{path}: {error}") from None
     return table | {"models": [ModelConfig(**entry) for entry in entries]}
-
-
-def _checked(kind: Any, table: Mapping[str, Any]) -> dict[str, Any]:
-    types = {each.name: (get_args(each.type) or (cast(type, each.type),))[0] for each in fields(kind)}
-    checked: dict[str, Any] = {}
-    for key, value in table.items():
-        name = key.lower().replace("-", "_")
-        if name not in types and kind is ModelConfig and name in Config.__annotations__:
-            raise SettingsError(f"the key {quote(key)} is the server's; move it above the first [[models]]")
-        if name not in types:
-            raise SettingsError(f"the key {quote(key)} is unknown; use: {', '.join(types)}")
-        if name in checked:
-            raise SettingsError(f"the key {quote(name)} is given twice; remove one")
-        if name not in ("models", "domains") and type(value) not in {
-            types[name],
-            int if types[name] is float else None,
-        }:
-            wanted = {str: "a text in quotation marks", int: "a whole number", float: "a number"}[types[name]]
-            raise SettingsError(f"{key} must be {wanted}")
-        checked[name] = value
-    return checked

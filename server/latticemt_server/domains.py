@@ -9,7 +9,10 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from latticemt.domains.manifest import Manifest, check_arrays, open_arrays
-from latticemt.errors import DomainError, LanguageError
+from latticemt.errors import DomainError, LanguageError, LatticeMTError
+from latticemt.settings import Settings
+from latticemt.settings_file import domain_settings
+from latticemt_client.files import FileError
 from latticemt_server.logs import log
 
 
@@ -20,6 +23,7 @@ class DomainRef(NamedTuple):
     path: str
     inode: int
     manifest: Manifest
+    settings: Settings
 
 
 class Snapshot:
@@ -37,7 +41,8 @@ class Snapshot:
                     f"cannot copy the domain {folder} ({error.strerror}); set TMPDIR to a larger disk"
                 ) from None
         number = self._copy.fileno()
-        self.ref = DomainRef(name, f"/proc/{os.getpid()}/fd/{number}", os.fstat(number).st_ino, manifest)
+        path = f"/proc/{os.getpid()}/fd/{number}"
+        self.ref = DomainRef(name, path, os.fstat(number).st_ino, manifest, domain_settings(folder))
 
     def __del__(self) -> None:
         if hasattr(self, "_copy"):
@@ -59,8 +64,8 @@ class Domains:
                 try:
                     new = await asyncio.to_thread(Snapshot, name, folder)
                     new.ref.manifest.languages(old.source_lang, old.target_lang)
-                except (DomainError, LanguageError) as error:
-                    reason = str(error) if isinstance(error, DomainError) else "its languages have changed"
+                except (LatticeMTError, FileError) as error:
+                    reason = "its languages have changed" if isinstance(error, LanguageError) else str(error)
                     log("domain refused", logging.ERROR, domain=name, kept=old.version, reason=reason)
                     count("refused")
                 else:

@@ -13,6 +13,7 @@ from latticemt.models.description import Description
 from latticemt.models.languages import Direction
 from latticemt.settings import Settings
 from latticemt_client.files import Dialect
+from latticemt_client.items import Item
 from latticemt_server.config import ModelConfig
 from latticemt_server.domains import DomainRef
 
@@ -27,6 +28,7 @@ class Load(NamedTuple):
     threads: int
     hang_seconds: float
     domains: Sequence[DomainRef]
+    defaults: Settings
 
 
 class Loaded(NamedTuple):
@@ -53,7 +55,7 @@ class Run(NamedTuple):
     key: int
     call: int
     order: Order
-    source: str
+    item: Item
     kind: str
     """`file`, `lattice`, `free` or `score`."""
     first_line: int = 1

@@ -8,6 +8,7 @@ from functools import partial
 
 from latticemt.errors import ModelError
 from latticemt.models.description import Description
+from latticemt.settings_file import read_settings
 from latticemt_server import process
 from latticemt_server.config import Config
 from latticemt_server.dispatch import Dispatcher, Seat
@@ -31,7 +32,7 @@ class Pool:
         command: Sequence[str],
         domains: Domains,
     ) -> None:
-        self._domains = domains
+        self._domains, self._defaults = domains, read_settings(config.settings)
         self._config, self._places, self._command = config, places, command
         self._dispatcher, self._metrics, self._on_change = dispatcher, metrics, on_change
         self._never_ready = set(range(len(places)))
@@ -60,7 +61,7 @@ class Pool:
         while True:
             async with process.started(self._command, place.threads) as worker:
                 held = list(self._domains.current.values())
-                worker.send(load([each.ref for each in held]))
+                worker.send(load([each.ref for each in held], self._defaults))
                 try:
                     answer = await worker.receive()
                 except EOFError:

@@ -16,6 +16,7 @@ def result_message(result: Result) -> pb.Result:
         size_before=pb.LatticeSize(**vars(result.size_before)) if result.size_before else None,
         size_after=pb.LatticeSize(**vars(result.size_after)) if result.size_after else None,
         lattice_weight=result.lattice_weight,
+        settings=pb.Settings(**result.settings) if result.settings else None,
         rows=result.rows,
         match=result.match,
         domain_version=result.domain_version,

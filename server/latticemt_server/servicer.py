@@ -10,6 +10,7 @@ from typing import Any
 import grpc
 from grpc import StatusCode
 
+from latticemt_client.items import Item
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_server.calls import Call, Context, Refusal, Shedder, observed
 from latticemt_server.catalogue import Catalogue, dialect_of
@@ -155,8 +156,12 @@ class Servicer:
     def _task(self, call: Call, order: Order, item: pb.Item | pb.ScoreItem) -> Task:
         domain = self._ready().domains[order.domain.name] if order.domain else None
         order = order._replace(domain=domain.ref) if domain else order  # a long stream takes up a new version
-        run = partial(Run, next(self._keys), call.number, order, item.source)
-        dialect, size = None, len(item.source)
+        plain = Item(item.source)
+        if isinstance(item, pb.Item):
+            form = item.form if item.HasField("form") else None
+            plain = Item(item.source, None, item.context, form, tuple(item.references))
+        run = partial(Run, next(self._keys), call.number, order, plain)
+        dialect, size = None, sum(map(len, (plain.source, plain.context, *plain.references)))
         if isinstance(item, pb.ScoreItem):
             message, data = run("score", texts=list(item.texts)), b""
         elif item.HasField("file"):

@@ -16,13 +16,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from latticemt.engine import Engine, Plan
 from latticemt.errors import LatticeMTError
-from latticemt.jobs.request import LatticeLike, prepare, prepare_scoring
+from latticemt.jobs.request import LatticeLike, Setup, prepare, prepare_scoring
 from latticemt.jobs.warming import warm
 from latticemt.lattice.arrays import Lattice
 from latticemt.models.description import NO_MODEL
 from latticemt.models.model import Model, no_model
 from latticemt.models.opening import open_model
 from latticemt.results import Result
+from latticemt.settings import UNSET
 from latticemt_client.files import UNSETTLED, Dialect, Payload, is_gzipped
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_server import messages
@@ -80,6 +81,7 @@ class Worker:
         self._items: dict[int, Run] = {}
         self._domains: dict[str, Domain] = {}
         self._dialects: dict[int, Dialect] = {}
+        self._defaults = UNSET
         self._report = Report([], [], [], 0, 0)
 
     def serve(self) -> None:
@@ -103,6 +105,7 @@ class Worker:
 
     def _load(self, load: Load) -> None:
         gc.disable()
+        self._defaults = load.defaults
         for entry in load.models:
             model = self._models[entry.name] = open_model(entry.model, entry.dtype, load.device, load.threads)
             warm(model)
@@ -163,19 +166,17 @@ class Worker:
     def _prepare(self, run: Run, data: bytes, dialect: Dialect) -> Plan:
         name, direction, settings, domain = run.order
         if run.kind == "score":
-            return prepare_scoring(self._models[name], direction, run.source, run.texts, settings.tokenized)
+            return prepare_scoring(
+                self._models[name], direction, run.item.source, run.texts, settings.tokenized
+            )
         lattices: dict[str, LatticeLike] = {
             "file": Payload(data, dialect, run.first_line),
             "lattice": partial(_arcs, data),
         }
-        return prepare(
-            self._models[name],
-            direction,
-            settings,
-            run.source,
-            lattices.get(run.kind),
-            domain and self._domain(domain),
-        )
+        setup = Setup(self._models[name], direction, settings, self._defaults)
+        if domain and run.kind == "free":
+            setup = setup._replace(domain=self._domain(domain), defaults=domain.settings.over(self._defaults))
+        return prepare(setup, run.item._replace(lattice=lattices.get(run.kind)))
 
     def _domain(self, wanted: DomainRef) -> "Domain":
         from latticemt.domains.domain import Domain

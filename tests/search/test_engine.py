@@ -28,9 +28,7 @@ class SmallDevice(TorchBackend):
 def on_a_small_device(tiny_folder):
     translator, device = Translator("none"), SmallDevice("float32", "cpu")
     device.spare_rows = 4
-    translator.model = loading.build(
-        "", *loading.read_pretrained(tiny_folder("t5")), device, "float32", "cpu"
-    )
+    translator.model = loading.build(tiny_folder("t5"), device, "float32", "cpu")
     translator.direction = translator.model.description.languages.direction("en", "de")
     return translator, device
 

@@ -17,6 +17,5 @@ BACKENDS = ["kernels", "torch", CUDA]
 def open_on(backend, folder, dtype):
     translator = Translator(folder, "en", "de", dtype=dtype, device="cuda" if backend == "cuda" else "cpu")
     if backend == "torch":
-        pretrained = loading.read_pretrained(folder)
-        translator.model = loading.build(folder, *pretrained, TorchBackend(dtype, "cpu"), dtype, "cpu")
+        translator.model = loading.build(folder, TorchBackend(dtype, "cpu"), dtype, "cpu")
     return translator

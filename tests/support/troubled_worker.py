@@ -12,7 +12,7 @@ _prepare, _run = worker.prepare, model._IndifferentScorer.run
 
 
 def prepare(*arguments):
-    match arguments[3].split():
+    match arguments[1].source.split():
         case ["crash"]:
             os._exit(70)
         case ["exhaust"]:

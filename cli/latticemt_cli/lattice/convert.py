@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from latticemt.errors import LatticeMTError, SettingsError
+from latticemt.saving import write_file
 from latticemt_cli.groups import option
 from latticemt_cli.lattice.inputs import Failures, File, Origin, readers
 from latticemt_cli.options import Formats
@@ -80,7 +81,7 @@ def convert(
         writing.write_lattices(prepared(preparer), None if out == "-" else out, to, **options)
     if write_symbols:
         rows = enumerate(sorted(words | {""}))
-        writing.write_file((f"{word or labels.EPSILON}\t{at}\n".encode() for at, word in rows), write_symbols)
+        write_file((f"{word or labels.EPSILON}\t{at}\n".encode() for at, word in rows), write_symbols)
     if tuned - {is_tuned := to in writing.TUNED_FORMATS}:
         old, new = (1, TUNED_WEIGHT) if is_tuned else (TUNED_WEIGHT, 1)
         complain(

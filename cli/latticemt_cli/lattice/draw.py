@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 from latticemt.errors import SettingsError
+from latticemt.saving import write_file
 from latticemt_cli.lattice.inputs import File, Origin, readers
-from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search, connected
+from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search
 
 
 class Picture(StrEnum):
@@ -40,7 +41,6 @@ def draw(
     """Draw one lattice with its own best path marked, and with --model or --server the model's too."""
     from latticemt.jobs.request import detokenize
     from latticemt.lattice.drawing import to_dot
-    from latticemt.lattice.writing import write_file
 
     suffix = Path(out or "").suffix.lower()
     if to is None and suffix not in ("", ".svg", ".dot", ".gv"):
@@ -50,16 +50,16 @@ def draw(
         raise SettingsError(f"{file or source} has no sentence {sentence}; --sentence counts from 1")
     line, reader = found
     lattice, translation = reader(), None
-    if search.prune is not None:
-        lattice = lattice.pruned(search.prune)
+    if search.given.prune is not None:
+        lattice = lattice.pruned(search.given.prune)
     if choice.domain and remote.server:
         raise SettingsError("a domain is drawn from its folder; use --model, not --server")
     if choice.model or remote.server:
         if line is None:
             raise SettingsError("a model needs the source sentences; give them with --source")
-        with connected(choice, machine, remote) as client:
+        with choice.connected(machine, remote) as client:
             given = None if choice.domain else reader.args[0]  # type: ignore[attr-defined]
-            translation = client.translate(line, given, **vars(choice), **vars(search)).text
+            translation = client.translate(line, given, **vars(choice), **vars(search.given)).text
         if search.tokenized:
             translation = detokenize(translation, choice.target_lang)
     picture = to_dot(lattice, line or "", translation, arcs).encode()

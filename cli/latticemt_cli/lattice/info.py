@@ -2,9 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -12,26 +11,12 @@ from latticemt_cli.lattice.inputs import Failures, File, Origin, Text, readers
 from latticemt_cli.options import Formats
 from latticemt_client.files import FileError, read_lines
 
-if TYPE_CHECKING:
-    from latticemt import Lattice
-
 _ROW = "{:>8}  {:>9}  {:>9}  {:>8}  {:>10}  {:>8}  {:>11}"
 _EXACT_DIGITS = 6
 
 
 def _paths(log10: float) -> str:
     return f"{10**log10:.0f}" if log10 < _EXACT_DIGITS else f"{10 ** (log10 % 1):.1f}e{log10 // 1:.0f}"
-
-
-def _finisher(text: Text, source: str | None, lattice: "Lattice") -> Callable[[Sequence[str]], str]:
-    from latticemt.models.languages import plain
-    from latticemt.text.escapes import unescape
-    from latticemt.text.spacing import Spacer
-
-    join = Spacer(plain(text.target_lang), source or "").join
-    if text.tokenized or lattice.verbatim:
-        return " ".join
-    return (lambda words: join(map(unescape, words))) if lattice.escaped else join
 
 
 def info(
@@ -51,7 +36,8 @@ def info(
     """Print each lattice's size, paths and density (its words for each word of its best path), and totals."""
     from latticemt.lattice.arrays import EMPTY
     from latticemt.lattice.measures import measure
-    from latticemt.lattice.oracle import oracle
+    from latticemt.lattice.oracle import finisher, oracle
+    from latticemt.models.languages import plain
 
     references = None if reference is None else list(read_lines(reference))
     failures, sums, count = Failures(), Counter[str](), 0
@@ -70,9 +56,9 @@ def info(
             print(json.dumps(fields) if as_json else _ROW.format(count, *row))
         if references is not None and count <= len(references):
             lattice = lattice or EMPTY
-            finish = _finisher(text, source, lattice)
+            finish = finisher(lattice, plain(text.target_lang), source or "", text.tokenized)
             texts["best_path_bleu"].append(finish(lattice.best_words()))
-            texts["oracle_bleu"].append(oracle(lattice, references[count - 1], finish))
+            texts["oracle_bleu"].append(oracle(lattice, [references[count - 1]], finish))
     totals: dict[str, Any] = {"lattices": count, "failed": failures.count}
     totals |= {name: sums[name] for name in ("empty", "states", "arcs")}
     totals["density"] = round(sums["words"] / max(1, sums["best_path_words"]), 1)

@@ -12,7 +12,7 @@ from latticemt_client.files.opening import (
     read_lines,
     unpack,
 )
-from latticemt_client.files.pairing import read_all, read_pairs
+from latticemt_client.files.pairing import pair_lines, read_all, read_pairs
 from latticemt_client.files.settling import settle
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "cut",
     "is_gzipped",
     "open_bytes",
+    "pair_lines",
     "read_all",
     "read_bytes",
     "read_lines",

@@ -1,6 +1,6 @@
 """Pairing source lines with their lattices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import repeat
 
 from latticemt_client.files.cutting import Payload, cut
@@ -36,12 +36,17 @@ def _has_arcs(payload: Payload) -> bool:
 def read_pairs(
     source: StrPath | None, lattices: StrPath | None = None, dialect: Dialect = UNSETTLED
 ) -> Iterator[tuple[str, Payload | None]]:
-    """Each line of `source` (None: standard input) with its lattice. An empty line needs none.
+    """Each line of `source` (None: standard input) with its lattice. An empty line needs none."""
+    return pair_lines(read_lines(source), name_of(source), lattices, dialect)
 
-    Sentence numbers may start anywhere, and then rise by one for each line. A `FileError` comes
-    at the first line where the two files part.
+
+def pair_lines(
+    lines: Iterable[str], source: str, lattices: StrPath | None, dialect: Dialect
+) -> Iterator[tuple[str, Payload | None]]:
+    """Sentence numbers may start anywhere, and then rise by one for each line of the file `source`.
+
+    A `FileError` comes at the first line where the two files part.
     """
-    lines = read_lines(source)
     if lattices is None:
         yield from ((line, None) for line in lines)
         return
@@ -67,12 +72,10 @@ def read_pairs(
             yield line, _blank(waiting, count - 1)
         elif waiting:
             raise FileError(
-                f"{name_of(lattices)} has no lattice for line {count} of {name_of(source)}: "
+                f"{name_of(lattices)} has no lattice for line {count} of {source}: "
                 f"its numbers skip to {waiting.number}; {remedy}"
             )
         else:
-            raise FileError(f"{name_of(lattices)} ends before line {count} of {name_of(source)}; {remedy}")
+            raise FileError(f"{name_of(lattices)} ends before line {count} of {source}; {remedy}")
     if waiting or next(payloads, None):
-        raise FileError(
-            f"{name_of(lattices)} has more lattices than the {count} lines of {name_of(source)}; {remedy}"
-        )
+        raise FileError(f"{name_of(lattices)} has more lattices than the {count} lines of {source}; {remedy}")

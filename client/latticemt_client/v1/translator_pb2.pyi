@@ -59,6 +59,8 @@ class _ErrorKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorKind.V
     """The item is past a limit of the model or the server."""
     ERROR_KIND_INTERNAL: _ErrorKind.ValueType  # 3
     """A fault of the server, or an item that stops every worker that runs it."""
+    ERROR_KIND_GUARANTEE: _ErrorKind.ValueType  # 4
+    """The source's tags are unbalanced, or no translation keeps its placeholders, tags and terms."""
 
 class ErrorKind(_ErrorKind, metaclass=_ErrorKindEnumTypeWrapper): ...
 
@@ -69,6 +71,8 @@ ERROR_KIND_LIMIT: ErrorKind.ValueType  # 2
 """The item is past a limit of the model or the server."""
 ERROR_KIND_INTERNAL: ErrorKind.ValueType  # 3
 """A fault of the server, or an item that stops every worker that runs it."""
+ERROR_KIND_GUARANTEE: ErrorKind.ValueType  # 4
+"""The source's tags are unbalanced, or no translation keeps its placeholders, tags and terms."""
 Global___ErrorKind: _TypeAlias = ErrorKind  # noqa: Y015
 
 @_typing.final
@@ -93,6 +97,8 @@ class Options(_message.Message):
     DIALECT_FIELD_NUMBER: _builtins.int
     DOMAIN_FIELD_NUMBER: _builtins.int
     FALLBACK_FIELD_NUMBER: _builtins.int
+    RESCORE_FIELD_NUMBER: _builtins.int
+    GLOSSARY_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """One of the server's models, by default its first. `none` gives the lattice's own best path."""
     source_lang: _builtins.str
@@ -120,9 +126,15 @@ class Options(_message.Message):
     """One of the server's domains. It builds the lattice of each item that has none, and knows its languages."""
     fallback: _builtins.bool
     """Let the model's own words in where the lattice is weak. By default, only with a domain."""
+    rescore: _builtins.int
+    """In place of a search, rank this many of the lattice's best texts by the model's score alone."""
     @_builtins.property
     def dialect(self) -> Global___Dialect:
         """For each `LatticeFile` that has none of its own."""
+
+    @_builtins.property
+    def glossary(self) -> Global___Glossary:
+        """Terms that the translations must use. For a source term, they override the domain's."""
 
     def __init__(
         self,
@@ -143,10 +155,12 @@ class Options(_message.Message):
         dialect: Global___Dialect | None = ...,
         domain: _builtins.str = ...,
         fallback: _builtins.bool | None = ...,
+        rescore: _builtins.int = ...,
+        glossary: Global___Glossary | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "fallback", b"fallback", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "nbest", b"nbest", "prune", b"prune"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "fallback", b"fallback", "glossary", b"glossary", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "nbest", b"nbest", "prune", b"prune"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "domain", b"domain", "fallback", b"fallback", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "model", b"model", "nbest", b"nbest", "preset", b"preset", "prune", b"prune", "recase", b"recase", "source_lang", b"source_lang", "target_lang", b"target_lang", "text_only", b"text_only", "tokenized", b"tokenized"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "domain", b"domain", "fallback", b"fallback", "glossary", b"glossary", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "model", b"model", "nbest", b"nbest", "preset", b"preset", "prune", b"prune", "recase", b"recase", "rescore", b"rescore", "source_lang", b"source_lang", "target_lang", b"target_lang", "text_only", b"text_only", "tokenized", b"tokenized"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__beam: _TypeAlias = _typing.Literal["beam"]  # noqa: Y015
     _WhichOneofArgType__beam: _TypeAlias = _typing.Literal["_beam", b"_beam"]  # noqa: Y015
@@ -178,6 +192,55 @@ class Options(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__prune) -> _WhichOneofReturnType__prune | None: ...
 
 Global___Options: _TypeAlias = Options  # noqa: Y015
+
+@_typing.final
+class Glossary(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TERMS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def terms(self) -> _containers.RepeatedCompositeFieldContainer[Global___Term]:
+        """Several with one source are alternatives, and the first is preferred."""
+
+    def __init__(
+        self,
+        *,
+        terms: _abc.Iterable[Global___Term] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["terms", b"terms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Glossary: _TypeAlias = Glossary  # noqa: Y015
+
+@_typing.final
+class Term(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    """Empty for a target that is forbidden everywhere."""
+    target: _builtins.str
+    kind: _builtins.str
+    """Empty: the target may be inflected or compounded. Or else `exact`, `keep` (not translated) or `forbidden`."""
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        target: _builtins.str = ...,
+        kind: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "source", b"source", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Term: _TypeAlias = Term  # noqa: Y015
 
 @_typing.final
 class Dialect(_message.Message):
@@ -250,24 +313,43 @@ class Item(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     FILE_FIELD_NUMBER: _builtins.int
     LATTICE_FIELD_NUMBER: _builtins.int
+    CONTEXT_FIELD_NUMBER: _builtins.int
+    FORM_FIELD_NUMBER: _builtins.int
+    REFERENCES_FIELD_NUMBER: _builtins.int
     source: _builtins.str
+    context: _builtins.str
+    """Such as a PO file's `msgctxt`. A domain's stored translation with the same one wins."""
+    form: _builtins.int
+    """For a plural message, which of the target language's forms is wanted."""
     @_builtins.property
     def file(self) -> Global___LatticeFile: ...
     @_builtins.property
     def lattice(self) -> Global___Lattice: ...
+    @_builtins.property
+    def references(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """If there are any, the answer is the oracle: the lattice's path that comes closest to them."""
+
     def __init__(
         self,
         *,
         source: _builtins.str = ...,
         file: Global___LatticeFile | None = ...,
         lattice: Global___Lattice | None = ...,
+        context: _builtins.str = ...,
+        form: _builtins.int | None = ...,
+        references: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "file", b"file", "lattice", b"lattice"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_form", b"_form", "alternatives", b"alternatives", "file", b"file", "form", b"form", "lattice", b"lattice"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "file", b"file", "lattice", b"lattice", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_form", b"_form", "alternatives", b"alternatives", "context", b"context", "file", b"file", "form", b"form", "lattice", b"lattice", "references", b"references", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__form: _TypeAlias = _typing.Literal["form"]  # noqa: Y015
+    _WhichOneofArgType__form: _TypeAlias = _typing.Literal["_form", b"_form"]  # noqa: Y015
     _WhichOneofReturnType_alternatives: _TypeAlias = _typing.Literal["file", "lattice"]  # noqa: Y015
     _WhichOneofArgType_alternatives: _TypeAlias = _typing.Literal["alternatives", b"alternatives"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__form) -> _WhichOneofReturnType__form | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType_alternatives) -> _WhichOneofReturnType_alternatives | None: ...
 
 Global___Item: _TypeAlias = Item  # noqa: Y015
@@ -375,6 +457,9 @@ class Result(_message.Message):
     SEARCH_SECONDS_FIELD_NUMBER: _builtins.int
     MATCH_FIELD_NUMBER: _builtins.int
     DOMAIN_VERSION_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    BROKEN_TERMS_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
     origin: Global___Origin.ValueType
     lattice_weight: _builtins.float
     """The weight that the search used."""
@@ -402,6 +487,18 @@ class Result(_message.Message):
 
     @_builtins.property
     def size_after(self) -> Global___LatticeSize: ...
+    @_builtins.property
+    def terms(self) -> _containers.RepeatedCompositeFieldContainer[Global___Term]:
+        """The glossary's entries that the best text uses."""
+
+    @_builtins.property
+    def broken_terms(self) -> _containers.RepeatedCompositeFieldContainer[Global___Term]:
+        """The entries that a stored translation breaks."""
+
+    @_builtins.property
+    def settings(self) -> Global___Settings:
+        """What the search along a lattice used: its weight, bonus, pruning, beam, margin and fallback."""
+
     def __init__(
         self,
         *,
@@ -418,10 +515,13 @@ class Result(_message.Message):
         search_seconds: _builtins.float = ...,
         match: _builtins.int | None = ...,
         domain_version: _builtins.str = ...,
+        terms: _abc.Iterable[Global___Term] | None = ...,
+        broken_terms: _abc.Iterable[Global___Term] | None = ...,
+        settings: Global___Settings | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "_match", b"_match", "error", b"error", "lattice_weight", b"lattice_weight", "match", b"match", "size_after", b"size_after", "size_before", b"size_before"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "_match", b"_match", "error", b"error", "lattice_weight", b"lattice_weight", "match", b"match", "settings", b"settings", "size_after", b"size_after", "size_before", b"size_before"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "_match", b"_match", "domain_version", b"domain_version", "error", b"error", "hypotheses", b"hypotheses", "lattice_weight", b"lattice_weight", "match", b"match", "origin", b"origin", "queue_seconds", b"queue_seconds", "read_seconds", b"read_seconds", "rows", b"rows", "search_seconds", b"search_seconds", "size_after", b"size_after", "size_before", b"size_before", "stacks", b"stacks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "_match", b"_match", "broken_terms", b"broken_terms", "domain_version", b"domain_version", "error", b"error", "hypotheses", b"hypotheses", "lattice_weight", b"lattice_weight", "match", b"match", "origin", b"origin", "queue_seconds", b"queue_seconds", "read_seconds", b"read_seconds", "rows", b"rows", "search_seconds", b"search_seconds", "settings", b"settings", "size_after", b"size_after", "size_before", b"size_before", "stacks", b"stacks", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__lattice_weight: _TypeAlias = _typing.Literal["lattice_weight"]  # noqa: Y015
     _WhichOneofArgType__lattice_weight: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight"]  # noqa: Y015
@@ -433,6 +533,65 @@ class Result(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__match) -> _WhichOneofReturnType__match | None: ...
 
 Global___Result: _TypeAlias = Result  # noqa: Y015
+
+@_typing.final
+class Settings(_message.Message):
+    """As in `Options`. With no bonus, the mean score of a token ranks."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LATTICE_WEIGHT_FIELD_NUMBER: _builtins.int
+    LENGTH_BONUS_FIELD_NUMBER: _builtins.int
+    PRUNE_FIELD_NUMBER: _builtins.int
+    BEAM_FIELD_NUMBER: _builtins.int
+    MARGIN_FIELD_NUMBER: _builtins.int
+    FALLBACK_FIELD_NUMBER: _builtins.int
+    lattice_weight: _builtins.float
+    length_bonus: _builtins.float
+    prune: _builtins.float
+    beam: _builtins.int
+    margin: _builtins.float
+    fallback: _builtins.bool
+    def __init__(
+        self,
+        *,
+        lattice_weight: _builtins.float | None = ...,
+        length_bonus: _builtins.float | None = ...,
+        prune: _builtins.float | None = ...,
+        beam: _builtins.int | None = ...,
+        margin: _builtins.float | None = ...,
+        fallback: _builtins.bool | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_prune", b"_prune", "beam", b"beam", "fallback", b"fallback", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "prune", b"prune"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_prune", b"_prune", "beam", b"beam", "fallback", b"fallback", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "prune", b"prune"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__beam: _TypeAlias = _typing.Literal["beam"]  # noqa: Y015
+    _WhichOneofArgType__beam: _TypeAlias = _typing.Literal["_beam", b"_beam"]  # noqa: Y015
+    _WhichOneofReturnType__fallback: _TypeAlias = _typing.Literal["fallback"]  # noqa: Y015
+    _WhichOneofArgType__fallback: _TypeAlias = _typing.Literal["_fallback", b"_fallback"]  # noqa: Y015
+    _WhichOneofReturnType__lattice_weight: _TypeAlias = _typing.Literal["lattice_weight"]  # noqa: Y015
+    _WhichOneofArgType__lattice_weight: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight"]  # noqa: Y015
+    _WhichOneofReturnType__length_bonus: _TypeAlias = _typing.Literal["length_bonus"]  # noqa: Y015
+    _WhichOneofArgType__length_bonus: _TypeAlias = _typing.Literal["_length_bonus", b"_length_bonus"]  # noqa: Y015
+    _WhichOneofReturnType__margin: _TypeAlias = _typing.Literal["margin"]  # noqa: Y015
+    _WhichOneofArgType__margin: _TypeAlias = _typing.Literal["_margin", b"_margin"]  # noqa: Y015
+    _WhichOneofReturnType__prune: _TypeAlias = _typing.Literal["prune"]  # noqa: Y015
+    _WhichOneofArgType__prune: _TypeAlias = _typing.Literal["_prune", b"_prune"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__beam) -> _WhichOneofReturnType__beam | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fallback) -> _WhichOneofReturnType__fallback | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lattice_weight) -> _WhichOneofReturnType__lattice_weight | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__length_bonus) -> _WhichOneofReturnType__length_bonus | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__margin) -> _WhichOneofReturnType__margin | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__prune) -> _WhichOneofReturnType__prune | None: ...
+
+Global___Settings: _TypeAlias = Settings  # noqa: Y015
 
 @_typing.final
 class Hypothesis(_message.Message):

@@ -10,13 +10,14 @@ from latticemt.domains.domain import Domain
 from latticemt.engine import Job
 from latticemt.errors import LimitError
 from latticemt.jobs.free import translate_freely
-from latticemt.jobs.lattice import sized, translate_lattice
+from latticemt.jobs.lattice import LatticeJob, sized
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.phrases.copies import keeps_copies
 from latticemt.phrases.system import Problem
 from latticemt.phrases.tokens import bare, tokenize
 from latticemt.results import Hypothesis, Result
+from latticemt.search.defaults import in_place_of_a_lattice
 from latticemt.settings import Settings
 from latticemt.text.sentences import split_sentences
 
@@ -30,7 +31,7 @@ _WHOLE_CHARACTERS = 350
 
 
 def translate_in_domain(
-    model: Model, direction: Direction, settings: Settings, segment: str, domain: Domain
+    model: Model, direction: Direction, settings: Settings, segment: str, domain: Domain, job: LatticeJob
 ) -> Job:
     manifest = domain.manifest
     parts, gaps = [segment.strip()], [segment[: -len(segment.lstrip())], segment[len(segment.rstrip()) :]]
@@ -40,11 +41,13 @@ def translate_in_domain(
     results = []
     for part in parts:
         with model.encoding_once() as once:
-            results.append((yield from _sentence(once, direction, settings, part, domain)))
+            results.append((yield from _sentence(once, direction, settings, part, domain, job)))
     return replace(_combined(results, gaps, settings.nbest), domain_version=manifest.version)
 
 
-def _sentence(model: Model, direction: Direction, settings: Settings, source: str, domain: Domain) -> Job:
+def _sentence(
+    model: Model, direction: Direction, settings: Settings, source: str, domain: Domain, job: LatticeJob
+) -> Job:
     if not settings.preset and (stored := domain.memory.translation(source)) is not None:
         return Result([Hypothesis(stored)], "memory", match=100)
     if not tokenize(source):
@@ -53,12 +56,12 @@ def _sentence(model: Model, direction: Direction, settings: Settings, source: st
     problem = Problem(domain.system, source)
     match, seconds = min(99, int(100 * problem.match)), time.perf_counter() - started
     draft, trust = "", 1.0
-    wanted = model.is_neural and (not settings.preset if settings.fallback is None else settings.fallback)
+    wanted = model.is_neural and settings.fallback is not False
     if wanted and problem.has_words and not (problem.knows_all and problem.best_likeness > _CLOSE_MATCH):
         is_foreign = problem.familiarity < _FOREIGN
         own = Settings(beam=None if problem.familiarity < _UNFAMILIAR else 1, text_only=True)
         if is_foreign:
-            own, trust = replace(settings, length_bonus=None), _FOREIGN_TRUST
+            own, trust = in_place_of_a_lattice(settings), _FOREIGN_TRUST
         try:
             free = yield from translate_freely(model, direction, own, source)
         except LimitError:  # it ran on and on; the lattice cannot
@@ -72,13 +75,11 @@ def _sentence(model: Model, direction: Direction, settings: Settings, source: st
     lattice, drafted = problem.lattice(draft, trust)
     lattice, result = sized(lattice, settings.prune)
     result.match, result.read_seconds = match, seconds + time.perf_counter() - started
-    defaults = {name: getattr(domain.manifest, name) for name in ("lattice_weight", "length_bonus", "margin")}
-    settled = replace(
-        settings,
-        tokenized=False,
-        **{name: value for name, value in defaults.items() if getattr(settings, name) is None},
+    own = Settings(
+        fallback=True,
+        **{name: getattr(domain.manifest, name) for name in ("lattice_weight", "length_bonus", "margin")},
     )
-    yield from translate_lattice(model, direction, settled, source, lattice, result)
+    yield from job(model, direction, replace(settings.over(own), tokenized=False), source, lattice, result)
     if drafted.intersection(bare(token).lower() for token in tokenize(result.text)):
         result.origin = "model" if result.text == draft else "mixed"
     return result

@@ -1,5 +1,6 @@
 """A supplied lattice, or else the model alone if it finds the lattice's best text far worse than its own."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from latticemt.engine import Job
@@ -10,10 +11,8 @@ from latticemt.lattice.arrays import Lattice
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.results import Hypothesis, Result
-from latticemt.settings import Settings
-
-GAP = 1.8
-"""In mean log-probability a token. The model runs alone only if the lattice's text lies so far below 0."""
+from latticemt.search.defaults import in_place_of_a_lattice
+from latticemt.settings import FALLBACK_GAP, Settings
 
 
 def _mean(result: Result) -> float:
@@ -26,16 +25,15 @@ def translate_with_fallback(
     model: Model, direction: Direction, settings: Settings, source: str, lattice: Lattice, result: Result
 ) -> Job:
     scored = replace(settings, text_only=False)
-    result = yield from translate_lattice(model, direction, scored, source, lattice, result)
-    if _mean(result) < -GAP:
-        try:
-            free = yield from translate_freely(model, direction, replace(scored, length_bonus=None), source)
-        except LimitError:
-            free = result
-        if _mean(free) > _mean(result) + GAP:
-            result = replace(
-                result, hypotheses=free.hypotheses, stacks=free.stacks, origin="model", lattice_weight=None
-            )
+    with model.encoding_once() as once:
+        free = result = yield from translate_lattice(once, direction, scored, source, lattice, result)
+        if _mean(result) < -FALLBACK_GAP:
+            with suppress(LimitError):
+                free = yield from translate_freely(once, direction, in_place_of_a_lattice(scored), source)
+    if _mean(free) > _mean(result) + FALLBACK_GAP:
+        result = replace(
+            result, hypotheses=free.hypotheses, stacks=free.stacks, origin="model", lattice_weight=None
+        )
     if settings.text_only:
         result = replace(result, hypotheses=[Hypothesis(each.text) for each in result.hypotheses], stacks=[])
     return result

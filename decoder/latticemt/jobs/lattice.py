@@ -1,6 +1,9 @@
 """Finding a sentence's best paths through its lattice."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeAlias
 
 from latticemt.engine import Job
 from latticemt.jobs.recasing import recaser_for
@@ -15,18 +18,32 @@ from latticemt.search.units import UnitGraph
 from latticemt.settings import Settings
 from latticemt.text.spacing import Spacer
 
+LatticeJob: TypeAlias = Callable[[Model, Direction, Settings, str, Lattice, Result], Job]
+
+
+_UNNARROWED = Settings(prune=math.inf, fallback=False)
+
 
 def sized(lattice: Lattice, prune: float | None) -> tuple[Lattice, Result]:
     """The pruned lattice, and the start of its result."""
-    pruned = lattice if prune is None else lattice.pruned(prune)
+    pruned = lattice if prune is None or prune == math.inf else lattice.pruned(prune)
     before, after = (LatticeSize(each.state_count, each.arc_count) for each in (lattice, pruned))
     return pruned, Result(origin="lattice", size_before=before, size_after=after)
 
 
 def translate_lattice(
-    model: Model, direction: Direction, settings: Settings, source: str, lattice: Lattice, result: Result
+    model: Model,
+    direction: Direction,
+    settings: Settings,
+    source: str,
+    lattice: Lattice,
+    result: Result,
+    scouts: int = 0,
 ) -> Job:
-    """Complete `result` with the translations of `source`."""
+    """Complete `result` with the translations of `source`.
+
+    With `scouts`, a search with that beam goes first, and the next drops what cannot beat its text.
+    """
     vocabulary = model.target_vocabulary
     if model.is_neural:
         recaser = recaser_for(lattice, source, direction.target, settings.recase)
@@ -37,8 +54,15 @@ def translate_lattice(
     for slack in defaults.slacks(policy, model.is_neural):
         graph = UnitGraph(lattice, spacer, vocabulary.encode_unit, slack, recaser)
         paths = LatticePaths(graph, vocabulary.end, slack, policy.nbest, settings.tokenized)
-        search = Search(model, model.source(source, direction), direction.start, paths, policy)
-        yield [search]
+        passes = (
+            [replace(policy, beam=beam, exact=True) for beam in (scouts, policy.beam)] if scouts else [policy]
+        )
+        found: list[Found] = []
+        for each in passes:
+            search = Search(model, model.source(source, direction), direction.start, paths, each)
+            search.found = found
+            yield [search]
+            found = search.found
         full = len(search.found) == policy.nbest
         if slack == math.inf or (full and (model.is_neural or search.found[-1].loss <= slack + 1e-9)):
             break
@@ -51,4 +75,6 @@ def translate_lattice(
 
     result.hypotheses = [hypothesis(found) for found in search.found]
     result.stacks, result.lattice_weight = search.stacks, policy.lattice_weight
+    used = {name: getattr(policy, name) for name in ("lattice_weight", "length_bonus", "beam", "margin")}
+    result.settings = replace(settings, **used).over(_UNNARROWED).tuned()
     return result

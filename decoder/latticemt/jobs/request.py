@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from latticemt.engine import Job, Plan
 from latticemt.errors import LatticeError, LimitError
 from latticemt.jobs.fallback import translate_with_fallback
 from latticemt.jobs.free import translate_freely
-from latticemt.jobs.lattice import sized, translate_lattice
+from latticemt.jobs.judging import find_oracle, rescore
+from latticemt.jobs.lattice import LatticeJob, sized, translate_lattice
 from latticemt.jobs.scoring import score_texts
 from latticemt.lattice.arrays import Lattice
 from latticemt.lattice.reading import parse
@@ -19,10 +21,11 @@ from latticemt.models.description import check_scores
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.results import Hypothesis, Result
-from latticemt.settings import Settings
+from latticemt.settings import UNSET, Settings
 from latticemt.text.escapes import unescape
 from latticemt.text.spacing import Spacer
 from latticemt_client.files import Payload
+from latticemt_client.items import Item
 
 if TYPE_CHECKING:
     from latticemt.domains.domain import Domain
@@ -42,31 +45,43 @@ def detokenize(text: str, language: str, source: str = "") -> str:
     return Spacer(language, source).join(map(unescape, text.split()))
 
 
-def prepare(
-    model: Model,
-    direction: Direction,
-    settings: Settings,
-    source: str,
-    given: LatticeLike | None,
-    domain: "Domain | None" = None,
-) -> Plan:
-    """Read and prune the lattice, which any thread may do, and return the plan that translates `source`."""
+class Setup(NamedTuple):
+    """What holds for many items."""
+
+    model: Model
+    direction: Direction
+    settings: Settings
+    defaults: Settings = UNSET
+    """For a search along a lattice, the domain's or a supplied one."""
+    domain: "Domain | None" = None
+
+
+def prepare(setup: Setup, item: Item) -> Plan:
+    """Read and prune the lattice, which any thread may do, and return the plan that translates `item`."""
+    model, direction, source, given = setup.model, setup.direction, item.source, item.lattice
     _check_length(source, "source")
+    _check_length("".join(item.references), "reference")
     if not source.strip():
         return _empty
-    if settings.tokenized:
+    if setup.settings.tokenized:
         source = detokenize(source, direction.source)
-    settings = settings.with_preset()
-    if given is None and domain is not None:
+    if given is None and setup.domain is None:
+        if not model.is_neural or setup.settings.rescore or item.references:
+            raise LatticeError(
+                "the model 'none', rescoring and the oracle only pick among a lattice's paths; "
+                "give one, a domain, or another model"
+            )
+        return partial(translate_freely, model, direction, setup.settings.over(UNSET), source)
+    settings = setup.settings.over(setup.defaults)
+    job: LatticeJob = translate_lattice
+    if item.references:
+        job, settings = partial(find_oracle, item.references), replace(settings, fallback=False)
+    elif settings.rescore and model.is_neural:
+        job, settings = rescore, replace(settings, fallback=False)
+    if given is None and setup.domain is not None:
         from latticemt.jobs.domain import translate_in_domain
 
-        return partial(translate_in_domain, model, direction, settings, source, domain)
-    if given is None:
-        if not model.is_neural:
-            raise LatticeError(
-                "the model 'none' only picks a lattice's best path; give one, a domain, or another model"
-            )
-        return partial(translate_freely, model, direction, settings, source)
+        return partial(translate_in_domain, model, direction, settings, source, setup.domain, job)
     started = time.perf_counter()
     lattice = given if isinstance(given, Lattice) else given() if callable(given) else parse(given)
     lattice = plain(lattice)
@@ -79,7 +94,8 @@ def prepare(
         )
     lattice, result = sized(lattice, settings.prune)
     result.read_seconds = time.perf_counter() - started
-    job = translate_with_fallback if settings.fallback and model.is_neural else translate_lattice
+    if settings.fallback and model.is_neural:
+        job = translate_with_fallback
     return partial(job, model, direction, settings, source.strip(), lattice, result)
 
 

@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING
 
 from latticemt.engine import Engine
-from latticemt.jobs.request import prepare
+from latticemt.jobs.request import Setup, prepare
 from latticemt.models.model import Model
 from latticemt.settings import Settings
 from latticemt.text.sentences import split_sentences
+from latticemt_client.items import Item
 
 if TYPE_CHECKING:
     from latticemt.domains.domain import Domain
@@ -20,13 +21,13 @@ _GRAPH = b"".join(
 def warm(model: Model, domain: "Domain | None" = None) -> None:
     engine: Engine[int] = Engine(model.scorer)
     direction = model.description.languages.any_direction()
-    engine.add(0, prepare(model, direction, Settings(prune=1), "A", _GRAPH))
+    engine.add(0, prepare(Setup(model, direction, Settings(prune=1)), Item("A", _GRAPH)))
     if model.is_neural:
         split_sentences("Dr. A came. B left.", direction.source)
     if domain:
         from latticemt.phrases.system import Problem
 
-        engine.add(1, prepare(model, direction, Settings(fallback=False), "a b", None, domain))
+        engine.add(1, prepare(Setup(model, direction, Settings(fallback=False), domain=domain), Item("a b")))
         Problem(domain.system, "a b").lattice("c d")
     while engine:
         for outcome in engine.step().values():

@@ -12,6 +12,7 @@ from latticemt.lattice.arrays import Lattice
 from latticemt.lattice.graph import Indices, Scores
 from latticemt.lattice.phrases import phrases
 from latticemt.text.escapes import unescape
+from latticemt.text.spacing import GLUE, Spacer
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _BITS, _ORDER, _KEPT = 15, 4, 8
@@ -72,30 +73,40 @@ def _closest(
     return arcs[::-1]
 
 
-def oracle(lattice: Lattice, reference: str, finish: Callable[[Sequence[str]], str]) -> str:
-    """A path of high BLEU, as text that `finish` makes of its words. The true best may be a little higher."""
-    from sacrebleu import sentence_bleu
+def finisher(lattice: Lattice, language: str, source: str, tokenized: bool) -> Callable[[Sequence[str]], str]:
+    """The call that makes a text of a path's words."""
+    if lattice.glued:
+        return lambda words: " ".join(words).replace(" " + GLUE, "")
+    if tokenized or lattice.verbatim:
+        return " ".join
+    join = Spacer(language, source).join
+    return (lambda words: join(map(unescape, words))) if lattice.escaped else join
 
-    wanted = _TOKEN.findall(unescape(reference).replace("@-@", "-"))[: (1 << _BITS) - 1]
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(unescape(text).replace("@-@", "-").replace(GLUE, ""))
+
+
+def oracle(lattice: Lattice, references: Sequence[str], finish: Callable[[Sequence[str]], str]) -> str:
+    """A path of high BLEU, as text that `finish` makes of its words. The true best may be a little higher."""
+    from sacrebleu import BLEU
+
+    # No token is empty, and so no n-gram spans two references.
+    wanted = [token for each in references for token in (*_tokens(each), "")][: (1 << _BITS) - 1]
     ids = {token: number for number, token in enumerate(wanted, 1)}
 
     @cache
     def encode(phrase: str) -> list[int]:
-        return [ids.get(token, 0) for token in _TOKEN.findall(unescape(phrase).replace("@-@", "-"))]
+        return [ids.get(token, 0) for token in _tokens(phrase)]
 
     encoded = list(map(encode, phrases(lattice)))
     starts, tokens = np.cumsum([0, *map(len, encoded)]), np.fromiter(chain.from_iterable(encoded), np.int64)
-    arrays = (
-        lattice.offsets,
-        lattice.targets,
-        lattice.finals,
-        starts,
-        tokens,
-        np.array([ids[each] for each in wanted], np.int64),
-    )
+    reference = np.array([ids[each] for each in wanted], np.int64)
+    arrays = lattice.offsets, lattice.targets, lattice.finals, starts, tokens, reference
     paths = (_closest(*arrays, cost) for cost in _WORD_COSTS)
     texts = [
         finish(lattice.best_words()),
         *(finish([word for arc in arcs for word in lattice.words(arc)]) for arcs in paths),
     ]
-    return max(dict.fromkeys(texts), key=lambda text: sentence_bleu(text, [reference]).score)
+    bleu = BLEU(effective_order=True)
+    return max(dict.fromkeys(texts), key=lambda text: bleu.sentence_score(text, references).score)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from latticemt.lattice.arrays import Lattice
 
 _Trail: TypeAlias = "tuple[int, _Trail] | None"
@@ -46,3 +48,17 @@ def best_paths(lattice: Lattice, most: int) -> Iterator[Path]:
                 longer = hash((longer, word))
             more = loss + lattice.losses.item(arc)
             heapq.heappush(heap, (more, next(serial), lattice.targets.item(arc), longer, (arc, trail)))
+
+
+def tree_of_best(lattice: Lattice, most: int) -> Lattice:
+    """A lattice of just those paths."""
+    states: dict[tuple[int, int], int] = {}
+    ends: dict[int, float] = {}
+    for path in best_paths(lattice, most):
+        state = 0
+        for arc in path.arcs:
+            state = states.setdefault((state, arc), len(states) + 1)
+        ends[state] = lattice.finals[lattice.targets[path.arcs[-1]] if path.arcs else 0]
+    sources, arcs = np.array(list(states), np.int64).reshape(-1, 2).T.copy()
+    columns = sources, np.arange(1, len(arcs) + 1), lattice.scores[arcs], lattice.text, lattice.spans[arcs]
+    return lattice.with_arcs(*columns, np.array(list(ends)), np.array(list(ends.values())))

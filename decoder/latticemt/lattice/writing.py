@@ -1,19 +1,14 @@
 """From lattices to files. An output appears whole, or not at all."""
 
-import gzip
 import os
-import sys
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from latticemt.errors import SettingsError, quote
 from latticemt.lattice.arrays import Lattice
 from latticemt.lattice.reading import module_of
+from latticemt.saving import replacing, write_file
 from latticemt_client.files import FORMATS, StrPath
 
 WRITTEN_FORMATS = tuple(name for name in FORMATS if name != "alternatives")
@@ -35,32 +30,6 @@ def serialize(lattice: Lattice, format: str, number: int = 0, **options: int) ->
     return b"".join(parts) if format.lower() == "fst" else "".join(parts).encode()
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """A name beside `path`, which takes its place if all goes well."""
-    try:
-        folder = tempfile.TemporaryDirectory(prefix=".latticemt-", dir=path.parent)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    with folder:
-        yield Path(folder.name, path.name)
-        Path(folder.name, path.name).replace(path)
-
-
-def write_file(parts: Iterable[bytes], path: StrPath | None) -> None:
-    """None is standard output. A name that ends in `.gz` is gzipped."""
-    if path is None:
-        sys.stdout.buffer.writelines(parts)
-        sys.stdout.buffer.flush()
-    elif Path(path).exists() and not Path(path).is_file():  # a pipe or a device is never replaced
-        with open(path, "wb") as file:
-            file.writelines(parts)
-    else:
-        opener: Any = partial(gzip.open, compresslevel=6) if Path(path).suffix == ".gz" else open
-        with _replacing(Path(path).resolve()) as draft, opener(draft, "wb") as file:
-            file.writelines(parts)
-
-
 def write_lattices(lattices: Iterable[Lattice], path: StrPath | None, format: str, **options: int) -> None:
     """Where a format holds one lattice a file and there are more, `path` becomes a numbered folder."""
     format = check_format(format)
@@ -72,7 +41,7 @@ def write_lattices(lattices: Iterable[Lattice], path: StrPath | None, format: st
         return
     if path is None or (Path(path).exists() and (not is_folder or any(Path(path).iterdir()))):
         raise SettingsError(f"{format} takes a file for each sentence; name a new or empty folder with --out")
-    with _replacing(Path(path).resolve()) as draft:
+    with replacing(Path(path).resolve()) as draft:
         draft.mkdir()
         for number, part in enumerate(chain(first, parts)):
             (draft / f"{number}.{_ONE_A_FILE[format]}").write_bytes(part)

@@ -1,14 +1,12 @@
 """Which file is read and which is written, and writing it whole or not at all."""
 
-import gzip
 import os
 import re
-import shutil
-import tempfile
 from pathlib import Path
 
 from latticemt.memories import units
 from latticemt.memories.reading import files_in, suffix_of
+from latticemt.saving import write_file
 from latticemt_client.files import FileError, StrPath, open_bytes
 
 PO_SUFFIXES = (".po", ".pot")
@@ -75,16 +73,8 @@ def check_writable(path: Path) -> None:
 
 def write(path: Path, data: bytes) -> None:
     """A link stays a link, and a file keeps its permissions."""
-    real = path.resolve()
     try:
-        real.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".latticemt-", dir=real.parent) as folder:
-            with (new := Path(folder, real.name)).open("wb") as file:
-                file.write(gzip.compress(data, mtime=0) if path.suffix.lower() == ".gz" else data)
-                file.flush()
-                os.fsync(file.fileno())
-            if real.exists():
-                shutil.copymode(real, new)
-            new.replace(real)
+        path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        write_file([data], path)
     except OSError as error:
         raise FileError(f"cannot write {path}: {error.strerror or error}") from error

@@ -5,6 +5,8 @@ import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +21,13 @@ from latticemt.models.conversion import Converter
 from latticemt.models.cpu.backend import CpuBackend
 from latticemt.models.cpu.simd import FAST_INT8
 from latticemt.models.description import Description
+from latticemt.models.ensembles import members_of, shared_languages
 from latticemt.models.families import FAMILIES
 from latticemt.models.languages import languages_of
 from latticemt.models.model import Model
-from latticemt.models.scorer import NetworkScorer
+from latticemt.models.scorer import NetworkScorer, Voice
 from latticemt.models.torch_backend import TorchBackend
-from latticemt.models.vocabulary import vocabularies
+from latticemt.models.vocabulary import Vocabulary, vocabularies
 
 _T5_TOKENS = 512
 
@@ -109,26 +112,39 @@ def read_pretrained(name: str) -> tuple[Any, Any]:
         ) from error
 
 
-def build(name: str, pretrained: Any, tokenizer: Any, backend: Backend, dtype: str, device: str) -> Model:
-    """A `Model` on `backend`, which keeps no reference to the transformers objects."""
-    config = pretrained.config
-    max_tokens = getattr(config, "max_position_embeddings", None) or getattr(
-        config, "n_positions", _T5_TOKENS
+def build(name: str, backend: Backend, dtype: str, device: str) -> Model:
+    """A model or an ensemble on `backend`, with no reference to the transformers objects."""
+    voices, descriptions = list[Voice](), list[Description]()
+    for member in members_of(name):
+        pretrained, tokenizer = read_pretrained(member.name)
+        config = pretrained.config
+        max_tokens = getattr(config, "max_position_embeddings", None) or getattr(
+            config, "n_positions", _T5_TOKENS
+        )
+        languages = languages_of(config, tokenizer)
+        own = vocabularies(tokenizer, languages.tokens())
+        if not voices:
+            sides = own
+        elif not all(map(Vocabulary.equals, sides, own)):
+            raise ModelError(
+                f"the models of {name!r} have other vocabularies; join only those that share one"
+            )
+        network = Converter(pretrained, backend, max_tokens).network()
+        voices.append(Voice(network, own[1].writable(pretrained.lm_head.out_features), member.weight))
+        descriptions.append(Description(name, config.model_type, dtype, device, max_tokens, languages))
+        del pretrained
+    description = replace(
+        min(descriptions, key=attrgetter("max_tokens")),
+        languages=shared_languages(name, [each.languages for each in descriptions]),
     )
-    languages = languages_of(config, tokenizer)
-    source, target = vocabularies(tokenizer, languages.tokens())
-    network = Converter(pretrained, backend, max_tokens).network()
-    scorer = NetworkScorer(network, target.writable(pretrained.lm_head.out_features))
-    return Model(
-        Description(name, config.model_type, dtype, device, max_tokens, languages), scorer, source, target
-    )
+    return Model(description, NetworkScorer(voices), *sides)
 
 
 def load(name: str, dtype: str, device: str, threads: int) -> Model:
     device = choose_device(device)
     dtype = _choose_dtype(dtype, device)
     backend = CpuBackend(dtype, threads) if device == "cpu" else TorchBackend(dtype, device)
-    model = build(name, *read_pretrained(name), backend, dtype, device)
+    model = build(name, backend, dtype, device)
     gc.collect()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)  # glibc would keep the freed float32 weights

@@ -1,13 +1,14 @@
 """The incremental scorer: it turns rows into arrays, and keeps the tree of attention state."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from latticemt.jit import exact
-from latticemt.models.backend import Array, Ints, Questions, Reach
+from latticemt.models.backend import Answers, Array, Ints, Questions, Reach
 from latticemt.models.network import Network
 from latticemt.models.rows import Row, Source
 
@@ -33,12 +34,20 @@ def _ints(values: Sequence[int]) -> Ints:
     return np.array(values, np.int32)
 
 
-class NetworkScorer:
-    """A `Scorer` over a `Network`. Only `allowed` tokens are offered as a row's likeliest."""
+class Voice(NamedTuple):
+    network: Network
+    allowed: NDArray[np.bool_]
+    """Only these tokens are offered as a row's likeliest."""
+    weight: float
 
-    def __init__(self, network: Network, allowed: NDArray[np.bool_]) -> None:
-        self._network, self._backend = network, network.backend
-        self._allowed, self._most_top = self._backend.array(allowed), int(allowed.sum())
+
+class NetworkScorer:
+    """A `Scorer` over networks on one backend. A score is the weighted sum of their log-probabilities."""
+
+    def __init__(self, voices: Sequence[Voice]) -> None:
+        self._voices, self._backend = voices, voices[0].network.backend
+        self._allowed = [self._backend.array(each.allowed) for each in voices]
+        self._most_top = min(int(each.allowed.sum()) for each in voices)
         self.spare_rows, self.batch_rows = self._backend.spare_rows, self._backend.batch_rows
         self.device_bytes = self._backend.device_bytes
         self._reset()
@@ -72,16 +81,18 @@ class NetworkScorer:
     def _reset(self) -> None:
         self._parents = np.empty(0, np.int32)
         self._free: list[int] = []
-        self._memories: list[Array] = []
+        self._memories: list[list[Array]] = [[] for _ in self._voices]
         self._grow(_FIRST_SLOTS)
 
     def _grow(self, size: int) -> None:
-        decoder, old = self._network.decoder, len(self._parents)
-        for layer in range(len(decoder.layers)):
-            memory = self._backend.memory(size, 2 * decoder.heads * decoder.head_size)
-            if old:
-                memory[:old] = self._memories[layer][:old]
-            self._memories[layer : layer + 1] = [memory]
+        old = len(self._parents)
+        for voice, memories in zip(self._voices, self._memories, strict=True):
+            decoder = voice.network.decoder
+            for layer in range(len(decoder.layers)):
+                memory = self._backend.memory(size, 2 * decoder.heads * decoder.head_size)
+                if old:
+                    memory[:old] = memories[layer][:old]
+                memories[layer : layer + 1] = [memory]
         self._parents = np.resize(self._parents, size)
         self._free[:0] = range(size - 1, old - 1, -1)
 
@@ -105,7 +116,8 @@ class NetworkScorer:
         reach = self._reach(places - 1, ends - 1, counts, places - (ends - counts))
         tokens = _ints([token for source in sources for token in source.tokens])
         slots = _ints([slot for source in sources for slot in source.slots])
-        self._network.encode(self._backend.array(tokens), reach, self._backend.array(slots), self._memories)
+        for voice, memories in zip(self._voices, self._memories, strict=True):
+            voice.network.encode(self._backend.array(tokens), reach, self._backend.array(slots), memories)
 
     def _decode(self, rows: Sequence[Row]) -> None:
         for row, slot in zip(rows, self._take(len(rows)), strict=True):
@@ -127,18 +139,20 @@ class NetworkScorer:
         ).T.copy()
         self._parents[slots] = parents
         asking = [row for row in rows if row.normalized or row.candidates]
-        states = self._network.decode(
+        inputs = (
             self._backend.array(tokens),
             self._reach(self._parents, slots, positions + 1, positions),
             self._reach(self._parents, last_source, source_length, positions),
             self._backend.array(slots),
-            self._memories,
-            max(1, len(asking)),
         )
+        states = [
+            voice.network.decode(*inputs, memories, max(1, len(asking)))
+            for voice, memories in zip(self._voices, self._memories, strict=True)
+        ]
         if asking:
             self._answer(asking, states)
 
-    def _answer(self, rows: Sequence[Row], states: Array) -> None:
+    def _answer(self, rows: Sequence[Row], states: Sequence[Array]) -> None:
         counts = [len(row.candidates) for row in rows]
         questions = Questions(
             rows=np.arange(len(rows), dtype=np.int32).repeat(counts),
@@ -147,7 +161,8 @@ class NetworkScorer:
             ranked=sum(row.top > 0 for row in rows),
             top=min(self._most_top, max(row.top for row in rows)),
         )
-        answers = self._backend.answer(states, self._network.head, self._allowed, questions)
+        own = self._ask(states, questions)
+        answers = own[0] if len(own) == 1 else self._combined(own, states, questions)
         log_sums = np.zeros(len(rows))
         log_sums[: questions.normalized] = answers.log_sums
         scores = (answers.logits - log_sums[questions.rows]).tolist()
@@ -158,3 +173,32 @@ class NetworkScorer:
         top_scores = (answers.top_logits - log_sums[: questions.ranked, None]).tolist()
         for row, tokens, values in zip(rows, answers.top_tokens.tolist(), top_scores, strict=False):
             row.likeliest = list(zip(tokens[: row.top], values, strict=False))
+
+    def _ask(self, states: Sequence[Array], questions: Questions) -> list[Answers]:
+        return [
+            self._backend.answer(own, voice.network.head, allowed, questions)
+            for own, voice, allowed in zip(states, self._voices, self._allowed, strict=True)
+        ]
+
+    def _combined(self, own: Sequence[Answers], states: Sequence[Array], questions: Questions) -> Answers:
+        """The likeliest tokens are the best of those that any one network finds likeliest."""
+
+        def mean(parts: Iterable[Any]) -> Any:
+            return sum(voice.weight * part for voice, part in zip(self._voices, parts, strict=True))
+
+        tokens = np.sort(np.concatenate([each.top_tokens for each in own], 1))
+        logits = np.zeros(tokens.shape, np.float32)
+        if tokens.size:
+            rows = np.arange(len(tokens), dtype=np.int32).repeat(tokens.shape[1])
+            again = self._ask(
+                [each[: len(tokens)] for each in states], Questions(rows, tokens.ravel(), 0, 0, 0)
+            )
+            logits = mean(each.logits for each in again).reshape(tokens.shape)
+            logits[:, 1:][tokens[:, 1:] == tokens[:, :-1]] = -np.inf
+        order = np.argsort(-logits, kind="stable")[:, : questions.top]
+        return Answers(
+            mean(each.logits for each in own),
+            mean(each.log_sums for each in own),
+            np.take_along_axis(tokens, order, 1),
+            np.take_along_axis(logits, order, 1),
+        )

@@ -5,13 +5,10 @@ from typing import TypeVar
 
 from latticemt.lattice.arrays import Lattice
 from latticemt.search.policy import Policy
-from latticemt.settings import Settings
+from latticemt.settings import BEAM, LENGTH_BONUS, MARGIN, Settings
 
-BEAM = 4
-MARGIN = 6.0
 FREE_MARGIN = 6.0
 TUNED_WEIGHT = 8.0
-LENGTH_BONUS = 1.5
 UNKNOWN_FLOOR = -3.0
 FEW_TEXTS = 64
 """A lattice with no more texts than this is scored in full."""
@@ -63,6 +60,11 @@ def for_free_text(settings: Settings) -> Policy:
         length_bonus=settings.length_bonus,
         exact=not settings.text_only,
     )
+
+
+def in_place_of_a_lattice(settings: Settings) -> Settings:
+    """For the model alone. What suits a lattice would be too narrow, and its bonus has nothing to balance."""
+    return Settings(beam=max(BEAM, settings.beam or 0), nbest=settings.nbest, text_only=settings.text_only)
 
 
 def slacks(policy: Policy, is_neural: bool) -> list[float]:

@@ -1,0 +1,123 @@
+"""What `evaluate` and `tune` share: the set, its lattices or domains, and the output."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+import typer
+
+from latticemt.errors import SettingsError, quote
+from latticemt.saving import write_file
+from latticemt_cli.groups import option
+from latticemt_cli.options import Formats, Machine, Remote, connected
+from latticemt_cli.output import progress
+
+if TYPE_CHECKING:
+    from latticemt.evaluation.running import Runner
+    from latticemt.evaluation.scoring import Metrics
+    from latticemt.evaluation.sets import Candidates
+
+References: TypeAlias = Annotated[
+    list[str], typer.Option(help="The right translations, one a line. Repeat it for more.", metavar="FILE")
+]
+Source: TypeAlias = Annotated[str, typer.Option(help="One sentence a line.", metavar="FILE")]
+Json: TypeAlias = Annotated[
+    str | None, typer.Option("--json", help="Write all results as JSON.", metavar="FILE")
+]
+
+
+@dataclass(frozen=True)
+class Text:
+    """Text and scores."""
+
+    source_lang: str = option("", "Such as en.")
+    target_lang: str = option("", "Such as de.")
+    tokenized: bool = option(False, "The source and the references are Moses-tokenized.", "--tokenized")
+    lowercase: bool = option(False, "Score without regard to case.", "--lowercase")
+    bleu_tokenizer: str = option("", "13a, intl, zh, char or none. Default: 13a, if the language has spaces.")
+
+    def metrics(self) -> "Metrics":
+        from latticemt.evaluation.scoring import Metrics
+
+        return Metrics(self.lowercase, self.bleu_tokenizer)
+
+
+def read_candidates(
+    source: str, references: Sequence[str], lattices: Sequence[str], domains: Sequence[str], formats: Formats
+) -> list["Candidates"]:
+    from latticemt.evaluation.sets import Candidates, Lattices, Sentences
+
+    if not lattices and not domains:
+        raise SettingsError("give the sentences' lattices with --lattices, or a domain with --domain")
+    sentences = Sentences.read(source, references)
+    return [
+        *(Candidates(path, sentences, Lattices(sentences, path, formats.dialect())) for path in lattices),
+        *(Candidates(name, sentences, None, {"domain": name}) for name in domains),
+    ]
+
+
+@dataclass(frozen=True)
+class Bench:
+    runner: "Runner"
+    models: Sequence[str]
+    candidates: Sequence["Candidates"]
+    """With their languages."""
+
+
+@contextmanager
+def bench(
+    models: Sequence[str], candidates: Sequence["Candidates"], text: Text, machine: Machine, remote: Remote
+) -> Iterator[Bench]:
+    """Every pair of the two has been checked, so that no fault of usage ends a long run."""
+    from latticemt.evaluation.running import Runner
+
+    domains = [each.options["domain"] for each in candidates if each.options]
+    with connected(models, domains, text.source_lang, text.target_lang, machine, remote) as client:
+        info = client.info()
+        models = models or [info.models[0].name]
+        served = {each.name: each for each in info.domains}
+        for name in set(domains) - served.keys():
+            raise SettingsError(f"the server has no domain {quote(name)}; `latticemt info` lists them")
+        model = next((each for each in info.models if each.name == models[0]), info.models[0])
+        usual = model if model.target_lang or not domains else served[domains[0]]
+        settled = []
+        for each in candidates:
+            own = served.get(each.options.get("domain", ""), usual)
+            languages = {
+                name: getattr(text, name) or getattr(own, name) for name in ("source_lang", "target_lang")
+            }
+            if not languages["target_lang"] and len(model.target_langs) == 1:
+                languages["target_lang"] = model.target_langs[0]
+            settled.append(replace(each, options=each.options | languages | {"tokenized": text.tokenized}))
+            for name in models:
+                client.translate_batch([], model=name, **settled[-1].options)
+        yield Bench(Runner(client.translate_many, _watch), models, settled)
+
+
+def _watch(name: str, count: int, results: Iterable[Any]) -> Iterator[Any]:
+    with progress(lambda: count, name=name) as advance:
+        for result in results:
+            advance()
+            yield result
+
+
+def print_table(title: str, headings: Sequence[str], lines: Sequence[Sequence[str]], labels: int) -> None:
+    """The first `labels` columns are text, and the rest numbers."""
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text as Plain
+
+    table = Table(title=title, title_justify="left", box=SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for at, heading in enumerate(headings):
+        table.add_column(heading.replace(" ", "\n", 1), justify="left" if at < labels else "right")
+    for line in lines:
+        table.add_row(*map(Plain, line))
+    Console(width=10_000).print(table, "")
+
+
+def write_json(path: str | None, value: Any) -> None:
+    if path:
+        write_file([json.dumps(value, indent=1, ensure_ascii=False).encode(), b"\n"], path)

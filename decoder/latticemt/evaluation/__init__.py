@@ -1,0 +1,1 @@
+"""Measuring translations against references, and choosing settings by them."""

@@ -1,0 +1,105 @@
+"""The comparison of Khayrallah et al. (2017), Table 3: a row for each pair of lattices and model."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from latticemt.evaluation.running import Pass, Runner
+from latticemt.evaluation.scoring import Metrics, Score, paired_scores
+from latticemt.evaluation.sets import Candidates
+from latticemt.models.description import NO_MODEL
+from latticemt_client.items import Item
+
+COLUMNS = {
+    "lattice_best": "Lattice's best",
+    "model_alone": "Model alone",
+    "rescoring": "N-best rescoring",
+    "paper_search": "Paper's search",
+    "default_search": "Default search",
+    "given_search": "Your settings",
+    "oracle": "Oracle",
+}
+_BASELINES = ("given_search", "default_search", "lattice_best")
+
+
+@dataclass(frozen=True)
+class Cell:
+    bleu: Score
+    chrf: Score
+    sentences_a_second: float | None
+    errors: dict[int, str]
+    """Of the sentences that failed, by line number. Each is scored as an empty line."""
+    origins: dict[str, int]
+    translations: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Row:
+    lattices: str
+    model: str
+    baseline: str
+    """The column that the others are tested against."""
+    cells: dict[str, Cell]
+    signatures: dict[str, str]
+
+    def as_json(self) -> dict[str, Any]:
+        cells = {
+            name: vars(cell)
+            | {"bleu": cell.bleu._asdict(), "chrf": cell.chrf._asdict(), "failed": len(cell.errors)}
+            for name, cell in self.cells.items()
+        }
+        return vars(self) | {"cells": cells}
+
+
+class Comparison:
+    """`search` has the options of one more column."""
+
+    def __init__(self, runner: Runner, metrics: Metrics, rescore: int, search: Mapping[str, Any]) -> None:
+        self._runner, self._metrics = runner, metrics
+        self._searches: dict[str, Mapping[str, Any]] = {
+            **({"rescoring": {"rescore": rescore}} if rescore else {}),
+            "paper_search": {"preset": "paper"},
+            "default_search": {},
+            **({"given_search": search} if search else {}),
+        }
+        self._passes: dict[tuple[object, ...], Pass] = {}
+
+    def row(self, candidates: Candidates, model: str) -> Row:
+        passes = {"lattice_best": self._pass("lattice_best", candidates, NO_MODEL)}
+        if model != NO_MODEL:
+            passes |= {name: self._pass(name, candidates, model) for name in ("model_alone", *self._searches)}
+        passes["oracle"] = self._pass("oracle", candidates, NO_MODEL)
+
+        outputs = {name: each.texts for name, each in passes.items()}
+        baseline = next(name for name in _BASELINES if name in passes)
+        scores, signatures = paired_scores(
+            self._metrics, candidates.language, candidates.sentences, outputs, baseline
+        )
+        cells = {
+            name: Cell(
+                scores[name]["bleu"],
+                scores[name]["chrf"],
+                None if name == "oracle" else len(each.results) / each.seconds,
+                each.errors,
+                dict(Counter(result.origin for result in each.results if result.origin)),
+                outputs[name],
+            )
+            for name, each in passes.items()
+        }
+        return Row(candidates.name, model, baseline, cells, signatures)
+
+    def _pass(self, column: str, candidates: Candidates, model: str) -> Pass:
+        """What several rows share is run once."""
+        sources = candidates.sentences.sources
+        options = {**candidates.options, **self._searches.get(column, {}), "model": model}
+        items = candidates.items(range(len(sources)), with_references=column == "oracle")
+        owner: object = id(candidates)
+        if column == "model_alone":
+            options.pop("domain", None)
+            items, owner = map(Item, sources), (id(sources), *sorted(options.items()))
+        if (key := (column, model, owner)) not in self._passes:
+            if column == "lattice_best":  # or the first use of a format, which compiles its reader, is timed
+                list(self._runner.translate(candidates.items(range(min(8, len(sources)))), **options))
+            self._passes[key] = self._runner.run(COLUMNS[column], len(sources), items, **options)
+        return self._passes[key]

@@ -1,0 +1,41 @@
+"""The paper's cross-validation of its search over pruning thresholds and beams."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from latticemt.errors import SettingsError
+from latticemt.evaluation.scoring import bleu_of
+from latticemt.evaluation.trials import Trial, Trials
+
+BEAMS, THRESHOLDS = (1, 10, 100), (0.1, 0.25, 0.5)
+
+
+class Validation(NamedTuple):
+    trials: list[Trial]
+    choices: list[Trial]
+    """For each fold, the best on all the others."""
+    texts: list[str]
+    """Each sentence, as translated by its fold's choice."""
+    held_out_bleu: float
+
+
+def check_folds(folds: int, sentences: int) -> None:
+    if not 2 <= folds <= sentences:
+        raise SettingsError(f"--cross-validate is {folds}, but must be from 2 to the {sentences:,} sentences")
+
+
+def cross_validate(trials: Trials, folds: int) -> Validation:
+    """Sentence n is in fold n mod `folds`. Among equals, the narrowest search wins."""
+    check_folds(folds, len(trials.everything))
+    done = [
+        trials.run({"preset": "paper", "prune": prune, "beam": beam})
+        for beam, prune in product(BEAMS, THRESHOLDS)
+    ]
+    places = np.arange(len(trials.everything)) % folds
+    choices = [
+        max(done, key=lambda each: bleu_of(each.counts[places != fold].sum(0))) for fold in range(folds)
+    ]
+    texts = [choices[fold].texts[index] for index, fold in enumerate(places)]
+    return Validation(done, choices, texts, trials.judge.bleu(texts))

@@ -1,0 +1,66 @@
+"""One pass over a set of sentences, through a client."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeAlias
+
+from latticemt.models.languages import plain
+from latticemt_client.items import Item
+
+Translate: TypeAlias = Callable[..., Iterable[Any]]
+"""A client's `translate_many`."""
+
+Watch: TypeAlias = Callable[[str, int, Iterable[Any]], Iterable[Any]]
+"""Is told a pass's name and length, and hands its results on."""
+
+
+def unwatched(name: str, count: int, results: Iterable[Any]) -> Iterable[Any]:
+    return results
+
+
+@cache
+def _tokenizer(language: str) -> Any:
+    from sacremoses import MosesTokenizer
+
+    return MosesTokenizer(language or "en")
+
+
+@dataclass(frozen=True)
+class Pass:
+    results: Sequence[Any]
+    """The client's, or the library's."""
+    seconds: float
+    options: Mapping[str, Any]
+
+    def line(self, result: Any, text: str) -> str:
+        """One of a result's texts, as it is scored. With `tokenized`, finished text is tokenized too."""
+        if self.options.get("tokenized") and (result.origin != "lattice" or self.options.get("domain")):
+            return str(_tokenizer(plain(self.options.get("target_lang", ""))).tokenize(text, return_str=True))
+        return " ".join(text.splitlines())
+
+    @property
+    def texts(self) -> list[str]:
+        """Empty for a failure."""
+        return [self.line(each, each.text) for each in self.results]
+
+    @property
+    def rows(self) -> int:
+        return sum(each.rows for each in self.results)
+
+    @property
+    def errors(self) -> dict[int, str]:
+        """By line number."""
+        return {line: str(each.error) for line, each in enumerate(self.results, 1) if each.error}
+
+
+@dataclass(frozen=True)
+class Runner:
+    translate: Translate
+    watch: Watch = unwatched
+
+    def run(self, name: str, count: int, items: Iterable[Item], **options: Any) -> Pass:
+        started = time.perf_counter()
+        results = list(self.watch(name, count, self.translate(items, **{"text_only": True} | options)))
+        return Pass(results, time.perf_counter() - started, options)

@@ -1,0 +1,56 @@
+"""Translating a development set with one setting after another."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from latticemt.evaluation.running import Pass, Runner
+from latticemt.evaluation.scoring import Counts, Judge, Metrics
+from latticemt.evaluation.sets import Candidates
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    settings: Mapping[str, Any]
+    done: Pass
+    """Of the sentences that were run."""
+    texts: Sequence[str]
+    counts: Counts
+    bleu: float
+    rows: Sequence[int]
+    """These four are of the whole set."""
+
+    def as_json(self) -> dict[str, Any]:
+        settings = {name: "inf" if value == float("inf") else value for name, value in self.settings.items()}
+        return {"settings": settings, "bleu": self.bleu, "rows": sum(self.rows), "seconds": self.done.seconds}
+
+
+def describe(settings: Mapping[str, Any]) -> str:
+    shown = {name: str(value).lower() for name, value in settings.items() if name != "text_only"}
+    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in shown.items()) or "the defaults"
+
+
+class Trials:
+    def __init__(self, runner: Runner, metrics: Metrics, candidates: Candidates, model: str) -> None:
+        self.candidates, self.model, self._runner = candidates, model, runner
+        self.judge = Judge(metrics, candidates.language, candidates.sentences)
+        self.everything = range(len(candidates.sentences))
+        self.log: list[Trial] = []
+
+    def translate(self, name: str, settings: Mapping[str, Any], indices: Sequence[int]) -> Pass:
+        options = {**self.candidates.options, "model": self.model, **settings}
+        return self._runner.run(name, len(indices), self.candidates.items(indices), **options)
+
+    def run(
+        self, settings: Mapping[str, Any], indices: Sequence[int] | None = None, rest: Trial | None = None
+    ) -> Trial:
+        """Only the sentences at `indices` are translated. The others keep what they had in `rest`."""
+        indices = self.everything if indices is None else indices
+        done = self.translate(describe(settings), settings, indices) if indices else Pass([], 0.0, {})
+        texts, rows = (
+            (list(rest.texts), list(rest.rows)) if rest else ([""] * len(indices), [0] * len(indices))
+        )
+        for index, text, result in zip(indices, done.texts, done.results, strict=True):
+            texts[index], rows[index] = text, result.rows
+        self.log.append(Trial(settings, done, texts, self.judge.counts(texts), self.judge.bleu(texts), rows))
+        return self.log[-1]

@@ -1,0 +1,57 @@
+"""Writing files. An output appears whole, or not at all."""
+
+import gzip
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+from latticemt_client.files import FileError, StrPath
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A name beside `path`, which takes its place and its permissions if all goes well."""
+    try:
+        folder = tempfile.TemporaryDirectory(prefix=".latticemt-", dir=path.parent)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    with folder:
+        yield (draft := Path(folder.name, path.name))
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+
+
+def write_file(parts: Iterable[bytes], path: StrPath | None) -> None:
+    """None is standard output. A name that ends in `.gz` is gzipped, and a link stays a link."""
+    if path is None:
+        sys.stdout.buffer.writelines(parts)
+        sys.stdout.buffer.flush()
+    elif Path(path).exists() and not Path(path).is_file():  # a pipe or a device is never replaced
+        with open(path, "wb") as file:
+            file.writelines(parts)
+    else:
+        with replacing(Path(path).resolve()) as draft, draft.open("wb") as file:
+            is_packed = Path(path).suffix.lower() == ".gz"
+            with gzip.GzipFile("", "wb", 6, file, mtime=0) if is_packed else nullcontext(file) as inner:
+                inner.writelines(parts)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Before long work: each output can be written, and is no other file of the command."""
+    taken = {Path(each).resolve() for each in inputs if each}
+    for output in filter(None, outputs):
+        path = Path(output).resolve()
+        if path in taken:
+            raise FileError(f"{output} would replace another file of this command; choose another name")
+        if path.is_dir() or not (
+            path.parent.is_dir() and os.access(path if path.exists() else path.parent, os.W_OK)
+        ):
+            raise FileError(f"cannot write {output}; name a file in a folder that exists and is yours")
+        taken.add(path)
