@@ -25,6 +25,15 @@ class DomainError(LatticeMTError):
     """A domain cannot be trained, written or loaded."""
 
 
+class LabelError(LatticeMTError):
+    """Text lacks the lemmas and tags that are needed, or has them where raw text is."""
+
+    def __init__(self, message: str, offset: int = 0) -> None:
+        """`offset` counts the sentence's lines before the fault."""
+        super().__init__(message)
+        self.offset = offset
+
+
 class LanguageError(LatticeMTError):
     """A model lacks a language, or needs to be told one."""
 

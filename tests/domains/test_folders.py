@@ -85,8 +85,8 @@ def test_only_a_domain_is_replaced_and_a_failure_leaves_it_whole(domain, tmp_pat
     [
         (
             "*.json",
-            lambda data: data.replace(b'"format": 1', b'"format": 2'),
-            "has format 2, .* upgrade latticemt",
+            lambda data: data.replace(b'"format": 1', b'"format": 3'),
+            "has format 3, .* upgrade latticemt",
         ),
         ("*.json", lambda data: data[:-9], "damaged: domain.json cannot be read"),
         ("*.json", lambda data: data.replace(b'"<i4"', b'"<i8"'), "damaged: domain.json has been changed"),

@@ -15,7 +15,7 @@ from latticemt.phrases.corpus import side_of
 from latticemt.phrases.hashing import table_of
 from latticemt.phrases.system import Problem
 from latticemt.phrases.tokens import Kind, bare, kind_of, spell, tokenize
-from latticemt.phrases.tuning import Example
+from latticemt.phrases.training import example
 from support import memory
 
 
@@ -60,7 +60,7 @@ def test_the_language_model_sums_to_one_in_any_context(sentences):
     def chance(context, word):
         state = np.full(HISTORY, NO_WORD, np.int32), np.zeros(HISTORY, np.float32)
         for each in (0, *context, word):
-            advance(table, nothing, each, *state, out := np.zeros(features.CONTEXTUAL, np.float32))
+            advance(table, nothing, each, *state, out := np.zeros(features.CONTEXTUAL, np.float32), 0)
         return math.exp(out[features.LANGUAGE_MODEL])
 
     for context in ([], texts[1][:1], texts[0][:5], texts[2], [39, 99], [20, 20, 20, 20]):
@@ -70,9 +70,9 @@ def test_the_language_model_sums_to_one_in_any_context(sentences):
 def test_a_paths_features_add_up_to_its_score(domain):
     system = Domain.load(domain).system
     for source, reference in memory.HELD_OUT[::9]:
-        example = Example(Problem(system, source), reference)
-        statistics = example.extend(system.weights)
+        tried = example(Problem(system, source), tokenize(reference))
+        statistics = tried.extend(system.weights)
         best = Problem(system, source).lattice()[0].best_score
-        assert example.rows[0, : features.COUNT] @ system.weights == pytest.approx(best, abs=1e-3)
+        assert tried.rows[0, : features.COUNT] @ system.weights == pytest.approx(best, abs=1e-3)
         length = len(tokenize(reference))
         assert list(statistics) == [length, length - 1, length - 2, length - 3, length]

@@ -18,6 +18,7 @@ from latticemt.domains.manifest import (
     MANIFEST,
     SUFFIX,
     Manifest,
+    array_files,
     check_arrays,
     is_domain,
     open_arrays,
@@ -28,10 +29,8 @@ from latticemt.errors import DomainError, LimitError
 from latticemt.lattice.arrays import EMPTY, Lattice
 from latticemt.lattice.words import unglued
 from latticemt.phrases import features
-from latticemt.phrases.corpus import Vocabulary
 from latticemt.phrases.hashing import ENTRY
-from latticemt.phrases.index import Index
-from latticemt.phrases.system import PRUNE, Problem, System
+from latticemt.phrases.system import PRUNE, Problem, System, restored
 from latticemt.phrases.tokens import tokenize
 from latticemt_client.files import StrPath
 
@@ -62,21 +61,18 @@ class Domain:
             name: np.frombuffer(data, ENTRY if kind == _TABLE else kind, length, offset)
             for name, (kind, length, offset) in manifest.arrays.items()
         }
-        source_words, target_words = (
-            Vocabulary(arrays[name].tobytes().decode().split("\n"))
-            for name in ("source_words", "target_words")
-        )
-        index = Index(*map(arrays.__getitem__, Index._fields))
-        system = System(
-            index, source_words, target_words, manifest.separators, features.vector(manifest.weights)
-        )
+        system = restored(arrays, manifest.design, manifest.separators, manifest.weights)
         return cls(manifest, Memory(*map(arrays.__getitem__, Memory._fields)), system)
+
+    def problem(self, source: str) -> Problem:
+        """One sentence to translate, for any kind of domain."""
+        return self.system.problem(source)
 
     def lattice(self, source: str) -> Lattice:
         """What the phrase-based system offers for `source`, in whole words, with no draft of a model's."""
         if not tokenize(source):
             return EMPTY
-        lattice, threshold = Problem(self.system, source).lattice()[0], PRUNE
+        lattice, threshold = self.problem(source).lattice()[0], PRUNE
         while True:
             try:
                 return unglued(lattice.pruned(threshold))
@@ -114,24 +110,21 @@ def _write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> tuple[dict[
 
 def save(folder: StrPath, memory: Memory, system: System, **fields: Any) -> Manifest:
     """`fields` are the rest of the manifest's. Renaming that is the one step that changes a domain."""
-    words = {
-        name: np.frombuffer("\n".join(getattr(system, name).words).encode(errors="replace"), np.uint8)
-        for name in ("source_words", "target_words")
-    }
+    arrays, design = system.stored()
     path = Path(folder).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     check_destination(folder)
     exists = path.exists() and is_domain(path)
     with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=path if exists else path.parent) as temporary:
         (draft := Path(temporary, "domain")).mkdir()
-        places, digest = _write_arrays(draft / SUFFIX, system.index._asdict() | memory._asdict() | words)
-        weights = dict(zip(features.NAMES, system.weights.tolist(), strict=True))
+        places, digest = _write_arrays(draft / SUFFIX, arrays | memory._asdict())
         fields |= {
             "sha256": digest,
             "arrays": places,
-            "weights": weights,
+            "weights": features.PHRASAL.named(system.weights),
             "separators": dict(system.separators),
         }
+        fields |= {"design": design} if design else {}
         manifest = Manifest(version_of(fields), **fields)
         (draft / SUFFIX).rename(draft / manifest.file_name)
         with (draft / MANIFEST).open("w") as file:
@@ -152,7 +145,7 @@ def _move_in(draft: Path, folder: Path, arrays: str) -> None:
         for name in (arrays, MANIFEST):
             shutil.move(draft / name, folder / name)
         os.fsync(lock)
-        for old in folder.glob("?" * 16 + SUFFIX):
+        for old in array_files(folder):
             if old.name != arrays:
                 old.unlink()
     finally:

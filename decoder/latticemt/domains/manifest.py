@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,7 +12,8 @@ from latticemt.errors import DomainError, LanguageError
 from latticemt.models.languages import plain
 from latticemt_client.files import StrPath
 
-FORMAT = 1
+FORMAT = 2
+"""The newest. A plain domain has format 1, which every version reads."""
 MANIFEST = "domain.json"
 SUFFIX = ".arrays"
 _KIND = "latticemt domain"
@@ -33,6 +35,8 @@ class Manifest:
     lattice_weight: float
     length_bonus: float
     margin: float
+    design: dict[str, Any] = field(default_factory=dict)
+    """How a hierarchical or two-step domain differs from a plain one."""
 
     @property
     def file_name(self) -> str:
@@ -50,7 +54,8 @@ class Manifest:
         return source or own[0], target or own[1]
 
     def text(self) -> str:
-        return json.dumps({"kind": _KIND, "format": FORMAT, **vars(self)}, indent=1) + "\n"
+        fields = {name: value for name, value in vars(self).items() if name != "design" or value}
+        return json.dumps({"kind": _KIND, "format": 2 if self.design else 1, **fields}, indent=1) + "\n"
 
 
 def version_of(fields: dict[str, Any]) -> str:
@@ -62,12 +67,16 @@ def damaged(folder: StrPath, why: str) -> DomainError:
     return DomainError(f"the domain {os.fspath(folder)} is damaged: {why}; copy or train it again")
 
 
+def array_files(folder: Path) -> Iterator[Path]:
+    return folder.glob("?" * 16 + SUFFIX)
+
+
 def is_domain(folder: Path) -> bool:
     """Whether `folder` is ours, even if it is damaged."""
     try:
-        return _KIND.encode() in (folder / MANIFEST).read_bytes() or any(folder.glob("?" * 16 + SUFFIX))
+        return _KIND.encode() in (folder / MANIFEST).read_bytes() or any(array_files(folder))
     except OSError:
-        return any(folder.glob("?" * 16 + SUFFIX))
+        return any(array_files(folder))
 
 
 def read_manifest(folder: StrPath) -> Manifest:

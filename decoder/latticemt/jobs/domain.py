@@ -14,7 +14,6 @@ from latticemt.jobs.lattice import sized, translate_lattice
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.phrases.copies import keeps_copies
-from latticemt.phrases.system import Problem
 from latticemt.phrases.tokens import bare, tokenize
 from latticemt.results import Hypothesis, Result
 from latticemt.settings import Settings
@@ -50,7 +49,7 @@ def _sentence(model: Model, direction: Direction, settings: Settings, source: st
     if not tokenize(source):
         return Result([Hypothesis(source)], "lattice", match=0)
     started = time.perf_counter()
-    problem = Problem(domain.system, source)
+    problem = domain.problem(source)
     match, seconds = min(99, int(100 * problem.match)), time.perf_counter() - started
     draft, trust = "", 1.0
     wanted = model.is_neural and (not settings.preset if settings.fallback is None else settings.fallback)

@@ -24,10 +24,8 @@ def warm(model: Model, domain: "Domain | None" = None) -> None:
     if model.is_neural:
         split_sentences("Dr. A came. B left.", direction.source)
     if domain:
-        from latticemt.phrases.system import Problem
-
         engine.add(1, prepare(model, direction, Settings(fallback=False), "a b", None, domain))
-        Problem(domain.system, "a b").lattice("c d")
+        domain.problem("a b").lattice("c d")
     while engine:
         for outcome in engine.step().values():
             if isinstance(outcome, Exception):

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from latticemt.lattice.arrays import Lattice
 
 _Trail: TypeAlias = "tuple[int, _Trail] | None"
@@ -46,3 +48,17 @@ def best_paths(lattice: Lattice, most: int) -> Iterator[Path]:
                 longer = hash((longer, word))
             more = loss + lattice.losses.item(arc)
             heapq.heappush(heap, (more, next(serial), lattice.targets.item(arc), longer, (arc, trail)))
+
+
+def shortest_paths(lattice: Lattice, most: int, like: Lattice) -> Lattice:
+    """`best_paths` as a lattice. Its spans are those of `like`, which has the same arcs."""
+    numbers: dict[tuple[int, int], int] = {}
+    finals = {}
+    for path in best_paths(lattice, most):
+        state = 0
+        for arc in path.arcs:
+            state = numbers.setdefault((state, arc), len(numbers) + 1)
+        finals[state] = lattice.finals[lattice.targets[path.arcs[-1]] if path.arcs else 0]
+    sources, arcs = np.array(list(numbers), np.int64).reshape(-1, 2).T.copy()
+    columns = sources, np.arange(1, len(arcs) + 1), like.scores[arcs], like.text, like.spans[arcs]
+    return like.with_arcs(*columns, np.array(list(finals)), np.array(list(finals.values())))

@@ -1,18 +1,39 @@
 """The features of words in context: the language model's, and n-grams of close matches and of a draft."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.jit import exact, leaf
+from latticemt.jit import exact, int64, leaf
 from latticemt.phrases import features as f
 from latticemt.phrases.hashing import ENTRY, Ids, Table, find, mix
-from latticemt.phrases.index import Index
+from latticemt.phrases.index import ID_MASK, Index
 from latticemt.phrases.ngrams import ORDER, UNKNOWN
-from latticemt.phrases.options import ID_MASK
 
 HISTORY = ORDER - 1
 NO_WORD = -2
 """In a history, in place of the words that can no longer matter."""
+
+
+class Factors(NamedTuple):
+    """For target words of two factors, with a language model each. Otherwise the ids are empty."""
+
+    first_factors: Ids
+    second_factors: Ids
+    """For each target id."""
+    second_ngrams: Table
+
+
+ONE_FACTOR = Factors(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(1, ENTRY))
+
+
+class Context(NamedTuple):
+    """All that scores a word after others. `ngrams` and `favourites` are over first factors."""
+
+    ngrams: Table
+    favourites: Table
+    factors: Factors
 
 
 @exact
@@ -56,12 +77,16 @@ def advance(
     history: Ids,
     backoffs: NDArray[np.float32],
     out: NDArray[np.float32],
+    column: int,
 ) -> None:
-    """Add the features of `word` to `out`. `history`, newest first, and its backoff weights move on."""
+    """Add the features of `word` to `out`. `history`, newest first, and its backoff weights move on.
+
+    The log-probability goes to `column`. Only the model of words has further features.
+    """
     word &= ID_MASK
     key, newer, backoff = 0, word, np.float32(0)
     chance, penalty = 0.0, 0.0
-    in_model = in_favour = True
+    in_model, in_favour = True, column == f.LANGUAGE_MODEL
     for order in range(ORDER):
         older = history[order] if order < HISTORY else NO_WORD
         context_backoff, backoff = backoff, backoffs[order] if order < HISTORY else np.float32(0)
@@ -73,7 +98,7 @@ def advance(
                 chance, weight = entry["first"], entry["second"]
             elif not order:
                 chance = ngrams[find(ngrams, mix(0, UNKNOWN))]["first"]
-                out[f.UNKNOWN_WORDS] += 1
+                out[f.UNKNOWN_WORDS] += in_favour
         penalty += 0 if in_model else float(context_backoff)
         if order < HISTORY:
             if in_favour:
@@ -84,4 +109,24 @@ def advance(
             matters = weight != 0 or (in_favour and order < HISTORY - 1)
             history[order], backoffs[order] = newer if matters else NO_WORD, weight
         newer = older
-    out[f.LANGUAGE_MODEL] += chance + penalty
+    out[column] += chance + penalty
+
+
+@leaf
+def history_size(context: Context) -> int:
+    return HISTORY * (2 if len(context.factors.first_factors) else 1)
+
+
+@leaf
+def follow(
+    context: Context, token: int, history: Ids, backoffs: NDArray[np.float32], out: NDArray[np.float32]
+) -> None:
+    """`advance` for each factor. Their histories stand side by side."""
+    (ngrams, favourites, factors), word = context, token & ID_MASK
+    if len(factors.first_factors):
+        tag = word
+        if word < len(factors.first_factors):
+            word, tag = int64(factors.first_factors[word]), int64(factors.second_factors[word])
+        tags = factors.second_ngrams
+        advance(tags, favourites, tag, history[HISTORY:], backoffs[HISTORY:], out, int64(f.TAG_MODEL))
+    advance(ngrams, favourites, word, history, backoffs, out, int64(f.LANGUAGE_MODEL))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from latticemt.phrases.hashing import Ids
 from latticemt.phrases.tokens import FIRST_WORD, LEFT, Kind, bare, kind_of
@@ -36,6 +37,13 @@ class Vocabulary:
         if (number := self.ids.setdefault(word, len(self.words))) == len(self.words):
             self.words.append(word)
         return number
+
+    def packed(self) -> NDArray[np.uint8]:
+        return np.frombuffer("\n".join(self.words).encode(errors="replace"), np.uint8)
+
+    @classmethod
+    def unpacked(cls, data: NDArray[np.uint8]) -> "Vocabulary":
+        return cls(data.tobytes().decode().split("\n"))
 
 
 def stem_of(token: str) -> int:
@@ -105,10 +113,20 @@ class Side(NamedTuple):
     starts: Ids
     """Sentence `n` is from `starts[n]` up to its boundary at `starts[n + 1] - 1`."""
 
+    @classmethod
+    def of(cls, ids: Ids) -> "Side":
+        return cls(ids, (np.flatnonzero(ids == 0) + 1).astype(np.int32))
+
+    def without(self, sentences: Sequence[int]) -> NDArray[np.bool_]:
+        """Which places stay if `sentences` are taken out."""
+        kept = np.ones(len(self.starts), np.bool_)
+        kept[np.array(sentences, np.intp) + 1] = False
+        return kept.repeat(np.diff(self.starts, prepend=0))
+
 
 def side_of(sentences: Iterable[Sequence[int]]) -> Side:
     ids = np.fromiter((each for sentence in ([], *sentences) for each in (*sentence, 0)), np.int32)
-    return Side(ids, (np.flatnonzero(ids == 0) + 1).astype(np.int32))
+    return Side.of(ids)
 
 
 class Corpus(NamedTuple):
@@ -170,8 +188,7 @@ def encode(pairs: Sequence[tuple[Tokens, Tokens]]) -> Corpus:
         offsets = len(sides[0]), len(sides[1])
     links = np.zeros(offsets[1], np.int32)
     links[[new for _, new in copies]] = [old for old, _ in copies]
-    arrays = [np.array(side, np.int32) for side in sides]
-    source_side, target_side = (Side(ids, (np.flatnonzero(ids == 0) + 1).astype(np.int32)) for ids in arrays)
+    source_side, target_side = (Side.of(np.array(side, np.int32)) for side in sides)
     separators = {before: counts.most_common(1)[0][0] for before, counts in changes.items()}
     if separators.get(".") == ",":
         separators.setdefault(",", ".")

@@ -1,15 +1,15 @@
 """Phrase-based stack decoding with cube pruning. Its search graph is the lattice."""
 
 import heapq
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from latticemt.jit import exact, int64, leaf
 from latticemt.phrases import features as f
-from latticemt.phrases.context import HISTORY, NO_WORD, advance
-from latticemt.phrases.hashing import Keys, Table, mix
+from latticemt.phrases.context import NO_WORD, Context, follow, history_size
+from latticemt.phrases.graphs import Graph
+from latticemt.phrases.hashing import Keys, mix
 from latticemt.phrases.options import Options
 
 POPS = 250
@@ -21,33 +21,14 @@ _DISTORTION_LIMIT = 7
 _SLOTS = 1024
 
 
-class Graph(NamedTuple):
-    """State 0 is the start, and every arc leads to a higher number. The last arc's target is the end."""
-
-    sources: Keys
-    targets: Keys
-    options: Keys
-    scores: NDArray[np.float64]
-    features: NDArray[np.float32]
-    """Each arc's contextual features."""
-
-
-@leaf
-def _dot(weights: NDArray[np.float32], values: NDArray[np.float32]) -> float:
-    total = 0.0
-    for i in range(len(values)):
-        total += weights[i] * values[i]
-    return total
-
-
 @leaf
 def _orientation(old_start: int, old_end: int, start: int, end: int) -> int:
     return f.MONOTONE if start == old_end else f.SWAP if end == old_start else f.APART
 
 
 @exact
-def _estimates(
-    ngrams: Table, favourites: Table, options: Options, weights: NDArray[np.float32], length: int
+def estimates(
+    context: Context, options: Options, weights: NDArray[np.float32], length: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], Keys, Keys, NDArray[np.float64]]:
     """Each option's own score and its estimate with no context; the options in order of span and estimate;
     each span's part of that order; and the best estimate for each stretch of the sentence.
@@ -56,17 +37,17 @@ def _estimates(
     own, guesses, order = np.empty(count), np.empty(count), np.arange(count)
     ranges, future = np.zeros((length, length + 1, 2), np.int64), np.full((length + 1, length + 1), -1e9)
     history, backoffs, out = (
-        np.empty(HISTORY, np.int32),
-        np.empty(HISTORY, np.float32),
+        np.empty(history_size(context), np.int32),
+        np.empty(history_size(context), np.float32),
         np.empty(f.CONTEXTUAL, np.float32),
     )
     for option in range(count):
         history[:], backoffs[:], out[:] = NO_WORD, 0, 0
         for token in options.tokens[option]:
             if token:
-                advance(ngrams, favourites, token, history, backoffs, out)
-        own[option] = _dot(weights, options.features[option])
-        guesses[option] = own[option] + _dot(weights, out)
+                follow(context, token, history, backoffs, out)
+        own[option] = f.dot(weights, options.features[option])
+        guesses[option] = own[option] + f.dot(weights, out)
         start, end = options.spans[option]
         if not ranges[start, end, 1]:
             ranges[start, end, 0] = option
@@ -89,8 +70,7 @@ def _estimates(
 
 @exact
 def decode(
-    ngrams: Table,
-    favourites: Table,
+    context: Context,
     options: Options,
     ordered: NDArray[np.bool_],
     glued: NDArray[np.bool_],
@@ -101,19 +81,19 @@ def decode(
 
     A hypothesis covers all before its `gap`, and from there on the places in its `bits`.
     """
-    length = len(ordered)
-    own, guesses, order, ranges, future = _estimates(ngrams, favourites, options, weights, length)
+    length, size = len(ordered), history_size(context)
+    own, guesses, order, ranges, future = estimates(context, options, weights, length)
     most = length * pops + 1
     scores, outlooks, keys = np.zeros(most), np.zeros(most), np.zeros(most, np.int64)
     owed = np.zeros(most, np.int64)
     gaps, bits, last = np.zeros(most, np.int64), np.zeros(most, np.int64), np.full(most, -1)
-    histories, backoffs = np.full((most, HISTORY), NO_WORD, np.int32), np.zeros((most, HISTORY), np.float32)
+    histories, backoffs = np.full((most, size), NO_WORD, np.int32), np.zeros((most, size), np.float32)
     columns, gains, earned = (
         np.empty((3, most), np.int64),
         np.empty(most),
         np.zeros((most, f.CONTEXTUAL), np.float32),
     )
-    advance(ngrams, favourites, int64(0), histories[0], backoffs[0], earned[-1])
+    follow(context, int64(0), histories[0], backoffs[0], earned[-1])
     outlooks[0] = future[0, length]
     waiting = [
         [(0.0, 0, 0, 0.0)][:0] for _ in range(length + 1)
@@ -140,24 +120,24 @@ def decode(
             way = _orientation(old_start, old_end, start, end)
             out[f.DISTORTION], out[f.BEFORE + way] = abs(start - old_end), options.ways[option, way]
             out[f.AFTER + way] = options.ways[last[old], 3 + way] if old else 0
-            for at in range(HISTORY):
+            for at in range(size):
                 histories[count, at], backoffs[count, at] = histories[old, at], backoffs[old, at]
             for token in options.tokens[option]:
                 if not token:
                     break
-                advance(ngrams, favourites, token, histories[count], backoffs[count], out)
+                follow(context, token, histories[count], backoffs[count], out)
             gap, mask = gaps[old], bits[old] | (1 << end - start) - 1 << start - gaps[old]
             while mask & 1:
                 gap, mask = gap + 1, mask >> 1
             key = 1
             if covered == length:
-                advance(ngrams, favourites, int64(0), histories[count], backoffs[count], out)
+                follow(context, int64(0), histories[count], backoffs[count], out)
                 way = f.MONOTONE if end == length else f.APART
                 out[f.AFTER + way] += options.ways[option, 3 + way]
                 out[f.DISTORTION] += length - end
             else:
                 key = mix(mix(mix(mix(0, gap), mask), int64(end)), int64(glued[option]))
-                for at in range(HISTORY):
+                for at in range(size):
                     key = mix(key, histories[count, at])
             slot = key >> 20 & _SLOTS - 1
             while slots[slot] >= 0 and keys[slots[slot]] != key:
@@ -167,7 +147,7 @@ def decode(
                 gaps[count], bits[count], outlooks[count] = gap, mask, outlook
                 owed[count] = max(0, end - gap)
                 count += 1
-            new, gain = slots[slot], own[option] + _dot(weights, out)
+            new, gain = slots[slot], own[option] + f.dot(weights, out)
             if scores[old] + gain > scores[new]:
                 scores[new], last[new] = scores[old] + gain, option
             columns[0, arcs], columns[1, arcs], columns[2, arcs], gains[arcs] = old, new, option, gain

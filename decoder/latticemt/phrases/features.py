@@ -1,21 +1,17 @@
 """The features of a translation, and the weights that tuning starts from."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from latticemt.jit import leaf
+
 _WEIGHTS = {
-    # These depend on the phrase before.
+    # These depend on the words before.
     "language_model": (0.088, 0.04),
     "unknown_to_language_model": (-0.02, 0.08),
-    "distortion": (-0.02, 0.04),
-    "before_monotone": (0.085, 0.06),
-    "before_swap": (0.02, -0.02),
-    "before_apart": (0.075, 0.07),
-    "after_monotone": (0.11, 0.1),
-    "after_swap": (0.05, 0.07),
-    "after_apart": (0.11, 0.06),
     "match_1gram": (0.17, -0.07),
     "match_2gram": (0.26, 0.2),
     "match_3gram": (0.22, 0.01),
@@ -24,6 +20,15 @@ _WEIGHTS = {
     "draft_2gram": (0.0, 0.06),
     "draft_3gram": (0.0, 0.1),
     "draft_4gram": (0.0, 0.11),
+    "tag_language_model": (0.03, 0.0),
+    # These depend on the phrase before.
+    "distortion": (-0.02, 0.04),
+    "before_monotone": (0.085, 0.06),
+    "before_swap": (0.02, -0.02),
+    "before_apart": (0.075, 0.07),
+    "after_monotone": (0.11, 0.1),
+    "after_swap": (0.05, 0.07),
+    "after_apart": (0.11, 0.06),
     # These belong to a phrase pair.
     "words": (0.13, -0.06),
     "phrases": (0.01, 0.02),
@@ -48,28 +53,64 @@ _WEIGHTS = {
     "invented_words": (-0.3, 0.0),
     "in_draft": (0.0, -0.04),
     "only_in_draft": (0.0, 0.08),
+    # These belong to a rule with gaps.
+    "gaps": (-0.05, 0.0),
+    "gaps_at_an_end": (0.0, 0.0),
+    "reordered_gaps": (0.0, 0.0),
 }
 """Each feature's default weight, and what is added to it when the model has written a draft."""
 
 NAMES = tuple(_WEIGHTS)
-LANGUAGE_MODEL, UNKNOWN_WORDS, DISTORTION, BEFORE, AFTER, MATCH, DRAFT, WORDS = 0, 1, 2, 3, 6, 9, 13, 17
-CONTEXTUAL = WORDS
-PHRASES, FORWARD, BACKWARD, LEXICAL_FORWARD, LEXICAL_BACKWARD, ONCE, SOURCE_ONCE, LOG_COUNT = range(18, 26)
-MATCH_SHARE, BEST_MATCH, UNALIGNED_SOURCE, UNALIGNED_TARGET, MARKS, SIGNS, COMMAS = range(26, 33)
-COPIED, COPIED_KNOWN, COPIED_CHANGED, DROPPED, INVENTED, IN_DRAFT, ONLY_IN_DRAFT, COUNT = range(
-    33, len(NAMES) + 1
-)
+LANGUAGE_MODEL, UNKNOWN_WORDS, MATCH, DRAFT, TAG_MODEL = 0, 1, 2, 6, 10
+DISTORTION, BEFORE, AFTER, WORDS = 11, 12, 15, 18
+WORDWISE, CONTEXTUAL = DISTORTION, WORDS
+"""So many features depend on the words before, and so many on those or on the phrase before."""
+PHRASES, FORWARD, BACKWARD, LEXICAL_FORWARD, LEXICAL_BACKWARD, ONCE, SOURCE_ONCE, LOG_COUNT = range(19, 27)
+MATCH_SHARE, BEST_MATCH, UNALIGNED_SOURCE, UNALIGNED_TARGET, MARKS, SIGNS, COMMAS = range(27, 34)
+COPIED, COPIED_KNOWN, COPIED_CHANGED, DROPPED, INVENTED, IN_DRAFT, ONLY_IN_DRAFT = range(34, 41)
+GAPS, END_GAPS, REORDERED, COUNT = range(41, len(NAMES) + 1)
 MONOTONE, SWAP, APART = range(3)
 
-DEFAULT, WITH_DRAFT = np.array(list(_WEIGHTS.values()), np.float32).T.copy()
-_PROBABILITIES = [LANGUAGE_MODEL, FORWARD, BACKWARD, LEXICAL_FORWARD, LEXICAL_BACKWARD]
+
+class Features(NamedTuple):
+    """The features of one decoder. All start with the `WORDWISE` ones."""
+
+    names: tuple[str, ...]
+    default: NDArray[np.float32]
+    with_draft: NDArray[np.float32]
+    probabilities: list[int]
+    """The features whose weights set the scale."""
+
+    @classmethod
+    def of(cls, weights: Mapping[str, tuple[float, float]], probabilities: list[int]) -> "Features":
+        default, with_draft = np.array(list(weights.values()), np.float32).T.copy()
+        return cls(tuple(weights), default, with_draft, probabilities)
+
+    def vector(self, weights: Mapping[str, float]) -> NDArray[np.float32]:
+        """A feature that is newer than `weights` has none."""
+        return np.array([weights.get(name, 0) for name in self.names], np.float32)
+
+    def named(self, weights: NDArray[np.float32]) -> dict[str, float]:
+        return dict(zip(self.names, weights.tolist(), strict=True))
+
+    def drafting(self, weights: NDArray[np.float32], trust: float) -> NDArray[np.float32]:
+        """`weights` for a sentence with a draft. `trust` weighs agreement with that."""
+        changed = weights + self.with_draft
+        changed[DRAFT:TAG_MODEL] *= trust
+        return changed
+
+    def rescaled(self, weights: NDArray[np.float32]) -> NDArray[np.float32]:
+        """On the scale of the defaults, so that one lattice weight suits every domain."""
+        wanted, found = (np.abs(each[self.probabilities]).sum() for each in (self.default, weights))
+        return weights * np.float32(wanted / found)
 
 
-def vector(weights: Mapping[str, float]) -> NDArray[np.float32]:
-    return np.array([weights[name] for name in NAMES], np.float32)
+PHRASAL = Features.of(_WEIGHTS, [LANGUAGE_MODEL, FORWARD, BACKWARD, LEXICAL_FORWARD, LEXICAL_BACKWARD])
 
 
-def rescaled(weights: NDArray[np.float32]) -> NDArray[np.float32]:
-    """On the scale of the defaults, so that one lattice weight suits every domain."""
-    scale: float = np.abs(DEFAULT[_PROBABILITIES]).sum() / np.abs(weights[_PROBABILITIES]).sum()
-    return weights * np.float32(scale)
+@leaf
+def dot(weights: NDArray[np.float32], values: NDArray[np.float32]) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += weights[i] * values[i]
+    return total

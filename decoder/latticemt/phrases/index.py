@@ -5,12 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.jit import leaf
+from latticemt.jit import int64, leaf
 from latticemt.phrases.corpus import Side
 from latticemt.phrases.hashing import Ids, Table, mix_all, table_of
 
 LONGEST_PHRASE = 16
 UNALIGNED = np.iinfo(np.int32).max
+ID_BITS = 32
+"""An option's token has an id in these bits; a copied one has its place, from 1, above them."""
+ID_MASK = (1 << ID_BITS) - 1
 
 
 class Aligned(NamedTuple):
@@ -91,14 +94,30 @@ def narrow(ids: Ids, suffixes: Ids, low: int, high: int, depth: int, word: int) 
     return start, low
 
 
-def _pair_counts(first: Any, second: Any) -> tuple[Any, Any, Any]:
+@leaf
+def grow(index: Index, low: int, high: int, depth: int, word: int) -> tuple[int, int]:
+    """`narrow` in the source side. With no tokens so far, it starts from all suffixes."""
+    if depth:
+        return narrow(index.source, index.source_suffixes, low, high, depth, word)
+    return (int64(index.source_buckets[word]), int64(index.source_buckets[word + 1])) if word > 0 else (0, 0)
+
+
+@leaf
+def sides_of(index: Index) -> tuple[Aligned, Aligned]:
+    return (
+        Aligned(index.source, index.source_first, index.source_last),
+        Aligned(index.target, index.target_first, index.target_last),
+    )
+
+
+def pair_counts(first: Any, second: Any) -> tuple[Any, Any, Any]:
     pairs, counts = np.unique(first.astype(np.int64) << 32 | second, return_counts=True)
     return pairs >> 32, pairs & 0xFFFFFFFF, counts
 
 
 def _lexicon(source: Aligned, target: Aligned, links: tuple[Ids, Ids]) -> Table:
     lone_sources, lone_targets = (side.ids[side.last < 0] for side in (source, target))
-    olds, news, counts = _pair_counts(
+    olds, news, counts = pair_counts(
         np.concatenate([source.ids[links[0]], lone_sources, np.zeros_like(lone_targets)]),
         np.concatenate([target.ids[links[1]], np.zeros_like(lone_sources), lone_targets]),
     )
@@ -108,10 +127,10 @@ def _lexicon(source: Aligned, target: Aligned, links: tuple[Ids, Ids]) -> Table:
 
 
 def _stem_links(source: Aligned, target: Aligned, links: tuple[Ids, Ids], stems: tuple[Ids, Ids]) -> Table:
-    olds, news, counts = _pair_counts(stems[0][source.ids[links[0]]], stems[1][target.ids[links[1]]])
+    olds, news, counts = pair_counts(stems[0][links[0]], stems[1][links[1]])
     columns: list[tuple[Any, ...]] = [(olds, news, counts, np.zeros(len(counts)))]
     for side, codes in zip((source, target), stems, strict=True):
-        distinct, inverse, counts = np.unique(codes[side.ids], return_inverse=True, return_counts=True)
+        distinct, inverse, counts = np.unique(codes, return_inverse=True, return_counts=True)
         pair = distinct, np.full(len(distinct), -1)
         columns.append(
             (*(pair if side is source else pair[::-1]), counts, np.bincount(inverse, side.last < 0))
@@ -129,9 +148,10 @@ def build(
     roles: tuple[Any, Any],
     ngrams: Table,
 ) -> Index:
+    """`stems` has a code for each place of each side, and `roles` has a role for each id."""
     sides = aligned(source.ids, target.ids, links, copies)
     suffixes, buckets = zip(
-        *(_suffixes(side.ids, len(each)) for side, each in zip(sides, stems, strict=True)), strict=True
+        *(_suffixes(side.ids, len(each)) for side, each in zip(sides, roles, strict=True)), strict=True
     )
     sentences = np.maximum(0, np.cumsum(source.ids == 0, dtype=np.int32) - 1)
     rarity = np.log1p(len(source.starts) / (np.diff(buckets[0]) + 1)).astype(np.float32)

@@ -7,14 +7,12 @@ from numpy.typing import NDArray
 
 from latticemt.jit import exact, int64, leaf
 from latticemt.phrases import features as f
+from latticemt.phrases import pairs
 from latticemt.phrases.corpus import ROLES
-from latticemt.phrases.hashing import Ids, Keys, find, mix
-from latticemt.phrases.index import LONGEST_PHRASE, Aligned, Index, narrow
+from latticemt.phrases.hashing import Ids, Keys, mix
+from latticemt.phrases.index import ID_BITS, LONGEST_PHRASE, Aligned, Index, grow, sides_of
+from latticemt.phrases.pairs import Pool
 from latticemt.phrases.tokens import FIRST_WORD, Kind
-
-ID_BITS = 32
-"""An option's token has an id in these bits; a copied one has its place, from 1, above them."""
-ID_MASK = (1 << ID_BITS) - 1
 
 _LONGEST_SOURCE = 12
 _SAMPLES = 150
@@ -24,11 +22,8 @@ _LOOSE = 2
 _ROOM = 1024
 _RARE = 3
 _STRAY = int(Kind.STRAY)
-_SEEN, _ALIKE, _BEST, _DRAFTED, _LOOSE_SOURCE, _LOOSE_TARGET, _WAYS = range(7)
-_PRIOR_WAYS = np.array([0.65, 0.07, 0.28])
-_LEAST_LEXICAL = 1e-3
-_OFTEN_ALONE = 0.2
-"""A word that is less often without a link is dropped or invented, if the other side does not explain it."""
+_FIRST_COPY = 1e6
+"""Copies rank above all else."""
 
 
 class Sentence(NamedTuple):
@@ -38,6 +33,10 @@ class Sentence(NamedTuple):
     """Which tokens must keep their order."""
     copies: Keys
     """For each place, three tokens that copy it: as it is, and changed in two ways. 0 for none."""
+    locked: NDArray[np.bool_]
+    """Which tokens a rule with gaps may not take as its own."""
+    zones: Keys
+    """The start and end of each stretch that is translated as a block. They may nest, and not overlap."""
 
 
 class Options(NamedTuple):
@@ -50,38 +49,19 @@ class Options(NamedTuple):
     """The log-probability of each orientation to the phrase before, and then to the one after."""
 
 
-class _Pool(NamedTuple):
-    """The distinct translations of one span."""
-
-    slots: Ids
-    keys: Keys
-    tokens: Keys
-    tallies: NDArray[np.float32]
-
-
-@leaf
-def _way(target: Aligned, place: int, step: int, monotone: int, swap: int) -> int:
-    while target.last[place] < 0:
-        place += step
-    near = target.last[place] if step < 0 else target.first[place]
-    far = target.first[place] if step < 0 else target.last[place]
-    return f.MONOTONE if near == monotone else f.SWAP if far == swap else f.APART
-
-
 @leaf
 def _extract(
-    source: Aligned,
-    target: Aligned,
+    sides: tuple[Aligned, Aligned],
     place: int,
-    length: int,
-    start: int,
+    span: tuple[int, int],
     ordered: NDArray[np.bool_],
     column: int,
     weight: float,
-    pool: _Pool,
+    pool: Pool,
     count: int,
 ) -> int:
-    """Tally what the occurrence at `place` offers the span at `start`. Returns the pool's size."""
+    """Tally what the occurrence at `place` offers `span`, a start and a length. Returns the pool's size."""
+    (source, target), (start, length) = sides, span
     low, high, loose, copied = 1 << 40, -1, 0, 0
     for i in range(place, place + length):
         low, high = min(low, source.first[i]), max(high, source.last[i])
@@ -102,10 +82,7 @@ def _extract(
                 latest = target.first[j]
     if copied:
         return count
-    before, after = (
-        _way(target, low - 1, -1, place - 1, place + length),
-        _way(target, high + 1, 1, place + length, place - 1),
-    )
+    ways = pairs.ways_of(target, low, high, place, place + length)
     for first in range(low, low - _LOOSE - 1, -1):
         if first < low and (target.last[first] >= 0 or target.ids[first] == _STRAY):
             break
@@ -121,59 +98,64 @@ def _extract(
                     )
                     key, unaligned = mix(key, token), unaligned + (target.last[j] < 0)
                 pool.tokens[count, j - first] = token
-            slot = key >> 20 & len(pool.slots) - 1
-            while pool.slots[slot] >= 0 and pool.keys[pool.slots[slot]] != key:
-                slot = slot + 1 & len(pool.slots) - 1
-            if pool.slots[slot] < 0:
-                pool.slots[slot], pool.keys[count] = count, key
-                for other in range(pool.tallies.shape[1]):
-                    pool.tallies[count, other] = 0
-                pool.tallies[count, _LOOSE_SOURCE], pool.tallies[count, _LOOSE_TARGET] = loose, unaligned
-                count += 1
-            tally = pool.tallies[pool.slots[slot]]
-            tally[column] += weight * weight
-            tally[_BEST] = max(tally[_BEST], weight * (column == _ALIKE))
-            tally[_LOOSE_SOURCE], tally[_LOOSE_TARGET] = (
-                min(tally[_LOOSE_SOURCE], loose),
-                min(tally[_LOOSE_TARGET], unaligned),
-            )
-            tally[_WAYS + before] += weight
-            tally[_WAYS + 3 + after] += weight
+            count = pairs.record(pool, count, key, column, weight, (loose, unaligned), ways)
     return count
 
 
 @leaf
-def _describe(index: Index, ids: Ids, tokens: Keys, out: NDArray[np.float32], roles: Keys) -> int:
-    """Fill in the features that the words of a pair decide. Returns how often its target side occurs."""
-    size, known = 0, len(index.target_roles)
-    while size < len(tokens) and tokens[size]:
-        size += 1
-    for role in range(ROLES):
-        roles[role] = 0
-    for i in range(len(ids)):
-        alone, best = index.lexicon[find(index.lexicon, mix(mix(0, ids[i]), 0))], 0.0
-        for j in range(size):
-            pair = index.lexicon[find(index.lexicon, mix(mix(0, ids[i]), tokens[j] & ID_MASK))]
-            best = max(best, pair["second"])
-        out[f.LEXICAL_BACKWARD] += np.log(max(best, alone["second"], _LEAST_LEXICAL))
-        out[f.DROPPED] += not best and alone["first"] < _OFTEN_ALONE
-        roles[index.source_roles[ids[i]] if ids[i] > 0 else 0] -= 1
-    low = high = 0
-    for j in range(size):
-        word = tokens[j] & ID_MASK
-        alone, best = index.lexicon[find(index.lexicon, mix(mix(0, 0), word))], 0.0
-        for i in range(len(ids)):
-            best = max(best, index.lexicon[find(index.lexicon, mix(mix(0, ids[i]), word))]["first"])
-        out[f.LEXICAL_FORWARD] += np.log(max(best, alone["first"], _LEAST_LEXICAL))
-        out[f.INVENTED] += not best and alone["second"] < _OFTEN_ALONE
-        roles[index.target_roles[word] if word < known else 0] += 1
-        if j:
-            low, high = narrow(index.target, index.target_suffixes, low, high, j, word)
-        elif word < known:
-            low, high = index.target_buckets[word], index.target_buckets[word + 1]
-    out[f.WORDS], out[f.PHRASES], out[f.COMMAS] = size, 1, roles[5]
-    out[f.MARKS], out[f.SIGNS] = abs(roles[1]) + abs(roles[2]), abs(roles[3]) + abs(roles[4])
-    return high - low
+def stands_at(source: Ids, place: int, words: Ids) -> bool:
+    same = 0
+    while same < len(words) and source[place + same] == words[same]:
+        same += 1
+    return same == len(words)
+
+
+@leaf
+def _tally(
+    index: Index,
+    sentence: Sentence,
+    matches: Ids,
+    likeness: NDArray[np.float32],
+    draft: tuple[Aligned, Aligned],
+    span: tuple[int, int],
+    suffixes: Ids,
+    pool: Pool,
+) -> tuple[int, float]:
+    """Fill `pool` from a span's occurrences. Returns its size, and the weight of those in close matches."""
+    for slot in range(len(pool.slots)):
+        pool.slots[slot] = -1
+    (start, length), corpus, ordered = span, sides_of(index), sentence.ordered
+    samples, count, alike = min(len(suffixes), _SAMPLES), int64(0), 0.0
+    if len(draft[0].ids):
+        count = _extract(draft, start + 1, span, ordered, int64(pairs.DRAFTED), 1.0, pool, count)
+    for at in range(len(matches) if samples else 0):
+        for place in range(index.starts[matches[at]], index.starts[matches[at] + 1] - length):
+            if stands_at(index.source, place, sentence.ids[start : start + length]):
+                alike, weight = alike + likeness[at] ** 2, np.float64(likeness[at])
+                count = _extract(corpus, place, span, ordered, int64(pairs.ALIKE), weight, pool, count)
+    for sample in range(samples):
+        place = int64(suffixes[(2 * sample + 1) * len(suffixes) // (2 * samples)])
+        count = _extract(corpus, place, span, ordered, int64(pairs.SEEN), 1.0, pool, count)
+    return count, alike
+
+
+@leaf
+def _add_copies(copies: Keys, pool: Pool, ranks: NDArray[np.float64], count: int) -> int:
+    for change in range(len(copies)):
+        if copies[change]:
+            for j in range(LONGEST_PHRASE):
+                pool.tokens[count, j] = 0 if j else copies[change]
+            for column in range(pool.tallies.shape[1]):
+                pool.tallies[count, column] = 0
+            ranks[count], count = _FIRST_COPY - change, count + 1
+    return count
+
+
+@leaf
+def _rate_copy(is_known: bool, is_changed: bool, out: NDArray[np.float32]) -> None:
+    out[f.LEXICAL_FORWARD] = out[f.LEXICAL_BACKWARD] = out[f.MARKS] = out[f.SIGNS] = 0
+    out[f.DROPPED] = out[f.INVENTED] = 0
+    out[f.COPIED], out[f.COPIED_KNOWN], out[f.COPIED_CHANGED] = 1, is_known, is_changed
 
 
 @exact
@@ -185,128 +167,40 @@ def collect(
     draft: tuple[Aligned, Aligned],
 ) -> Options:
     """`draft` is the sentence with the model's translation, or has no tokens."""
-    ids, ordered, copies = sentence
-    corpus = (
-        Aligned(index.source, index.source_first, index.source_last),
-        Aligned(index.target, index.target_first, index.target_last),
-    )
-    most = len(ids) * (_LONGEST_SOURCE * _KEPT + 3)
+    ids, most = sentence.ids, len(sentence.ids) * (_LONGEST_SOURCE * _KEPT + 3)
     spans, tokens = np.empty((most, 2), np.int32), np.empty((most, LONGEST_PHRASE), np.int64)
     features, ways = np.empty((most, f.COUNT), np.float32), np.empty((most, 6), np.float32)
-    pool = _Pool(
-        np.empty(2 * _ROOM, np.int32),
-        np.empty(_ROOM, np.int64),
-        np.empty((_ROOM + 3, LONGEST_PHRASE), np.int64),
-        np.empty((_ROOM + 3, _WAYS + 6), np.float32),
+    pool, roles, ranks, total = (
+        pairs.new_pool(int64(_ROOM)),
+        np.empty(ROLES, np.int64),
+        np.empty(_ROOM + 3),
+        0,
     )
-    roles, ranks, total = np.empty(ROLES, np.int64), np.empty(_ROOM + 3), 0
     for start in range(len(ids)):
-        low = high = 0
+        low = high = int64(0)
         for length in range(1, min(_LONGEST_SOURCE, len(ids) - start) + 1):
-            word = int64(ids[start + length - 1])
-            if length > 1:
-                low, high = narrow(index.source, index.source_suffixes, low, high, length - 1, word)
-            elif word > 0:
-                low, high = index.source_buckets[word], index.source_buckets[word + 1]
+            low, high = grow(index, low, high, length - 1, int64(ids[start + length - 1]))
             if length > 1 and low == high and not len(draft[0].ids):
                 break
-            pool.slots[:] = -1
-            samples, count, alike = min(high - low, _SAMPLES), 0, 0.0
-            if len(draft[0].ids):
-                count = _extract(
-                    draft[0],
-                    draft[1],
-                    start + 1,
-                    length,
-                    start,
-                    ordered,
-                    int64(_DRAFTED),
-                    1.0,
-                    pool,
-                    count,
-                )
-            for at in range(len(matches) if samples else 0):
-                for place in range(index.starts[matches[at]], index.starts[matches[at] + 1] - length):
-                    same = 0
-                    while same < length and index.source[place + same] == ids[start + same]:
-                        same += 1
-                    if same == length:
-                        alike += likeness[at] ** 2
-                        count = _extract(
-                            corpus[0],
-                            corpus[1],
-                            place,
-                            length,
-                            start,
-                            ordered,
-                            int64(_ALIKE),
-                            np.float64(likeness[at]),
-                            pool,
-                            count,
-                        )
-            for sample in range(samples):
-                place = int64(index.source_suffixes[low + (2 * sample + 1) * (high - low) // (2 * samples)])
-                count = _extract(
-                    corpus[0], corpus[1], place, length, start, ordered, int64(_SEEN), 1.0, pool, count
-                )
-
-            extracted = count
-            for at in range(count):
-                tally = pool.tallies[at]
-                ranks[at] = (
-                    tally[_SEEN] / (samples + 1)
-                    + tally[_ALIKE] / (alike + 0.3)
-                    + tally[_DRAFTED]
-                    - 0.01 * tally[_LOOSE_TARGET]
-                )
-            if length == 1 and (not count or samples < _RARE or word < FIRST_WORD):
-                for change in range(3):
-                    if copies[start, change]:
-                        pool.tokens[count], pool.tallies[count] = 0, 0
-                        pool.tokens[count, 0], ranks[count] = copies[start, change], 1e6 - change
-                        count += 1
+            suffixes, samples = index.source_suffixes[low:high], min(high - low, _SAMPLES)
+            extracted, alike = _tally(
+                index, sentence, matches, likeness, draft, (start, length), suffixes, pool
+            )
+            for at in range(count := extracted):
+                ranks[at] = pairs.promise(pool.tallies[at], samples, alike)
+            if length == 1 and (not count or samples < _RARE or ids[start] < FIRST_WORD):
+                count = _add_copies(sentence.copies[start], pool, ranks, count)
             for _ in range(min(count, _KEPT)):
-                at = int(ranks[:count].argmax())
-                tally, out = pool.tallies[at], features[total]
+                at, out = int(ranks[:count].argmax()), features[total]
                 out[:], spans[total, 0], spans[total, 1] = 0, start, start + length
                 for j in range(LONGEST_PHRASE):
                     tokens[total, j] = pool.tokens[at, j]
-                occurrences = _describe(index, ids[start : start + length], tokens[total], out, roles)
-                seen = max(tally[_SEEN], 0.5 if tally[_ALIKE] else 0.0)
-                if at >= extracted:
-                    out[f.LEXICAL_FORWARD] = out[f.LEXICAL_BACKWARD] = out[f.MARKS] = out[f.SIGNS] = 0
-                    out[f.COPIED], out[f.COPIED_KNOWN], out[f.COPIED_CHANGED] = (
-                        1,
-                        samples > 0,
-                        ranks[at] < 1e6,
-                    )
-                elif seen:
-                    scaled = seen * (high - low) / samples
-                    out[f.FORWARD] = np.log(seen / (samples + 0.5))
-                    out[f.BACKWARD] = np.log(min(scaled, occurrences) / (occurrences + 0.5))
-                    out[f.ONCE], out[f.SOURCE_ONCE], out[f.LOG_COUNT] = (
-                        scaled < 1.5,
-                        samples == 1,
-                        np.log(1 + scaled),
-                    )
-                    out[f.MATCH_SHARE], out[f.BEST_MATCH] = (
-                        length * tally[_ALIKE] / (alike + 0.3),
-                        length * tally[_BEST] ** 2,
-                    )
+                pairs.describe(index, ids[start : start + length], tokens[total], out, roles)
+                if at < extracted:
+                    occurrences = high - low, pairs.frequency(index, tokens[total])
+                    pairs.rate(pool.tallies[at], length, samples, alike, occurrences, out)
                 else:
-                    out[f.ONLY_IN_DRAFT], out[f.FORWARD], out[f.BACKWARD] = (
-                        1,
-                        -np.log(2 * samples + 2),
-                        -np.log(2 * occurrences + 2),
-                    )
-                if at >= extracted or tally[_DRAFTED]:
-                    out[f.DROPPED] = out[f.INVENTED] = 0
-                out[f.IN_DRAFT] = length * (tally[_DRAFTED] > 0)
-                out[f.UNALIGNED_SOURCE], out[f.UNALIGNED_TARGET] = tally[_LOOSE_SOURCE], tally[_LOOSE_TARGET]
-                for way in range(6):
-                    tallied = tally[_WAYS] + tally[_WAYS + 1] + tally[_WAYS + 2]
-                    ways[total, way] = np.log(
-                        (tally[_WAYS + way] + 1.5 * _PRIOR_WAYS[way % 3]) / (tallied + 1.5)
-                    )
+                    _rate_copy(samples > 0, ranks[at] < _FIRST_COPY, out)
+                pairs.orient(pool.tallies[at], ways[total])
                 ranks[at], total = -np.inf, total + 1
     return Options(spans[:total].copy(), tokens[:total].copy(), features[:total].copy(), ways[:total].copy())

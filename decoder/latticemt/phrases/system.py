@@ -1,42 +1,41 @@
 """A trained phrase-based system: from a sentence to its lattice."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from latticemt.errors import LimitError
-from latticemt.lattice.arrays import Lattice, assemble
+from latticemt.lattice.arrays import Lattice
 from latticemt.phrases import features as f
-from latticemt.phrases.context import favoured
-from latticemt.phrases.corpus import Vocabulary, encode_target, source_key
-from latticemt.phrases.decoder import POPS, Graph, decode
+from latticemt.phrases.context import ONE_FACTOR, Context, Factors, favoured
+from latticemt.phrases.corpus import Encoded, Vocabulary, encode_target, source_key
+from latticemt.phrases.decoder import POPS, decode
 from latticemt.phrases.drafts import NO_DRAFT, align_draft
-from latticemt.phrases.hashing import Keys, Table
-from latticemt.phrases.index import Aligned, Index
+from latticemt.phrases.graphs import Decoded, spelled
+from latticemt.phrases.hashing import Ids, Keys, Table
+from latticemt.phrases.index import ID_BITS, ID_MASK, Aligned, Index
 from latticemt.phrases.matches import closest
-from latticemt.phrases.options import ID_BITS, ID_MASK, Options, Sentence, collect
+from latticemt.phrases.options import Options, Sentence, collect
 from latticemt.phrases.tokens import (
     FIRST_WORD,
     LEFT,
-    MARKS,
     RIGHT,
     Kind,
     bare,
     keeps_order,
     kind_of,
-    spell,
     tokenize,
 )
 from latticemt.text.casing import capitalized
-from latticemt.text.spacing import GLUE
 
 MAX_TOKENS = 400
 PRUNE = 2.0
-_DRAFT_SCALE = 2.2
+_VOCABULARIES = ("source_words", "target_words")
+DRAFT_SCALE = 2.2
 """With a draft, the scores hold the model's opinion already, so they weigh more against it in the search."""
 
 
@@ -47,6 +46,26 @@ class System:
     target_words: Vocabulary
     separators: Mapping[str, str]
     weights: NDArray[np.float32]
+    factors: Factors = ONE_FACTOR
+    hierarchical: bool = False
+
+    def problem(self, text: str) -> "Problem":
+        return Problem(self, text)
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Its arrays, and the settings in which it differs from a plain system."""
+        arrays = self.index._asdict() | {name: getattr(self, name).packed() for name in _VOCABULARIES}
+        arrays |= self.factors._asdict() if len(self.factors.first_factors) else {}
+        return arrays, {"hierarchical": True} if self.hierarchical else {}
+
+    def first_factors(self, ids: Ids) -> Ids:
+        """A word that the system lacks keeps its id."""
+        known = self.factors.first_factors
+        return np.where(ids < len(known), known.take(ids, mode="clip"), ids) if len(known) else ids
+
+    @cached_property
+    def by_first_factors(self) -> Index:
+        return self.index._replace(target=self.first_factors(self.index.target))
 
     def source_id(self, token: str) -> int:
         kind, ids = kind_of(token), self.source_words.ids
@@ -56,12 +75,27 @@ class System:
         return -1 if kind >= FIRST_WORD or is_shouted else int(kind)
 
 
+def restored(
+    arrays: Mapping[str, Any],
+    design: Mapping[str, Any],
+    separators: Mapping[str, str],
+    weights: Mapping[str, float],
+) -> System:
+    """From what `System.stored` gave."""
+    sources, targets = (Vocabulary.unpacked(arrays[name]) for name in _VOCABULARIES)
+    index = Index(*map(arrays.__getitem__, Index._fields))
+    factors = Factors(*(arrays.get(name, none) for name, none in ONE_FACTOR._asdict().items()))
+    vector = f.PHRASAL.vector(weights)
+    return System(index, sources, targets, separators, vector, factors, design.get("hierarchical", False))
+
+
 class Prepared(NamedTuple):
     """All that decoding needs but the weights."""
 
     options: Options
     favourites: Table
     glued: NDArray[np.bool_]
+    draft: tuple[Aligned, Aligned]
 
 
 class Problem:
@@ -74,10 +108,13 @@ class Problem:
                 f"the sentence has {len(self.tokens):,} words and signs, "
                 f"and a domain takes at most {MAX_TOKENS}; split it"
             )
-        self.ids = np.array([system.source_id(token) for token in self.tokens], np.int32)
+        self.ids = np.array(self._source_ids(), np.int32)
         self._matches, self.likeness, self.match, self.counts = closest(system.index, self.ids)
         self._new_words = Vocabulary([""])
         self._capital = self.tokens[0][0].isupper() and kind_of(self.tokens[0]) == Kind.WORD
+
+    def _source_ids(self) -> list[int]:
+        return list(map(self._system.source_id, self.tokens))
 
     @property
     def has_words(self) -> bool:
@@ -115,7 +152,8 @@ class Problem:
                 copies[place, : len(forms)] = [
                     self._number(each) if at != 1 or each != token else 0 for at, each in enumerate(forms)
                 ]
-        return Sentence(self.ids, np.array([keeps_order(token) for token in self.tokens]), copies)
+        ordered = np.array([keeps_order(token) for token in self.tokens])
+        return Sentence(self.ids, ordered, copies, np.zeros_like(ordered), np.zeros((0, 2), np.int64))
 
     def _number(self, token: str) -> int:
         known = self._system.target_words
@@ -141,72 +179,70 @@ class Problem:
         first = phrase[0].removeprefix(LEFT)
         return [capitalized(first) if self._capital and kind_of(first) == Kind.WORD else first, *phrase[1:]]
 
-    def _aligned(self, draft: str) -> tuple[Aligned, Aligned]:
-        target, known = tokenize(draft), self._system.target_words.ids
+    def _frequency(self, token: str) -> int:
+        word, buckets = self._system.target_words.ids.get(token), self._system.index.target_buckets
+        return int(buckets[word + 1] - buckets[word]) if word else 0
+
+    def _encoded(self, draft: str, number: Callable[[str], int]) -> tuple[list[str], Encoded]:
+        """The tokens of `draft`, with no capital that comes only from its start, and their ids."""
+        target = tokenize(draft)
         if not 0 < len(target) <= 2 * MAX_TOKENS:
-            return NO_DRAFT
-        buckets = self._system.index.target_buckets
-        as_it_is, lowered = (
-            buckets[known[each] + 1] - buckets[known[each]] if each in known else 0
-            for each in (target[0], target[0].lower())
-        )
-        if lowered > as_it_is and kind_of(target[0]) == Kind.WORD:
+            target = []
+        elif (
+            self._frequency(target[0].lower()) > self._frequency(target[0])
+            and kind_of(target[0]) == Kind.WORD
+        ):
             target[0] = target[0].lower()
         ids = [word if word > 0 else ID_MASK >> 1 for word in self.ids.tolist()]
-        return align_draft(
-            self._system.index.stem_links,
-            self.tokens,
-            target,
-            encode_target(self.tokens, ids, target, self._number),
+        return target, encode_target(self.tokens, ids, target, number)
+
+    def _draft_number(self, token: str) -> int:
+        return self._number(token)
+
+    def _aligned(self, draft: str) -> tuple[Aligned, Aligned]:
+        target, encoded = self._encoded(draft, self._draft_number)
+        return (
+            align_draft(self._system.index.stem_links, self.tokens, target, encoded) if target else NO_DRAFT
         )
 
     def prepare(self, draft: str = "") -> Prepared:
         """`draft`, the model's own translation, gives further phrases."""
-        index, pair = self._system.index, self._aligned(draft)
-        options = collect(index, self._sentence, self._matches, self.likeness, pair)
+        system, pair = self._system, self._aligned(draft)
+        options = collect(system.index, self._sentence, self._matches, self.likeness, pair)
         ends = options.tokens[
             np.arange(len(options.tokens)), options.features[:, f.WORDS].astype(np.intp) - 1
         ]
         distinct, inverse = np.unique(ends, return_inverse=True)
         glued = np.array([self.word(token).endswith(RIGHT) for token in distinct.tolist()])[inverse]
-        return Prepared(options, favoured(index, self.ids, self._matches, self.likeness, pair[1].ids), glued)
+        drafted = system.first_factors(pair[1].ids)
+        favourites = favoured(system.by_first_factors, self.ids, self._matches, self.likeness, drafted)
+        return Prepared(options, favourites, glued, pair)
 
-    def decode(self, prepared: Prepared, weights: NDArray[np.float32], pops: int = POPS) -> Graph:
-        options, favourites, glued = prepared
-        return decode(
-            self._system.index.ngrams, favourites, options, self._sentence.ordered, glued, weights, pops
+    def decoder(self, prepared: Prepared) -> Callable[[NDArray[np.float32], int], Decoded]:
+        """It takes the weights, and how many hypotheses to score for each stack."""
+        system, options = self._system, prepared.options
+        context = Context(system.index.ngrams, prepared.favourites, system.factors)
+        return lambda weights, pops: Decoded(
+            decode(context, options, self._sentence.ordered, prepared.glued, weights, pops),
+            options.tokens,
+            options.features,
         )
+
+    def _spelled(self, decoded: Decoded, draft: str, trust: float) -> Lattice:
+        lattice = decoded.pruned(PRUNE, DRAFT_SCALE if draft else 1)
+        return spelled(lattice, lambda option: self.phrase(decoded.tokens[option]), self.opening)
+
+    def _drafted(self, tokens: list[int], draft: str) -> Iterable[str]:
+        """The words that `tokens` stand for in `draft`."""
+        return map(self.word, tokens)
 
     def lattice(self, draft: str = "", trust: float = 1.0) -> tuple[Lattice, set[str]]:
         """The lattice, and the tokens that only `draft` gave it. `trust` weighs agreement with that."""
-        weights = self._system.weights + f.WITH_DRAFT * bool(draft)
-        weights[f.DRAFT : f.CONTEXTUAL] *= trust
+        weights = f.PHRASAL.drafting(self._system.weights, trust) if draft else self._system.weights
         prepared = self.prepare(draft)
-        options, graph = prepared.options, self.decode(prepared, weights)
-        glued_states = np.zeros(graph.targets.max() + 1, np.bool_)
-        glued_states[graph.targets] = prepared.glued[graph.options]
-        # Until the graph is pruned, a span holds the option, and its start: with a space, glued, or first.
-        codes = 3 * graph.options + np.where(graph.sources == 0, 2, glued_states[graph.sources])
-        lattice = assemble(
-            *graph[:2],
-            graph.scores * (_DRAFT_SCALE if draft else 1),
-            b"",
-            codes[:, None],
-            graph.targets[-1:],
-            np.zeros(1),
-            0,
-        ).pruned(PRUNE)
-        used, inverse = np.unique(lattice.spans[:, 0], return_inverse=True)
-        texts = []
-        for option, start in (divmod(code, 3) for code in used.tolist()):
-            phrase = self.phrase(options.tokens[option])
-            text = spell(self.opening(phrase) if start == 2 else phrase).strip(MARKS)
-            texts.append(
-                (GLUE + text.lstrip() if start == 1 or (not start and text[0] != " ") else text).encode()
-            )
-        bounds = np.cumsum([0, *map(len, texts)])
-        spans = np.stack([bounds[inverse], bounds[inverse + 1]], 1)
-        lattice = replace(lattice, text=b"".join(texts), spans=spans, tuned=True, verbatim=True, glued=True)
-        drafted = options.features[:, f.ONLY_IN_DRAFT] > 0
-        own = np.setdiff1d(options.tokens[drafted], options.tokens[~drafted]).tolist() if draft else []
-        return lattice, {bare(self.word(token)).lower() for token in own if token}
+        lattice = self._spelled(self.decoder(prepared)(weights, POPS), draft, trust)
+        if not draft:
+            return lattice, set()
+        tokens, drafted = prepared.options.tokens, prepared.options.features[:, f.ONLY_IN_DRAFT] > 0
+        own = np.setdiff1d(tokens[drafted], np.append(tokens[~drafted], 0)).tolist()
+        return lattice, {bare(word).lower() for word in self._drafted(own, draft)}

@@ -3,16 +3,18 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
+from itertools import count
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from latticemt.machine import usable_cores
 from latticemt.phrases import alignment, features, index, ngrams, tuning
-from latticemt.phrases.corpus import Corpus, Side, Tokens, encode, role_of, side_of, stem_of
-from latticemt.phrases.hashing import Ids
+from latticemt.phrases.corpus import Corpus, Side, Tokens, Vocabulary, encode, role_of, side_of, stem_of
+from latticemt.phrases.hashing import Ids, Table
 from latticemt.phrases.system import MAX_TOKENS, Problem, System
 from latticemt.phrases.tokens import FIRST_WORD, Kind, kind_of, tokenize
 from latticemt.text.sentences import split_sentences
@@ -25,21 +27,42 @@ LONGEST_PAIR = 100
 _WIDEST_RATIO = 5
 _HELD_OUT, _HELD_OUT_SHARE, _LEAST_TO_TUNE = 1000, 0.1, 100
 _SENTENCE_WORDS = range(6, 36)
-_STEPS = len(alignment.ROUNDS) + tuning.ROUNDS + 6
+STEPS = len(alignment.ROUNDS) + tuning.ROUNDS + 6
 
 
 class Trained(NamedTuple):
     system: System
     aligned: int
     tuned_on: int
-    tuning_bleu: float | None
 
 
-def _alignable(
-    pairs: Iterable[tuple[str, str]], languages: tuple[str, str]
-) -> Iterator[tuple[tuple[str, str], Tokens, Tokens]]:
+class Row(NamedTuple):
+    """A pair that can be aligned."""
+
+    texts: tuple[str, str]
+    source: Tokens
+    target: Tokens
+    whole: tuple[str, str]
+    """The pair that it is a part of, or is."""
+
+
+class Bitext(NamedTuple):
+    """A corpus with its links, as places in each side, and a code for the stem at each place."""
+
+    corpus: Corpus
+    links: tuple[Ids, Ids]
+    stems: tuple[Ids, Ids]
+
+
+def stepper(progress: Progress, steps: int) -> Callable[[str], None]:
+    """Is called with the stage after each of about `steps` steps."""
+    done = count(1)
+    return lambda stage: progress(stage, min(next(done) / steps, 0.97))
+
+
+def alignable(pairs: Iterable[tuple[str, str]], languages: tuple[str, str]) -> Iterator[Row]:
     """A long pair is taken sentence by sentence, if both sides have as many."""
-    for pair in pairs:
+    for pair in dict.fromkeys(pairs):
         parts = [pair]
         if len(pair[0]) > 300:
             sources, targets = (
@@ -50,7 +73,7 @@ def _alignable(
             source, target = map(tokenize, part)
             shorter, longer = sorted((len(source), len(target)))
             if shorter and longer <= min(LONGEST_PAIR, _WIDEST_RATIO * shorter + 2):
-                yield part, source, target
+                yield Row(part, source, target, pair)
 
 
 def _to_hold_out(pairs: Sequence[tuple[str, str]], seed: int) -> list[int]:
@@ -61,11 +84,25 @@ def _to_hold_out(pairs: Sequence[tuple[str, str]], seed: int) -> list[int]:
         for at, (source, _) in enumerate(pairs)
         if counts[source.lower()] == 1 and len(source.split()) in _SENTENCE_WORDS and "\n" not in source
     ]
-    count = min(len(fit), _HELD_OUT, int(_HELD_OUT_SHARE * len(pairs)))
-    return sorted(random.Random(seed).sample(fit, count)) if count >= _LEAST_TO_TUNE else []
+    wanted = min(len(fit), _HELD_OUT, int(_HELD_OUT_SHARE * len(pairs)))
+    return sorted(random.Random(seed).sample(fit, wanted)) if wanted >= _LEAST_TO_TUNE else []
 
 
-def _monolingual(corpus: Corpus, lines: Iterable[str]) -> Ids:
+def choose_tuning(
+    pairs: Sequence[tuple[str, str]], given: Sequence[tuple[str, str]], seed: int
+) -> tuple[list[int], list[tuple[str, str]]]:
+    """Which of `pairs` to hold out, and the pairs to tune on: those, unless others are `given`."""
+    held_out = [] if given else _to_hold_out(pairs, seed)
+    chosen = [
+        pair
+        for pair in given or map(pairs.__getitem__, held_out)
+        if 0 < len(tokenize(pair[0])) <= MAX_TOKENS // 4
+    ]
+    return held_out, random.Random(seed).sample(chosen, min(len(chosen), 2 * _HELD_OUT))
+
+
+def numbering(corpus: Corpus) -> Callable[[Tokens], list[int]]:
+    """It gives the ids of a monolingual sentence. New words join the corpus's vocabulary."""
     words = corpus.target_words
 
     def number(token: str) -> int:
@@ -74,43 +111,108 @@ def _monolingual(corpus: Corpus, lines: Iterable[str]) -> Ids:
             return Kind.CONVERTED
         return words.add(token) if kind >= FIRST_WORD else words.ids.get(token, int(kind))
 
-    def numbers(tokens: list[str]) -> list[int]:
+    def numbers(tokens: Tokens) -> list[int]:
         first = (
             tokens[0].lower() if tokens[0] not in words.ids and tokens[0].lower() in words.ids else tokens[0]
         )
         return list(map(number, [first, *tokens[1:]]))
 
-    return side_of(map(numbers, filter(None, map(tokenize, lines)))).ids[1:]
+    return numbers
 
 
-def _system(
-    corpus: Corpus, links: tuple[Ids, Ids], stems: tuple[Ids, Ids], more: Ids, without: Sequence[int]
-) -> System:
-    sides, moves, masks = [], [], []
-    for side in (corpus.source, corpus.target):
-        kept = np.ones(len(side.starts), np.bool_)
-        kept[np.array(without, np.intp) + 1] = False
-        masks.append(kept.repeat(np.diff(side.starts, prepend=0)))
-        moves.append((np.cumsum(masks[-1]) - 1).astype(np.int32))
-        ids = side.ids[masks[-1]]
-        sides.append(Side(ids, (np.flatnonzero(ids == 0) + 1).astype(np.int32)))
+def stems_of(words: Vocabulary) -> Ids:
+    return np.array([*range(FIRST_WORD), *map(stem_of, words.words[FIRST_WORD:])], np.int32)
+
+
+def cut(bitext: Bitext, without: Sequence[int]) -> Bitext:
+    """`bitext` without some of its sentences."""
+    corpus, links, stems = bitext
+    masks = corpus.source.without(without), corpus.target.without(without)
+    moves = [(np.cumsum(mask) - 1).astype(np.int32) for mask in masks]
     stays = masks[0][links[0]]
+    smaller = corpus._replace(
+        source=Side.of(corpus.source.ids[masks[0]]),
+        target=Side.of(corpus.target.ids[masks[1]]),
+        copies=moves[0][corpus.copies[masks[1]]],
+    )
     moved = moves[0][links[0][stays]], moves[1][links[1][stays]]
-    source_roles, target_roles = (
+    return Bitext(smaller, moved, (stems[0][masks[0]], stems[1][masks[1]]))
+
+
+def untuned(bitext: Bitext, model: Table, hierarchical: bool) -> System:
+    corpus, links, stems = bitext
+    sources, targets = (
         np.array([0] * FIRST_WORD + [role_of(word) for word in each.words[FIRST_WORD:]], np.uint8)
         for each in corpus[:2]
     )
-    model = ngrams.estimate(np.concatenate([sides[1].ids, more]))
-    built = index.build(
-        sides[0],
-        sides[1],
-        moved,
-        moves[0][corpus.copies[masks[1]]],
-        stems,
-        (source_roles, target_roles),
-        model,
+    built = index.build(corpus.source, corpus.target, links, corpus.copies, stems, (sources, targets), model)
+    return System(built, *corpus[:2], corpus.separators, features.PHRASAL.default, hierarchical=hierarchical)
+
+
+def example(problem: Problem, reference: Tokens, word: Callable[[int], str] | None = None) -> tuning.Example:
+    """`word` spells the tokens that are compared with `reference`, if the problem's own words do not."""
+    decode = problem.decoder(problem.prepare())
+    return tuning.Example(
+        lambda weights: decode(weights, tuning.POPS), word or problem.word, problem.opening, reference
     )
-    return System(built, corpus.source_words, corpus.target_words, corpus.separators, features.DEFAULT)
+
+
+class Material(NamedTuple):
+    """All that is learnt before a seed or a decoder is chosen."""
+
+    pairs: list[tuple[str, str]]
+    bitext: Bitext
+    more: Ids
+    """The monolingual text."""
+
+    def system(self, without: Sequence[int], hierarchical: bool) -> System:
+        bitext = cut(self.bitext, without)
+        model = ngrams.estimate(np.concatenate([bitext.corpus.target.ids, self.more]))
+        return untuned(bitext, model, hierarchical)
+
+
+def material_of(
+    pairs: Iterable[tuple[str, str]],
+    languages: tuple[str, str],
+    monolingual: Iterable[str],
+    threads: Executor,
+    advance: Callable[[str], None],
+) -> Material | None:
+    """Monolingual lines that are among the translations are left out, or none could be held out."""
+    rows = list(alignable(pairs, languages))
+    if not rows:
+        return None
+    texts, corpus = [row.texts for row in rows], encode([row[1:3] for row in rows])
+    known = {text for row in rows for text in (row.texts[1], row.whole[1])}
+    del rows
+    lines = (line for line in monolingual if line.strip() not in known)
+    more = side_of(map(numbering(corpus), filter(None, map(tokenize, lines)))).ids[1:]
+    stems = stems_of(corpus.source_words), stems_of(corpus.target_words)
+    (step := partial(advance, "aligning words"))()
+    links = alignment.align(corpus.source, corpus.target, stems, corpus.copies, threads, step)
+    at_places = stems[0][corpus.source.ids], stems[1][corpus.target.ids]
+    return Material(texts, Bitext(corpus, links, at_places), more)
+
+
+def tuned(
+    material: Material,
+    tuning_pairs: Sequence[tuple[str, str]],
+    seed: int,
+    hierarchical: bool,
+    threads: Executor,
+    advance: Callable[[str], None],
+) -> Trained:
+    """Pairs that are held out for tuning are in the system all the same."""
+    held_out, chosen = choose_tuning(material.pairs, tuning_pairs, seed)
+    system = material.system(held_out, hierarchical)
+    (step := partial(advance, "tuning weights"))()
+    examples = [example(system.problem(source), tokenize(reference)) for source, reference in chosen]
+    weights = tuning.tune(examples, features.PHRASAL, threads, step)
+    del examples
+    if held_out:
+        del system
+        system = material.system([], hierarchical)
+    return Trained(replace(system, weights=weights), len(material.pairs), len(chosen))
 
 
 def train_system(
@@ -120,46 +222,10 @@ def train_system(
     tuning_pairs: Sequence[tuple[str, str]] = (),
     seed: int = 0,
     progress: Progress = lambda stage, share: None,
+    hierarchical: bool = False,
 ) -> Trained | None:
-    """None if no pair can be aligned. Pairs that are held out for tuning are in the system all the same."""
-    steps = iter(range(1, _STEPS + 1))
-
-    def advance(stage: str) -> None:
-        progress(stage, next(steps) / _STEPS)
-
-    rows = list(_alignable(dict.fromkeys(pairs), languages))
-    if not rows:
-        return None
-    texts, corpus = [row[0] for row in rows], encode([row[1:] for row in rows])
-    del rows
-    more = _monolingual(corpus, monolingual)
-    source_stems, target_stems = (
-        np.array([*range(FIRST_WORD), *map(stem_of, each.words[FIRST_WORD:])], np.int32)
-        for each in corpus[:2]
-    )
-    stems = source_stems, target_stems
-    advance("aligning words")
+    """None if no pair can be aligned."""
+    advance = stepper(progress, STEPS)
     with ThreadPoolExecutor(usable_cores()) as threads:
-        links = alignment.align(
-            corpus.source, corpus.target, stems, corpus.copies, threads, lambda: advance("aligning words")
-        )
-        held_out = [] if tuning_pairs else _to_hold_out(texts, seed)
-        system = _system(corpus, links, stems, more, held_out)
-        advance("tuning weights")
-        chosen = [
-            pair
-            for pair in tuning_pairs or map(texts.__getitem__, held_out)
-            if 0 < len(tokenize(pair[0])) <= MAX_TOKENS // 4
-        ]
-        chosen = random.Random(seed).sample(chosen, min(len(chosen), 2 * _HELD_OUT))
-        examples = [tuning.Example(Problem(system, source), reference) for source, reference in chosen]
-        weights, bleu = (
-            tuning.tune(examples, threads, lambda: advance("tuning weights"))
-            if examples
-            else (system.weights, None)
-        )
-    del examples
-    if held_out:
-        del system
-        system = _system(corpus, links, stems, more, [])
-    return Trained(replace(system, weights=weights), len(texts), len(chosen), bleu)
+        material = material_of(pairs, languages, monolingual, threads, advance)
+        return tuned(material, tuning_pairs, seed, hierarchical, threads, advance) if material else None

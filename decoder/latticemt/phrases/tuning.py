@@ -2,21 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from latticemt.jit import exact
-from latticemt.phrases import features as f
-from latticemt.phrases.corpus import code_of
-from latticemt.phrases.decoder import Graph
+from latticemt.phrases.corpus import Tokens, code_of
+from latticemt.phrases.features import Features
+from latticemt.phrases.graphs import Decoded, Graph
 from latticemt.phrases.hashing import Keys, mix
-from latticemt.phrases.system import Problem
-from latticemt.phrases.tokens import tokenize
 
 ROUNDS = 4
-_POPS = 150
+POPS = 150
 _CANDIDATES = 120
 _SHARPNESS = 12.0
 _STEPS, _STEP_SIZE = 70, 0.004
@@ -52,8 +51,9 @@ def _candidates(
     onward: Keys,
 ) -> tuple[Keys, NDArray[np.float32]]:
     """The best path through each arc, in `order`, if its text is new: a key, and features with statistics."""
-    keys, rows = np.empty(_CANDIDATES, np.int64), np.zeros((_CANDIDATES, f.COUNT + _ORDERS + 1), np.float32)
-    words, path, count = np.empty(codes.size, np.int64), np.empty(len(into), np.int64), 0
+    width = features.shape[1]
+    keys, rows = np.empty(_CANDIDATES, np.int64), np.zeros((_CANDIDATES, width + _ORDERS + 1), np.float32)
+    words, path, count = np.empty(len(into) * codes.shape[1], np.int64), np.empty(len(into), np.int64), 0
     for through in order:
         size, arc = 0, through
         while arc >= 0:
@@ -66,20 +66,18 @@ def _candidates(
         length = key = 0
         for arc in path[:size]:
             for code in codes[graph.options[arc]]:
-                if code:
-                    words[length] = code if length else first_codes[graph.options[arc]]
-                    key, length = mix(key, code), length + 1
+                if not code:
+                    break
+                words[length] = code if length else first_codes[graph.options[arc]]
+                key, length = mix(key, code), length + 1
         if key in keys[:count]:
             continue
         for arc in path[:size]:
-            for feature in range(f.COUNT):
-                own = (
-                    graph.features[arc, feature]
-                    if feature < f.CONTEXTUAL
-                    else features[graph.options[arc], feature]
-                )
-                rows[count, feature] += own
-        _statistics(words[:length], reference, rows[count, f.COUNT :])
+            for feature in range(width):
+                rows[count, feature] += features[graph.options[arc], feature]
+            for feature in range(graph.features.shape[1]):
+                rows[count, feature] += graph.features[arc, feature]
+        _statistics(words[:length], reference, rows[count, width:])
         keys[count], count = key, count + 1
         if count == _CANDIDATES:
             break
@@ -104,34 +102,42 @@ def _best_ways(graph: Graph) -> tuple[NDArray[np.float64], Keys, Keys]:
 
 
 class Example:
-    """A sentence with its reference, and the candidates that it has had."""
+    """A sentence with its reference, and the candidates that it has had.
 
-    def __init__(self, problem: Problem, reference: str, draft: str = "") -> None:
-        self._problem, self._prepared = problem, problem.prepare(draft)
-        self.reference = np.array([code_of(token) + 1 for token in tokenize(reference)], np.int64)
-        tokens = self._prepared.options.tokens
-        distinct, inverse = np.unique(tokens, return_inverse=True)
-        words = [problem.word(token) for token in distinct.tolist()]
-        codes = np.where(distinct != 0, [code_of(word) + 1 for word in words], 0)
-        self._codes, inverse = codes[inverse].reshape(tokens.shape), inverse.reshape(tokens.shape)
-        self._first_codes = np.array([code_of(problem.opening([word])[0]) + 1 for word in words])[
-            inverse[:, 0]
-        ]
-        self.rows = np.zeros((0, f.COUNT + _ORDERS + 1), np.float32)
-        self._keys = np.zeros(0, np.int64)
+    `decode` takes weights. `word` spells an option's token, and `opening` a word that comes first.
+    """
+
+    def __init__(
+        self,
+        decode: Callable[[NDArray[np.float32]], Decoded],
+        word: Callable[[int], str],
+        opening: Callable[[Tokens], list[str]],
+        reference: Tokens,
+    ) -> None:
+        def codes(token: int) -> tuple[int, int]:
+            return (code_of(text := word(token)) + 1, code_of(opening([text])[0]) + 1) if token else (0, 0)
+
+        self._decode, self._codes = decode, cache(codes)
+        self.reference = np.array([code_of(token) + 1 for token in reference], np.int64)
+        self.rows, self._keys = np.zeros((0, 0), np.float32), np.zeros(0, np.int64)
 
     def extend(self, weights: NDArray[np.float32]) -> NDArray[np.float32]:
         """Decode, and return the statistics of the best translation."""
-        graph = self._problem.decode(self._prepared, weights, _POPS)
+        graph, tokens, features = self._decode(weights)
         through, into, onward = _best_ways(graph)
-        order = np.argsort(-through, kind="stable")[: np.isfinite(through).sum()]
-        features = self._prepared.options.features
-        keys, rows = _candidates(
-            graph, features, self._codes, self._first_codes, self.reference, order, into, onward
-        )
+        alive = np.flatnonzero(np.isfinite(through))
+        order, used = alive[np.argsort(-through[alive], kind="stable")], np.unique(graph.options[alive])
+        distinct, inverse = np.unique(tokens[used], return_inverse=True)
+        both = np.array(list(map(self._codes, distinct.tolist())))[inverse.reshape(len(used), -1)]
+        codes, first_codes = np.zeros_like(tokens), np.zeros(len(tokens), np.int64)
+        codes[used], first_codes[used] = both[:, :, 0], both[:, 0, 1]
+        keys, rows = _candidates(graph, features, codes, first_codes, self.reference, order, into, onward)
         old = ~np.isin(self._keys, keys)
-        self._keys, self.rows = np.append(self._keys[old], keys), np.concatenate([self.rows[old], rows])
-        return rows[0, f.COUNT :]
+        self._keys, self.rows = (
+            np.append(self._keys[old], keys),
+            np.concatenate([self.rows[old].reshape(-1, rows.shape[1]), rows]),
+        )
+        return rows[0, len(weights) :]
 
 
 def _log_bleu(sums: Any, sentences: int, wanted: int) -> tuple[float, Any]:
@@ -148,7 +154,7 @@ def optimize(
     examples: Sequence[Example], weights: NDArray[np.float32], prior: NDArray[np.float32]
 ) -> NDArray[np.float32]:
     rows = np.concatenate([each.rows for each in examples])
-    features, statistics = rows[:, : f.COUNT].copy(), rows[:, f.COUNT :].copy()
+    features, statistics = rows[:, : len(weights)].copy(), rows[:, len(weights) :].copy()
     sizes = np.array([len(each.rows) for each in examples])
     starts, wanted = np.cumsum(sizes) - sizes, sum(len(each.reference) for each in examples)
     features -= (np.add.reduceat(features, starts) / sizes[:, None]).astype(np.float32).repeat(sizes, 0)
@@ -178,13 +184,17 @@ def decode_all(examples: Sequence[Example], weights: NDArray[np.float32], thread
 
 
 def tune(
-    examples: Sequence[Example], threads: Executor, advance: Callable[[], None]
-) -> tuple[NDArray[np.float32], float]:
-    """The weights that gave the best BLEU, and that BLEU."""
-    weights, tried = f.DEFAULT, []
-    for number in range(ROUNDS + 1):
+    examples: Sequence[Example],
+    features: Features,
+    threads: Executor,
+    advance: Callable[[], None],
+    rounds: int = ROUNDS,
+) -> NDArray[np.float32]:
+    """The weights that gave the best BLEU; with no examples, the defaults."""
+    weights, tried = features.default, []
+    for number in range(rounds + 1 if examples else 0):
         tried.append((weights, decode_all(examples, weights, threads)))
-        if number < ROUNDS:
-            weights = f.rescaled(optimize(examples, weights, f.DEFAULT))
+        if number < rounds:
+            weights = features.rescaled(optimize(examples, weights, features.default))
         advance()
-    return max(tried, key=lambda each: each[1])
+    return max(tried, key=lambda each: each[1], default=(weights, 0))[0]
