@@ -1,11 +1,12 @@
 """The library's results and errors as the schema's messages."""
 
-from latticemt.errors import LatticeError, LimitError
+from latticemt.errors import LabelError, LatticeError, LimitError
 from latticemt.results import Result
 from latticemt_client.v1 import translator_pb2 as pb
 
 _KINDS: dict[type[Exception], pb.ErrorKind.ValueType] = {
     LatticeError: pb.ERROR_KIND_LATTICE,
+    LabelError: pb.ERROR_KIND_LATTICE,
     LimitError: pb.ERROR_KIND_LIMIT,
 }
 

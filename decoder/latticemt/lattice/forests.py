@@ -50,8 +50,7 @@ def _inside(forest: Forest) -> tuple[Scores, Indices, float]:
 
 
 @exact
-def _expand(forest: Forest, losses: Scores, choices: Indices, most: int) -> Indices:
-    """Arcs of source, target, phrase and edge. Either of the last two may be -1."""
+def _expand(forest: Forest, losses: Scores, choices: Indices, most: int, threshold: float) -> Indices:
     edges, starts, parts, _ = forest
     states = {(0, len(choices) - 1): 1}
     arcs, count = [(0, 0, 0, 0)][:0], 2
@@ -64,7 +63,7 @@ def _expand(forest: Forest, losses: Scores, choices: Indices, most: int) -> Indi
             for other in range(edges[node], edges[node + 1]):
                 if len(others) > 16 * most:
                     break
-                if other != edge and losses[other] < np.inf:
+                if other != edge and loss + losses[other] < threshold:
                     heapq.heappush(others, (loss + losses[other], state, end, other))
         else:
             loss, state, end, edge = heapq.heappop(others)
@@ -88,10 +87,12 @@ def _expand(forest: Forest, losses: Scores, choices: Indices, most: int) -> Indi
     return np.array(arcs)
 
 
-def expand(forest: Forest, phrases: bytes) -> Lattice:
-    """About `FOREST_ARCS` arcs at most, or one for each edge. `phrases` has one a line."""
+def arcs_of(forest: Forest, most: int, threshold: float = np.inf) -> Indices:
+    """About `most` arcs at most, of derivations within `threshold` of the best. They lead from state 0 to 1.
+
+    Each has a source, a target, a phrase and an edge. Either of the last two may be -1.
+    """
     losses, choices, size = _inside(forest)
-    most = min(max(FOREST_ARCS, len(losses)), MAX_ARCS - 2 * FOREST_ARCS)
     if choices[-1] < 0:
         raise LatticeError("the last node, which is the goal, has no derivation")
     if not size <= 2 * most:
@@ -99,7 +100,13 @@ def expand(forest: Forest, phrases: bytes) -> Lattice:
             f"the forest's best derivation alone has more than {2 * most:,} parts, which is the limit; "
             "look for nodes that use one node several times"
         )
-    sources, targets, words, edges = _expand(forest, losses, choices, most).T
+    return _expand(forest, losses, choices, most, threshold)
+
+
+def expand(forest: Forest, phrases: bytes) -> Lattice:
+    """About `FOREST_ARCS` arcs at most, or one for each edge. `phrases` has one a line."""
+    most = min(max(FOREST_ARCS, len(forest.scores)), MAX_ARCS - 2 * FOREST_ARCS)
+    sources, targets, words, edges = arcs_of(forest, most).T
     spans = line_spans(np.frombuffer(phrases + b"\n", np.uint8))[words]
     scores = np.append(forest.scores, 0.0)[edges]
     return assemble(sources, targets, scores, phrases, spans, np.array([1]), np.zeros(1), 0)

@@ -222,6 +222,11 @@ class Problem:
         """It takes the weights, and how many hypotheses to score for each stack."""
         system, options = self._system, prepared.options
         context = Context(system.index.ngrams, prepared.favourites, system.factors)
+        if system.hierarchical:
+            from latticemt.phrases.hierarchy import forest, rules
+
+            found = rules.collect(system.index, self._sentence, self._matches, self.likeness, prepared.draft)
+            return forest.decoder(context, options, found, self._sentence, self.word)
         return lambda weights, pops: Decoded(
             decode(context, options, self._sentence.ordered, prepared.glued, weights, pops),
             options.tokens,

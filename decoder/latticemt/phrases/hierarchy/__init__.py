@@ -1,0 +1,1 @@
+"""Hierarchical translation: synchronous rules with gaps, and a chart decoder."""

@@ -1,0 +1,191 @@
+"""From analysed text and a design to both steps' models."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from latticemt.phrases import ngrams
+from latticemt.phrases.context import Factors
+from latticemt.phrases.corpus import Corpus, Side, Vocabulary
+from latticemt.phrases.hashing import ENTRY, Ids, Table, mix_all, table_of
+from latticemt.phrases.index import pair_counts
+from latticemt.phrases.tokens import FIRST_WORD, Kind, bare, kind_of
+from latticemt.phrases.training import Bitext, cut, untuned
+from latticemt.twostep import cues
+from latticemt.twostep.analyses import Material
+from latticemt.twostep.candidates import MOST_FORMS
+from latticemt.twostep.design import TwoStep
+from latticemt.twostep.features import AFTER_STEP_ONE, ON_STRINGS
+from latticemt.twostep.inflections import Inflections
+from latticemt.twostep.middle import DIVIDER, Middle, is_inflected, marked, middle_of
+from latticemt.twostep.second import Inflector
+from latticemt.twostep.system import TwoStepSystem
+from latticemt.twostep.tagsets import NO_TAG, modified
+
+_ENDING = 2
+_OWN_ENDINGS = 150
+"""So many of the most frequent forms count as endings of their own."""
+
+
+class _Columns(NamedTuple):
+    """An id of each kind for each analysis."""
+
+    forms: Ids
+    middles: Ids
+    lexemes: Ids
+    middle_tags: Ids
+    tags: Ids
+    lemmas: Ids
+
+
+def _most_frequent(owners: Ids, values: Ids, counts: Any, size: int) -> Ids:
+    """For each of `size` owners, the value with the highest sum of counts."""
+    pairs, inverse = np.unique(owners.astype(np.int64) << 32 | values, return_inverse=True)
+    pairs, found = pairs[np.argsort(np.bincount(inverse, counts), kind="stable")], np.zeros(size, np.int32)
+    found[pairs >> 32] = pairs & 0xFFFFFFFF
+    return found
+
+
+def _shares(owners: Any, values: Any, totals: Any) -> Table:
+    olds, news, counts = pair_counts(owners, values)
+    return table_of(mix_all(mix_all(0, olds), news), counts / totals[olds], counts)
+
+
+class Builder:
+    """Holds the vocabularies of one design."""
+
+    def __init__(self, material: Material, design: TwoStep, languages: tuple[str, str]) -> None:
+        self._material, self._design, self._languages = material, design, languages
+        self._forms = material.bitext.corpus.target_words
+        counts = np.bincount(np.concatenate([material.parallel, material.more]))
+        frequency = Counter[str]()
+        for analysis, count in zip(material.analyses, counts.tolist(), strict=False):
+            if analysis.tag:
+                frequency[bare(self._forms.words[analysis.form]).lower()] += count
+        self._kept = Vocabulary(["", *(form for form, _ in frequency.most_common(design.kept_forms))])
+        self._middles, self._lexemes, self._middle_tags = Vocabulary(), Vocabulary(), Vocabulary()
+        self._columns = self._number()
+        self._endings = self._number_endings({form for form, _ in frequency.most_common(_OWN_ENDINGS)})
+        self._has_tags = any(analysis.tag not in ("", NO_TAG) for analysis in material.analyses)
+
+    def _number(self) -> _Columns:
+        """To a model of tags, a sign is its own tag, and all names have one."""
+        tags, lemmas, rows = Vocabulary(), Vocabulary(), [(kind,) * 6 for kind in range(FIRST_WORD)]
+        modify = cache(lambda tag: modified(tag, self._design.tags))
+        for form, lemma, tag in self._material.analyses[FIRST_WORD:]:
+            token = self._forms.words[form]
+            if tag:
+                word, lemma = (
+                    middle_of(token, lemma, modify(tag), self._kept.ids),
+                    marked(lemma, token) + DIVIDER,
+                )
+                own = self._middle_tags.add(word.tag), tags.add(tag)
+            else:
+                word, lemma, is_sign = Middle(token), token, kind_of(token) == Kind.PUNCTUATION
+                own = (
+                    (self._middle_tags.add(DIVIDER + token), tags.add(DIVIDER + token))
+                    if is_sign
+                    else (Kind.NAME,) * 2
+                )
+            middle, lexeme = self._middles.add(word.joined), self._lexemes.add(word.first_factor)
+            rows.append((form, middle, lexeme, *own, lemmas.add(lemma)))
+        return _Columns(*np.array(rows, np.int32).T.copy())
+
+    def _number_endings(self, own: set[str]) -> Ids:
+        endings = Vocabulary()
+
+        def number(token: str) -> int:
+            if not is_inflected(token):
+                return endings.add(token) if kind_of(token) == Kind.PUNCTUATION else Kind.NAME
+            text = bare(token).lower()
+            return endings.add(text if text in own else DIVIDER + text[-_ENDING:])
+
+        return np.array([*range(FIRST_WORD), *map(number, self._forms.words[FIRST_WORD:])], np.int32)
+
+    def _with_source_tags(self, corpus: Corpus) -> Corpus:
+        """A form keeps its id where it has its usual tag."""
+        material, words, ids = self._material, Vocabulary(corpus.source_words.words), corpus.source.ids.copy()
+        tags = material.source_tag_ids
+        usual = _most_frequent(ids, tags, None, len(words.words))
+        is_word = np.array([at >= FIRST_WORD and is_inflected(each) for at, each in enumerate(words.words)])
+        others = np.flatnonzero(is_word[ids] & (usual[ids] != tags))
+        ids[others] = [
+            words.add(words.words[form] + DIVIDER + material.source_tags.words[tag])
+            for form, tag in zip(ids[others].tolist(), tags[others].tolist(), strict=True)
+        ]
+        return corpus._replace(source_words=words, source=Side(ids, corpus.source.starts))
+
+    def _inflections(self, bitext: Bitext, parallel: Ids, text: Ids, shapes: Ids) -> Inflections:
+        """`parallel` and `text` have the analyses of `bitext`'s target side, and of all text."""
+        columns, size = self._columns, len(self._forms.words)
+        counts = np.bincount(text, minlength=len(columns.forms))
+        lemmas = _most_frequent(columns.lexemes, columns.lemmas, counts, len(self._lexemes.words))
+        form_counts, owners = (
+            np.bincount(columns.forms, counts, size).astype(np.int32),
+            lemmas[columns.lexemes],
+        )
+        entries = np.lexsort((-counts, columns.forms, -form_counts[columns.forms], owners))
+        entries = entries[counts[entries] > 0]
+        endings, (olds, news) = self._endings[columns.forms[text]], bitext.links
+        sources, linked = bitext.corpus.source.ids, parallel[news]
+        model = Inflections(
+            owners[entries].searchsorted(np.arange(columns.lemmas.max() + 2)).astype(np.int32),
+            *(each[entries] for each in (columns.forms, columns.tags, columns.lexemes, columns.middle_tags)),
+            counts[entries].astype(np.int32),
+            lemmas,
+            form_counts,
+            self._endings,
+            *(_most_frequent(columns.forms, each, counts, size) for each in (columns.tags, columns.middles)),
+            np.array([bare(form)[0].isupper() for form in self._forms.words]),
+            _shares(endings, columns.middle_tags[text], np.bincount(endings)),
+            ngrams.estimate(columns.forms[text]),
+            ngrams.estimate(columns.tags[text])
+            if self._design.tag_lm and self._has_tags
+            else np.zeros(1, ENTRY),
+            ngrams.estimate(endings),
+            columns.forms[parallel],
+            _shares(sources[olds], owners[linked], np.bincount(sources) + 1),
+            cues.no_weights(len(olds)),
+        )
+        order = np.random.default_rng(0).permutation(len(olds))
+        examples = olds[order], owners[linked[order]], columns.forms[linked[order]]
+        cues.learn(model, cues.Source(sources, shapes), *examples, MOST_FORMS)
+        return model
+
+    def system(self, without: Sequence[int], hierarchical: bool) -> TwoStepSystem:
+        """With the default weights, and without some of the pairs."""
+        material, columns, design = self._material, self._columns, self._design
+        whole = material.bitext.corpus
+        corpus = (self._with_source_tags(whole) if design.source_tags else whole)._replace(
+            target_words=self._middles, target=Side(columns.middles[material.parallel], whole.target.starts)
+        )
+        bitext, parallel = (
+            cut(material.bitext._replace(corpus=corpus), without),
+            material.parallel[whole.target.without(without)],
+        )
+        text = np.concatenate([parallel, material.more])
+        is_factored = design.middle == "factors" and design.tags != "none" and self._has_tags
+        model = ngrams.estimate((columns.lexemes if is_factored else columns.middles)[text])
+        first = untuned(bitext, model, hierarchical)
+        if is_factored:
+            size = len(self._middles.words)
+            factors = (_most_frequent(columns.middles, each, None, size) for each in columns[2:4])
+            first = replace(first, factors=Factors(*factors, ngrams.estimate(columns.middle_tags[text])))
+        inflections = self._inflections(
+            bitext, parallel, text, material.source_shapes[whole.source.without(without)]
+        )
+        inflector = Inflector(
+            inflections, self._forms, self._lexemes, self._middle_tags, self._kept, design.backoff
+        )
+        return TwoStepSystem.around(
+            first,
+            design=design,
+            languages=self._languages,
+            inflector=inflector,
+            second_weights=AFTER_STEP_ONE.default,
+            string_weights=ON_STRINGS.default,
+        )

@@ -1,0 +1,51 @@
+"""The choices that make a two-step domain. This is light to import."""
+
+import math
+from dataclasses import dataclass
+
+from latticemt.errors import SettingsError, quote
+from latticemt.limits import MAX_NBEST
+
+PRUNE, PATHS = 1.0, 10
+_CHOICES = {
+    "tags": ("reduced", "full", "none"),
+    "tag_set": ("", "prague", "ud"),
+    "middle": ("joined", "factors"),
+    "between": ("lattice", "paths", "string"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TwoStep:
+    """The fields are the options of `train --two-step`."""
+
+    tags: str = "reduced"
+    tag_set: str = ""
+    kept_forms: int = 100
+    middle: str = "joined"
+    source_tags: bool = False
+    tag_lm: bool = True
+    backoff: bool = True
+    between: str = "lattice"
+    prune: float | None = None
+    paths: int | None = None
+    arc_weight: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in choices:
+                known = ", ".join(filter(None, choices))
+                raise SettingsError(f"--{name.replace('_', '-')} is {quote(value)}; use one of: {known}")
+        for name, least, most in (
+            ("kept_forms", 0, 100_000),
+            ("prune", 0, math.inf),
+            ("paths", 1, MAX_NBEST),
+            ("arc_weight", 0, 1000),
+        ):
+            if (value := getattr(self, name)) is not None and not least <= value <= most:
+                raise SettingsError(
+                    f"--{name.replace('_', '-')} is {value}, but must be from {least} to {most:,}"
+                )
+        for name, between in (("prune", "lattice"), ("paths", "paths")):
+            if getattr(self, name) is not None and self.between != between:
+                raise SettingsError(f"--{name} goes with --between {between}")

@@ -1,0 +1,162 @@
+"""A trained two-step system. Step one is an ordinary system whose target is the middle language."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from latticemt.errors import LabelError
+from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.ranking import shortest_paths
+from latticemt.phrases.context import favoured
+from latticemt.phrases.corpus import Vocabulary, source_key
+from latticemt.phrases.graphs import Decoded, with_texts
+from latticemt.phrases.index import ID_MASK, Index
+from latticemt.phrases.system import DRAFT_SCALE, Problem, System
+from latticemt.phrases.system import PRUNE as WIDEST
+from latticemt.twostep import design
+from latticemt.twostep.cues import Source, shapes_of
+from latticemt.twostep.decoder import POPS
+from latticemt.twostep.design import TwoStep
+from latticemt.twostep.features import AFTER_STEP_ONE
+from latticemt.twostep.inflections import Inflections
+from latticemt.twostep.labelled import Labelled, is_labelled, parse
+from latticemt.twostep.middle import DIVIDER
+from latticemt.twostep.second import VOCABULARIES, Inflection, Inflector, middle_word
+
+
+@dataclass(frozen=True, kw_only=True)
+class TwoStepSystem(System):
+    design: TwoStep
+    languages: tuple[str, str]
+    inflector: Inflector
+    second_weights: NDArray[np.float32]
+    string_weights: NDArray[np.float32]
+    """For step two alone, on strings."""
+
+    @classmethod
+    def around(cls, first: System, **rest: Any) -> "TwoStepSystem":
+        return cls(**{each.name: getattr(first, each.name) for each in fields(System)}, **rest)
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        arrays, settings = super().stored()
+        arrays |= self.inflector.model._asdict()
+        arrays |= {name: getattr(self.inflector, name).packed() for name in VOCABULARIES}
+        settings |= {name: AFTER_STEP_ONE.named(getattr(self, name)) for name in _WEIGHTS}
+        return arrays, settings | {"two_step": asdict(self.design), "languages": list(self.languages)}
+
+    @classmethod
+    def restored(
+        cls, first: System, arrays: Mapping[str, Any], settings: Mapping[str, Any]
+    ) -> "TwoStepSystem":
+        chosen, model = (
+            TwoStep(**settings["two_step"]),
+            Inflections(*map(arrays.__getitem__, Inflections._fields)),
+        )
+        vocabularies = {name: Vocabulary.unpacked(arrays[name]) for name in VOCABULARIES}
+        return cls.around(
+            first,
+            design=chosen,
+            languages=tuple(settings["languages"]),
+            inflector=Inflector(model, backoff=chosen.backoff, **vocabularies),
+            **{name: AFTER_STEP_ONE.vector(settings[name]) for name in _WEIGHTS},
+        )
+
+    def read(self, source: str) -> Labelled:
+        if not self.design.source_tags:
+            return Labelled(source)
+        if source.strip() and "|" not in source and not is_labelled(source):
+            raise LabelError(
+                "this is raw text, and the domain was trained with --source-tags; "
+                "give form|lemma|tag text or CoNLL-U, or train it without"
+            )
+        return parse(source, self.languages[0])
+
+    def problem(self, text: str) -> "TwoStepProblem":
+        return TwoStepProblem(self, self.read(text))
+
+    @cached_property
+    def by_forms(self) -> Index:
+        return self.index._replace(target=self.inflector.model.parallel_forms)
+
+
+_WEIGHTS = ("second_weights", "string_weights")
+
+
+class TwoStepProblem(Problem):
+    """Its options are of the middle language. A new word has no tag, and so passes through step two."""
+
+    _system: TwoStepSystem
+
+    def __init__(self, system: TwoStepSystem, source: Labelled) -> None:
+        self._source = source
+        super().__init__(system, source.text)
+
+    def _source_ids(self) -> list[int]:
+        """A form with its usual tag, or with one that it never had, has the id of the form alone."""
+        ids, known = super()._source_ids(), self._system.source_words.ids
+        if not self._system.design.source_tags:
+            return ids
+        rows = zip(self.tokens, self._source.labels(self.tokens), ids, strict=True)
+        return [known.get(source_key(token) + DIVIDER + word.tag, plain) for token, word, plain in rows]
+
+    def _frequency(self, token: str) -> int:
+        inflector = self._system.inflector
+        return int(inflector.model.form_counts[form]) if (form := inflector.forms.ids.get(token)) else 0
+
+    def _draft_number(self, token: str) -> int:
+        inflector = self._system.inflector
+        form = inflector.forms.ids.get(token)
+        return int(inflector.model.form_middles[form]) if form else self._number(token)
+
+    def _drafted(self, tokens: list[int], draft: str) -> Iterable[str]:
+        words, encoded = self._encoded(draft, self._draft_number)
+        return (word for word, number in zip(words, encoded.target, strict=True) if number in tokens)
+
+    def middle(self, decoded: Decoded) -> Lattice:
+        """What passes between the steps, as `Decoded.pruned` gives it."""
+        chosen = self._system.design
+        if chosen.between == "lattice":
+            return decoded.pruned(design.PRUNE if chosen.prune is None else chosen.prune)
+        most = (chosen.paths or design.PATHS) if chosen.between == "paths" else 1
+        lattice = decoded.pruned(WIDEST if most > 1 else 0)
+        options, choices = np.unique(lattice.spans[:, 0], return_inverse=True)
+        texts = [" ".join(map(str, filter(None, tokens))) for tokens in decoded.tokens[options].tolist()]
+        return shortest_paths(with_texts(lattice, texts, choices), most, lattice)
+
+    def evidence(self, inflection: Inflection, draft: str = "") -> tuple[Source, Any]:
+        """What step two takes from the source: its words, and the n-grams of close matches and of `draft`."""
+        drafted = self._encoded(draft, inflection.number)[1].target if draft else []
+        ids = np.array([0, *drafted, 0] if drafted else [], np.int32)
+        source = Source(np.concatenate([[0], self.ids, [0]], dtype=np.int32), shapes_of([self.tokens]))
+        return source, favoured(self._system.by_forms, self.ids, self._matches, self.likeness, ids)
+
+    def second_step(
+        self, decoded: Decoded, draft: str = ""
+    ) -> tuple[Inflection, Callable[[NDArray[np.float32], int], Decoded]]:
+        lattice, inflection = self.middle(decoded), Inflection(self._system.inflector)
+        rows = decoded.tokens[lattice.spans[:, 0]]
+        distinct, numbers = np.unique(rows[rows != 0], return_inverse=True)
+        sizes = np.count_nonzero(rows, 1)
+        ends = np.cumsum(sizes)
+        words = [
+            (middle_word(self.word(token)), token & ID_MASK if token > ID_MASK else 0)
+            for token in distinct.tolist()
+        ]
+        spans = np.stack([ends - sizes, ends], 1)
+        return inflection, inflection.decoder(
+            lattice, spans, numbers, words, *self.evidence(inflection, draft)
+        )
+
+    def middle_opening(self, phrase: Sequence[str]) -> list[str]:
+        first = middle_word(phrase[0])
+        return [first._replace(word=self.opening([first.word])[0]).joined, *phrase[1:]]
+
+    def _spelled(self, decoded: Decoded, draft: str, trust: float) -> Lattice:
+        weights = self._system.second_weights
+        inflection, decode = self.second_step(decoded, draft)
+        inflected = decode(AFTER_STEP_ONE.drafting(weights, trust) if draft else weights, POPS)
+        return inflection.spelled(inflected, self.opening, DRAFT_SCALE if draft else 1)
