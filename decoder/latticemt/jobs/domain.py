@@ -14,7 +14,6 @@ from latticemt.jobs.lattice import LatticeJob, sized
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.phrases.copies import keeps_copies
-from latticemt.phrases.system import Problem
 from latticemt.phrases.tokens import bare, tokenize
 from latticemt.results import Hypothesis, Result
 from latticemt.search.defaults import in_place_of_a_lattice
@@ -53,7 +52,7 @@ def _sentence(
     if not tokenize(source):
         return Result([Hypothesis(source)], "lattice", match=0)
     started = time.perf_counter()
-    problem = Problem(domain.system, source)
+    problem = domain.problem(source)
     match, seconds = min(99, int(100 * problem.match)), time.perf_counter() - started
     draft, trust = "", 1.0
     wanted = model.is_neural and settings.fallback is not False

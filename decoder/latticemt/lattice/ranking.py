@@ -50,8 +50,8 @@ def best_paths(lattice: Lattice, most: int) -> Iterator[Path]:
             heapq.heappush(heap, (more, next(serial), lattice.targets.item(arc), longer, (arc, trail)))
 
 
-def tree_of_best(lattice: Lattice, most: int) -> Lattice:
-    """A lattice of just those paths."""
+def shortest_paths(lattice: Lattice, most: int, like: Lattice) -> Lattice:
+    """`best_paths` as a lattice. Its spans are those of `like`, which has the same arcs."""
     states: dict[tuple[int, int], int] = {}
     ends: dict[int, float] = {}
     for path in best_paths(lattice, most):
@@ -60,5 +60,5 @@ def tree_of_best(lattice: Lattice, most: int) -> Lattice:
             state = states.setdefault((state, arc), len(states) + 1)
         ends[state] = lattice.finals[lattice.targets[path.arcs[-1]] if path.arcs else 0]
     sources, arcs = np.array(list(states), np.int64).reshape(-1, 2).T.copy()
-    columns = sources, np.arange(1, len(arcs) + 1), lattice.scores[arcs], lattice.text, lattice.spans[arcs]
-    return lattice.with_arcs(*columns, np.array(list(ends)), np.array(list(ends.values())))
+    columns = sources, np.arange(1, len(arcs) + 1), like.scores[arcs], like.text, like.spans[arcs]
+    return like.with_arcs(*columns, np.array(list(ends)), np.array(list(ends.values())))
