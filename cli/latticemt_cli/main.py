@@ -8,7 +8,7 @@ import typer
 
 from latticemt import __version__
 from latticemt.errors import LatticeMTError
-from latticemt_cli import health, info, serve, train, translate
+from latticemt_cli import health, info, serve, steps, train, translate
 from latticemt_cli.groups import with_groups
 from latticemt_cli.lattice import best, convert, draw
 from latticemt_cli.lattice import info as lattice_info
@@ -22,6 +22,7 @@ lattice = typer.Typer(no_args_is_help=True, help="Look at lattices, and convert 
 for subcommand in (best.best, lattice_info.info, convert.convert, draw.draw):
     lattice.command()(with_groups(subcommand))
 app.add_typer(lattice, name="lattice")
+app.add_typer(steps.app, name="step")
 
 
 def _show_version(wanted: bool) -> None:

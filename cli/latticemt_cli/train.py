@@ -3,13 +3,54 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Annotated
 
 import typer
 
+from latticemt.errors import SettingsError
+from latticemt.twostep.design import PATHS, PRUNE, TwoStep
+from latticemt_cli.groups import option
 from latticemt_cli.output import complain
 
 _TWO_FILES = "SRC TGT"
+
+
+@dataclass(frozen=True)
+class Steps:
+    """With --two-step."""
+
+    tags: str = option(TwoStep.tags, "The middle language's tags: reduced (MOT1), full (MOT0) or none.")
+    tag_set: str = option(
+        "", "prague or ud. Default: as the files show; of CoNLL-U, Prague tags if it has them."
+    )
+    kept_forms: int = option(TwoStep.kept_forms, "So many frequent forms stand in place of their lemmas.")
+    middle: str = option(
+        TwoStep.middle, "Lemma and tag as one token (joined), or with a language model each (factors)."
+    )
+    source_tags: bool = option(
+        False, "Use the source's tags. The domain then takes labelled text.", "--source-tags"
+    )
+    tag_lm: bool = option(True, "Give step two a language model of tags.")
+    backoff: bool = option(True, "Offer a lemma's forms that were never seen with the tag.")
+    between: str = option(TwoStep.between, "What step one hands on: lattice, paths or string.")
+    prune: float | None = option(
+        None, f"The lattice keeps the paths within this of the best. Default: {PRUNE:g}."
+    )
+    paths: int | None = option(None, f"How many, with --between paths. Default: {PATHS}.")
+    arc_weight: float | None = option(
+        None, "The weight of step one's scores. Default: tuned on what it hands on."
+    )
+
+    def design(self, two_step: bool) -> TwoStep | bool:
+        if two_step:
+            return TwoStep(**vars(self))
+        for name, value in vars(self).items():
+            if value != getattr(Steps, name):
+                raise SettingsError(
+                    f"--{'no-' * (value is False)}{name.replace('_', '-')} goes with --two-step"
+                )
+        return False
 
 
 @contextmanager
@@ -63,6 +104,13 @@ def train(
         bool, typer.Option("--mix-variants", help="Take every regional variant of the target language.")
     ] = False,
     seed: Annotated[int, typer.Option(help="It chooses the pairs that are held out.")] = 0,
+    hierarchical: Annotated[
+        bool, typer.Option("--hierarchical", help="Translate by rules with gaps, and a chart decoder.")
+    ] = False,
+    two_step: Annotated[
+        bool, typer.Option("--two-step", help="Translate into lemmas, then inflect. Files may be labelled.")
+    ] = False,
+    steps: Steps,
 ) -> None:
     """Turn past translations into a domain."""
     from latticemt.domains import training
@@ -77,6 +125,8 @@ def train(
             monolingual=monolingual or (),
             tune=tune,
             mix_variants=mix_variants,
+            hierarchical=hierarchical,
+            two_step=steps.design(two_step),
             seed=seed,
             progress=progress,
         )

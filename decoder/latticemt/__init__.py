@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from latticemt.errors import (
     DomainError,
+    LabelError,
     LanguageError,
     LatticeError,
     LatticeMTError,
@@ -14,6 +15,7 @@ from latticemt.errors import (
 )
 from latticemt.results import Hypothesis, LatticeSize, Result, Stack
 from latticemt.settings import Settings
+from latticemt.twostep.design import TwoStep
 from latticemt_client.files import Dialect, FileError, Payload
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ __all__ = [
     "DomainError",
     "FileError",
     "Hypothesis",
+    "LabelError",
     "LanguageError",
     "Lattice",
     "LatticeError",
@@ -42,6 +45,7 @@ __all__ = [
     "SettingsError",
     "Stack",
     "Translator",
+    "TwoStep",
     "read_lattices",
     "train",
     "write_lattices",

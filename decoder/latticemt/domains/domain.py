@@ -25,9 +25,9 @@ from latticemt.domains.manifest import (
     version_of,
 )
 from latticemt.domains.memory import Memory
-from latticemt.errors import DomainError, LimitError
+from latticemt.errors import DomainError
 from latticemt.lattice.arrays import EMPTY, Lattice
-from latticemt.lattice.words import unglued
+from latticemt.lattice.words import in_whole_words
 from latticemt.phrases import features
 from latticemt.phrases.hashing import ENTRY
 from latticemt.phrases.system import PRUNE, Problem, System, restored
@@ -62,7 +62,15 @@ class Domain:
             for name, (kind, length, offset) in manifest.arrays.items()
         }
         system = restored(arrays, manifest.design, manifest.separators, manifest.weights)
+        if "two_step" in manifest.design:
+            from latticemt.twostep.system import TwoStepSystem
+
+            system = TwoStepSystem.restored(system, arrays, manifest.design)
         return cls(manifest, Memory(*map(arrays.__getitem__, Memory._fields)), system)
+
+    def plain(self, source: str) -> str:
+        """`source` as raw text. It must be labelled if the domain takes source tags, and raw otherwise."""
+        return self.system.read(source).text
 
     def problem(self, source: str) -> Problem:
         """One sentence to translate, for any kind of domain."""
@@ -70,16 +78,9 @@ class Domain:
 
     def lattice(self, source: str) -> Lattice:
         """What the phrase-based system offers for `source`, in whole words, with no draft of a model's."""
-        if not tokenize(source):
+        if not tokenize(self.plain(source)):
             return EMPTY
-        lattice, threshold = self.problem(source).lattice()[0], PRUNE
-        while True:
-            try:
-                return unglued(lattice.pruned(threshold))
-            except LimitError:  # a long run of signs with no space can be spelled in too many ways
-                if not threshold:
-                    raise
-                threshold = round(threshold / 4, 1)
+        return in_whole_words(self.problem(source).lattice()[0], PRUNE)
 
     def __repr__(self) -> str:
         return f"<Domain {self.manifest.version}, {self.manifest.source_lang} to {self.manifest.target_lang}>"

@@ -42,6 +42,11 @@ class Manifest:
     def file_name(self) -> str:
         return self.sha256[:16] + SUFFIX
 
+    @property
+    def takes_tags(self) -> bool:
+        """Whether its source is labelled text."""
+        return bool(self.design.get("two_step", {}).get("source_tags"))
+
     def languages(self, source: str, target: str) -> tuple[str, str]:
         """The domain's languages, or those that are asked for, which must be the same but for a region."""
         own = self.source_lang, self.target_lang

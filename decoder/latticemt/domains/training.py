@@ -1,7 +1,9 @@
 """From a user's files to a domain."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 from latticemt.domains.domain import check_destination, save
@@ -11,7 +13,9 @@ from latticemt.memories.entries import tag_of
 from latticemt.memories.reading import gather
 from latticemt.models.languages import plain
 from latticemt.phrases.training import LONGEST_PAIR, Progress, train_system
-from latticemt_client.files import StrPath, read_lines
+from latticemt.text.labelled import Text
+from latticemt.twostep.design import TwoStep
+from latticemt_client.files import FileError, StrPath, read_lines
 
 SEARCH = {"lattice_weight": 7.0, "length_bonus": 2.0, "margin": 3.0}
 
@@ -30,6 +34,16 @@ class Training:
     """0 if there were too few sentences, and the weights are the defaults."""
 
 
+def _refuse_labelled(paths: Iterable[StrPath]) -> None:
+    """A pipe is let through, as it can be read only once."""
+    for path in filter(os.path.isfile, paths):
+        if (text := Text(path)).is_labelled:
+            raise FileError(
+                f"{text.start}: this is labelled text, where raw text is expected; "
+                "give raw text, or add --two-step"
+            )
+
+
 def train(
     out: StrPath,
     source_lang: str,
@@ -40,6 +54,8 @@ def train(
     monolingual: Sequence[StrPath] = (),
     tune: tuple[StrPath, StrPath] | None = None,
     mix_variants: bool = False,
+    hierarchical: bool = False,
+    two_step: TwoStep | bool = False,
     seed: int = 0,
     progress: Progress = lambda stage, share: None,
 ) -> Training:
@@ -52,16 +68,27 @@ def train(
         raise SettingsError("give past translations with --corpus, or with --parallel")
     check_destination(out)
     progress("reading", 0)
-    gathered = gather(corpora, parallel, source_lang, target_lang, mix_variants)
-    tuning = [pair[:2] for pair in gather((), [tune], source_lang, target_lang).pairs] if tune else []
-    tags, memory, count = (
-        (tag_of(source_lang), tag_of(target_lang)),
-        remember(gathered.pairs),
-        len(gathered.pairs),
-    )
-    pairs, more = [pair[:2] for pair in gathered.pairs], chain.from_iterable(map(read_lines, monolingual))
+    tags = tag_of(source_lang), tag_of(target_lang)
+    languages = plain(tags[0]), plain(tags[1])
+    if two_step:
+        from latticemt.twostep.reading import Corpora
+        from latticemt.twostep.training import train_two_step
+
+        files = Corpora(source_lang, target_lang, TwoStep() if two_step is True else two_step)
+        gathered, labelled = files.gather(corpora, parallel, mix_variants)
+        chosen = [pair for pair in files.pairs(*tune, to_tune=True) if pair[1].text] if tune else []
+        learn = partial(
+            train_two_step, labelled, languages, files.monolingual(monolingual), chosen, files.design
+        )
+    else:
+        _refuse_labelled(chain(*parallel, monolingual, tune or ()))
+        gathered = gather(corpora, parallel, source_lang, target_lang, mix_variants)
+        tuning = [pair[:2] for pair in gather((), [tune], source_lang, target_lang).pairs] if tune else []
+        more = chain.from_iterable(map(read_lines, monolingual))
+        learn = partial(train_system, [pair[:2] for pair in gathered.pairs], languages, more, tuning)
+    memory, count = remember(gathered.pairs), len(gathered.pairs)
     gathered.pairs.clear()
-    trained = train_system(pairs, (plain(tags[0]), plain(tags[1])), more, tuning, seed, progress)
+    trained = learn(seed, progress, hierarchical)
     if trained is None:
         raise DomainError(
             f"no pair has sides of like length and at most {LONGEST_PAIR} words; split them into sentences"

@@ -33,7 +33,8 @@ def translate_in_domain(
 ) -> Job:
     manifest = domain.manifest
     parts, gaps = [segment.strip()], [segment[: -len(segment.lstrip())], segment[len(segment.rstrip()) :]]
-    is_long = "\n" in parts[0] or len(parts[0]) > _WHOLE_CHARACTERS
+    is_raw = domain.plain(segment) == segment
+    is_long = is_raw and ("\n" in parts[0] or len(parts[0]) > _WHOLE_CHARACTERS)
     if is_long and (settings.preset or domain.memory.translation(segment) is None):
         parts, gaps = split_sentences(segment, direction.source)
     results = []
@@ -43,13 +44,14 @@ def translate_in_domain(
     return replace(_combined(results, gaps, settings.nbest), domain_version=manifest.version)
 
 
-def _sentence(model: Model, direction: Direction, settings: Settings, source: str, domain: Domain) -> Job:
+def _sentence(model: Model, direction: Direction, settings: Settings, given: str, domain: Domain) -> Job:
+    source = domain.plain(given)
     if not settings.preset and (stored := domain.memory.translation(source)) is not None:
         return Result([Hypothesis(stored)], "memory", match=100)
     if not tokenize(source):
         return Result([Hypothesis(source)], "lattice", match=0)
     started = time.perf_counter()
-    problem = domain.problem(source)
+    problem = domain.problem(given)
     match, seconds = min(99, int(100 * problem.match)), time.perf_counter() - started
     draft, trust = "", 1.0
     wanted = model.is_neural and (not settings.preset if settings.fallback is None else settings.fallback)

@@ -24,8 +24,9 @@ def warm(model: Model, domain: "Domain | None" = None) -> None:
     if model.is_neural:
         split_sentences("Dr. A came. B left.", direction.source)
     if domain:
-        engine.add(1, prepare(model, direction, Settings(fallback=False), "a b", None, domain))
-        domain.problem("a b").lattice("c d")
+        source = "a|a|X b|b|X" if domain.manifest.takes_tags else "a b"
+        engine.add(1, prepare(model, direction, Settings(fallback=False), source, None, domain))
+        domain.problem(source).lattice("c d")
     while engine:
         for outcome in engine.step().values():
             if isinstance(outcome, Exception):

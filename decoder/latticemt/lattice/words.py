@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.errors import LatticeError, quote
+from latticemt.errors import LatticeError, LimitError, quote
 from latticemt.jit import exact
 from latticemt.lattice.arrays import Lattice
 from latticemt.lattice.graph import Indices, Scores
@@ -64,6 +64,17 @@ def unglued(lattice: Lattice) -> Lattice:
     glue = b" " + GLUE.encode()
     spelled = rewritten(lattice, lambda text: re.sub(rb"(?m)^(?=.)", b" ", text).replace(glue, b""))
     return replace(joined(spelled), glued=False)
+
+
+def in_whole_words(lattice: Lattice, threshold: float) -> Lattice:
+    """`unglued`, pruned to `threshold`, or further where that is needed."""
+    while True:
+        try:
+            return unglued(lattice.pruned(threshold))
+        except LimitError:  # a long run of signs with no space can be spelled in too many ways
+            if not threshold:
+                raise
+            threshold = round(threshold / 4, 1)
 
 
 def _spell_bpe(text: bytes) -> bytes:

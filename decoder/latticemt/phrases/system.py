@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.errors import LimitError
+from latticemt.errors import LabelError, LimitError
 from latticemt.lattice.arrays import Lattice
 from latticemt.phrases import features as f
 from latticemt.phrases.context import ONE_FACTOR, Context, Factors, favoured
@@ -31,6 +31,7 @@ from latticemt.phrases.tokens import (
     tokenize,
 )
 from latticemt.text.casing import capitalized
+from latticemt.text.labelled import Labelled, is_labelled
 
 MAX_TOKENS = 400
 PRUNE = 2.0
@@ -48,6 +49,14 @@ class System:
     weights: NDArray[np.float32]
     factors: Factors = ONE_FACTOR
     hierarchical: bool = False
+
+    def read(self, source: str) -> Labelled:
+        if is_labelled(source):
+            raise LabelError(
+                "this is labelled text, and the domain takes raw text; "
+                "give the sentence without lemmas and tags, or train with --two-step --source-tags"
+            )
+        return Labelled(source)
 
     def problem(self, text: str) -> "Problem":
         return Problem(self, text)

@@ -8,19 +8,20 @@ from numpy.typing import NDArray
 
 from latticemt.lattice.arrays import EMPTY, Lattice
 from latticemt.lattice.phrases import phrases
+from latticemt.lattice.words import in_whole_words
 from latticemt.phrases import decoder
 from latticemt.phrases.corpus import Vocabulary
 from latticemt.phrases.graphs import Decoded, worded
 from latticemt.phrases.tokens import LEFT, RIGHT, bare, tokenize
+from latticemt.text.labelled import Labelled
 from latticemt.text.spacing import START, Spacer
+from latticemt.text.tagsets import modified
 from latticemt.twostep import features
 from latticemt.twostep.analyses import Labeller
 from latticemt.twostep.decoder import POPS
-from latticemt.twostep.labelled import Labelled
 from latticemt.twostep.middle import JOINER, Middle, is_inflected, middle_of
-from latticemt.twostep.second import Inflection, middle_word
+from latticemt.twostep.second import PRUNE, Inflection, middle_word
 from latticemt.twostep.system import TwoStepProblem, TwoStepSystem
-from latticemt.twostep.tagsets import modified
 
 
 def written(system: TwoStepSystem, words: Sequence[Middle]) -> str:
@@ -62,7 +63,7 @@ class Reducer:
 
 
 def first_step(system: TwoStepSystem, source: str) -> Lattice:
-    """What step two would be given for `source`, in written words."""
+    """What step two would be given for `source`, in written words. A lattice's are always joined."""
     if not tokenize(system.read(source).text):
         return EMPTY
     problem = system.problem(source)
@@ -71,7 +72,7 @@ def first_step(system: TwoStepSystem, source: str) -> Lattice:
         problem.middle(decoded),
         lambda option: problem.phrase(decoded.tokens[option]),
         problem.middle_opening,
-        lambda phrase, _: written(system, list(map(middle_word, phrase))),
+        lambda phrase, _: " ".join(middle_word(word).written("+") for word in phrase),
     )
     return replace(lattice, escaped=True, plain=True)
 
@@ -82,7 +83,7 @@ def string_of(line: str) -> Lattice:
 
 def _spaced(lattice: Lattice, arcs: list[list[Middle]], spacer: Spacer) -> tuple[Lattice, list[list[Middle]]]:
     """Give marks to words that have none, by the rules of the language. A state splits where those differ."""
-    states, rows, words, finals = {(0, START): 0}, [], [], {}
+    states, rows, words, finals = {(0, START): 0}, [], list[list[Middle]](), {}
     for state, spacing in (waiting := [(0, START)]):
         own = states[state, spacing]
         if lattice.finals[state] > -np.inf:
@@ -138,4 +139,4 @@ def second_step(
         weights[features.INPUT] = arc_weight
     inflection, decode = second_decoder(system, lattice, problem, text)
     opening = problem.opening if problem else lambda phrase: [phrase[0].removeprefix(LEFT), *phrase[1:]]
-    return inflection.spelled(decode(weights, POPS), opening)
+    return in_whole_words(inflection.spelled(decode(weights, POPS), opening), PRUNE)

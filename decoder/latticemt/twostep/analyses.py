@@ -14,10 +14,10 @@ from latticemt.phrases.corpus import Side, Vocabulary, encode, stem_of
 from latticemt.phrases.hashing import Ids
 from latticemt.phrases.tokens import FIRST_WORD, bare, tokenize
 from latticemt.phrases.training import Bitext, alignable, numbering, stems_of
+from latticemt.text.labelled import Labelled, Word
+from latticemt.text.tagsets import NO_TAG
 from latticemt.twostep.cues import shapes_of
-from latticemt.twostep.labelled import Labelled, Word
 from latticemt.twostep.middle import is_inflected, lemmatizer
-from latticemt.twostep.tagsets import NO_TAG
 
 Pair = tuple[Labelled, Labelled]
 
@@ -62,7 +62,7 @@ class Labeller:
 
     def __call__(self, sentence: Labelled, tokens: Sequence[str], part: str = "") -> Iterator[Word]:
         if sentence.words:
-            return sentence.labels(tokens, part)
+            return sentence.labels(map(bare, tokens), part)
         return (Word(form, self._lemmas()(form), NO_TAG) for form in map(bare, tokens))
 
 
@@ -93,7 +93,7 @@ def material_of(
         [
             word
             for row in rows
-            for word in labellers[side](labelled[row.whole][side], row[1 + side], row.texts[side])  # type: ignore[arg-type]
+            for word in labellers[side](labelled[row.whole][side], row[1 + side], row.texts[side])
         ]
         for side in (0, 1)
     )

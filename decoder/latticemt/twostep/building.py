@@ -15,6 +15,7 @@ from latticemt.phrases.hashing import ENTRY, Ids, Table, mix_all, table_of
 from latticemt.phrases.index import pair_counts
 from latticemt.phrases.tokens import FIRST_WORD, Kind, bare, kind_of
 from latticemt.phrases.training import Bitext, cut, untuned
+from latticemt.text.tagsets import NO_TAG, modified
 from latticemt.twostep import cues
 from latticemt.twostep.analyses import Material
 from latticemt.twostep.candidates import MOST_FORMS
@@ -24,7 +25,6 @@ from latticemt.twostep.inflections import Inflections
 from latticemt.twostep.middle import DIVIDER, Middle, is_inflected, marked, middle_of
 from latticemt.twostep.second import Inflector
 from latticemt.twostep.system import TwoStepSystem
-from latticemt.twostep.tagsets import NO_TAG, modified
 
 _ENDING = 2
 _OWN_ENDINGS = 150
@@ -132,7 +132,7 @@ class Builder:
         entries = entries[counts[entries] > 0]
         endings, (olds, news) = self._endings[columns.forms[text]], bitext.links
         sources, linked = bitext.corpus.source.ids, parallel[news]
-        model = Inflections(
+        parts: tuple[Any, ...] = (
             owners[entries].searchsorted(np.arange(columns.lemmas.max() + 2)).astype(np.int32),
             *(each[entries] for each in (columns.forms, columns.tags, columns.lexemes, columns.middle_tags)),
             counts[entries].astype(np.int32),
@@ -151,7 +151,7 @@ class Builder:
             _shares(sources[olds], owners[linked], np.bincount(sources) + 1),
             cues.no_weights(len(olds)),
         )
-        order = np.random.default_rng(0).permutation(len(olds))
+        model, order = Inflections(*parts), np.random.default_rng(0).permutation(len(olds))
         examples = olds[order], owners[linked[order]], columns.forms[linked[order]]
         cues.learn(model, cues.Source(sources, shapes), *examples, MOST_FORMS)
         return model
@@ -173,8 +173,8 @@ class Builder:
         first = untuned(bitext, model, hierarchical)
         if is_factored:
             size = len(self._middles.words)
-            factors = (_most_frequent(columns.middles, each, None, size) for each in columns[2:4])
-            first = replace(first, factors=Factors(*factors, ngrams.estimate(columns.middle_tags[text])))
+            lexemes, tags = (_most_frequent(columns.middles, each, None, size) for each in columns[2:4])
+            first = replace(first, factors=Factors(lexemes, tags, ngrams.estimate(columns.middle_tags[text])))
         inflections = self._inflections(
             bitext, parallel, text, material.source_shapes[whole.source.without(without)]
         )

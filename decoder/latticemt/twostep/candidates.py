@@ -119,7 +119,7 @@ def collect(model: Inflections, words: Words, source: Source, backoff: bool) -> 
             seen = _counts(model, entries[at], entries[at + 1], lexeme, tag)[2]
             ranks[at] = chances[at] + seen / (exact + _SMOOTHING) if seen or backoff else 0
         for _ in range(min(forms, _KEPT)):
-            at = ranks[:forms].argmax()
+            at = int(ranks[:forms].argmax())
             if not ranks[at]:
                 break
             ranks[at], form = 0, model.entry_forms[entries[at]]

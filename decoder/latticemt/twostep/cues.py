@@ -1,4 +1,4 @@
-"""Which of a lemma's forms the source asks for: a log-linear model over the source word and its neighbours."""
+"""Which of a lemma's forms the source asks for: a log-linear model over the source word's context."""
 
 import zlib
 from collections.abc import Iterable

@@ -9,7 +9,7 @@ from latticemt.limits import MAX_NBEST
 PRUNE, PATHS = 1.0, 10
 _CHOICES = {
     "tags": ("reduced", "full", "none"),
-    "tag_set": ("", "prague", "ud"),
+    "tag_set": ("", "prague", "ud", "any"),
     "middle": ("joined", "factors"),
     "between": ("lattice", "paths", "string"),
 }
@@ -22,7 +22,7 @@ class TwoStep:
     tags: str = "reduced"
     tag_set: str = ""
     kept_forms: int = 100
-    middle: str = "joined"
+    middle: str = "factors"
     source_tags: bool = False
     tag_lm: bool = True
     backoff: bool = True
@@ -46,6 +46,8 @@ class TwoStep:
                 raise SettingsError(
                     f"--{name.replace('_', '-')} is {value}, but must be from {least} to {most:,}"
                 )
+        if self.tag_set == "any" and self.tags == "reduced":
+            raise SettingsError("only prague and ud tags can be reduced; use --tags full or --tags none")
         for name, between in (("prune", "lattice"), ("paths", "paths")):
             if getattr(self, name) is not None and self.between != between:
                 raise SettingsError(f"--{name} goes with --between {between}")

@@ -1,4 +1,4 @@
-"""The words of the middle language: a lemma or a frequent form, with a tag. Other tokens stand as they are."""
+"""The middle language: a lemma or a frequent form, with a tag. Other tokens stand as they are."""
 
 import re
 from collections.abc import Callable, Container
@@ -14,6 +14,8 @@ JOINER = "￭"
 """In a file, it marks a side on which a word has no space."""
 DIVIDER = "\r"
 """Between a lemma and a tag, in a vocabulary. No token has it."""
+_ABSENT = "UNK"
+"""As Moses writes a factor that a word lacks."""
 _ESCAPES = {"+": "&#43;", " ": "&#32;", JOINER: "&#65517;"}
 _UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
 _ESCAPED = re.compile("|".join(_UNESCAPES))
@@ -45,9 +47,8 @@ class Middle(NamedTuple):
         return self._replace(word=marked(capitalized(bare(self.word)), self.word))
 
     def written(self, divider: str) -> str:
-        word, tag = (
-            escape(each, MOSES).translate(str.maketrans(_ESCAPES)) for each in (bare(self.word), self.tag)
-        )
+        """Among factors, every word needs a tag."""
+        word, tag = _escaped(bare(self.word)), _escaped(self.tag or (_ABSENT if divider == "|" else ""))
         return marked(word + divider + tag if tag else word, self.word).translate(
             dict.fromkeys(map(ord, MARKS), JOINER)
         )
@@ -60,7 +61,15 @@ class Middle(NamedTuple):
         parts = (found[1] or found[3], found[2] or found[4]) if found else (inner, "")
         word, tag = (unescape(_ESCAPED.sub(lambda each: _UNESCAPES[each[0]], part)) for part in parts)
         word = bare(word) or JOINER
-        return cls(LEFT * (text[0] != inner[0]) + word + RIGHT * (text[-1] != inner[-1]), tag)
+        return cls(
+            LEFT * (text[0] != inner[0]) + word + RIGHT * (text[-1] != inner[-1]),
+            "" if tag == _ABSENT else tag,
+        )
+
+
+def _escaped(text: str) -> str:
+    text = _ESCAPED.sub(lambda found: "&amp;" + found[0][1:], escape(text, MOSES))
+    return text.translate(str.maketrans(_ESCAPES))
 
 
 def marked(text: str, token: str) -> str:
@@ -89,6 +98,7 @@ def lemmatizer(language: str) -> Callable[[str], str]:
         simplemma.lemmatize("a", language)
     except ValueError:
         raise LanguageError(
-            f"simplemma has no lemmas for {language}; give form|lemma|tag text or CoNLL-U, or leave out --two-step"
+            f"simplemma has no lemmas for {language}; "
+            "give form|lemma|tag text or CoNLL-U, or leave out --two-step"
         ) from None
     return cache(lambda form: simplemma.lemmatize(form, language) or form)

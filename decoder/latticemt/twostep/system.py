@@ -17,13 +17,14 @@ from latticemt.phrases.graphs import Decoded, with_texts
 from latticemt.phrases.index import ID_MASK, Index
 from latticemt.phrases.system import DRAFT_SCALE, Problem, System
 from latticemt.phrases.system import PRUNE as WIDEST
+from latticemt.phrases.tokens import bare
+from latticemt.text.labelled import Labelled, is_labelled, parse
 from latticemt.twostep import design
 from latticemt.twostep.cues import Source, shapes_of
 from latticemt.twostep.decoder import POPS
 from latticemt.twostep.design import TwoStep
 from latticemt.twostep.features import AFTER_STEP_ONE
 from latticemt.twostep.inflections import Inflections
-from latticemt.twostep.labelled import Labelled, is_labelled, parse
 from latticemt.twostep.middle import DIVIDER
 from latticemt.twostep.second import VOCABULARIES, Inflection, Inflector, middle_word
 
@@ -67,7 +68,7 @@ class TwoStepSystem(System):
 
     def read(self, source: str) -> Labelled:
         if not self.design.source_tags:
-            return Labelled(source)
+            return super().read(source)
         if source.strip() and "|" not in source and not is_labelled(source):
             raise LabelError(
                 "this is raw text, and the domain was trained with --source-tags; "
@@ -100,7 +101,7 @@ class TwoStepProblem(Problem):
         ids, known = super()._source_ids(), self._system.source_words.ids
         if not self._system.design.source_tags:
             return ids
-        rows = zip(self.tokens, self._source.labels(self.tokens), ids, strict=True)
+        rows = zip(self.tokens, self._source.labels(map(bare, self.tokens)), ids, strict=True)
         return [known.get(source_key(token) + DIVIDER + word.tag, plain) for token, word, plain in rows]
 
     def _frequency(self, token: str) -> int:

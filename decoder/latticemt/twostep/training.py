@@ -14,11 +14,11 @@ from latticemt.phrases.features import PHRASAL
 from latticemt.phrases.graphs import Decoded
 from latticemt.phrases.tokens import tokenize
 from latticemt.phrases.training import STEPS, Progress, Trained, choose_tuning, stepper
+from latticemt.text.labelled import Labelled
 from latticemt.twostep import alone, features
 from latticemt.twostep.analyses import Material, Pair, material_of
 from latticemt.twostep.building import Builder
 from latticemt.twostep.design import TwoStep
-from latticemt.twostep.labelled import Labelled
 from latticemt.twostep.second import middle_word
 from latticemt.twostep.system import TwoStepProblem, TwoStepSystem
 

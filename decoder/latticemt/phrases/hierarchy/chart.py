@@ -126,7 +126,7 @@ def _fill(
             heapq.heappush(heap, (-_estimate(chart, at + 1, first, second), number, at + 1, first, second))
         if cube[0] >= 0 and first >= 0 and not keeps_order(grammar, rule, grammar.uses[cube[0]]):
             continue
-        is_first_rule = at == cube[1] or cube[0] >= 0 and first >= 0
+        is_first_rule = at == cube[1] or (cube[0] >= 0 and first >= 0)
         for earlier in range(cube[1], at if cube[0] >= 0 and first >= 0 else cube[1]):
             is_first_rule &= not keeps_order(grammar, chart.order[earlier], grammar.uses[cube[0]])
         if is_first_rule and 0 <= second < cube[6] - 1:

@@ -33,19 +33,19 @@ _STRAY = int(Kind.STRAY)
 
 
 class Harvest(NamedTuple):
-    """The rules whose first word is at one place of the sentence. In the pool, gap `n` is the token `-1 - n`."""
+    """The rules whose first word is at one place of the sentence. Gap `n` is the token `-1 - n`."""
 
     pool: Pool
     owners: Ids
     gap_ways: Ids
     """Each rule's pattern, and the orientation of each of its gaps to what is before and after it."""
     counts: NDArray[np.float32]
-    """For each pattern: its samples, the weight of its occurrences in close matches, and all that were met."""
+    """For each pattern: its samples, its weight in close matches, and all occurrences that were met."""
     size: Keys
     """One number: the pool's."""
     stack: Keys
     gaps: Keys
-    """Room to work in. A gap has a start and an end in the source, and its first and last place in the target."""
+    """Room to work in. A gap has a start and an end in the source, and a first and last target place."""
 
 
 @leaf

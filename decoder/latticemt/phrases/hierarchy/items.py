@@ -83,7 +83,7 @@ def combine(
     new: int,
     out: NDArray[np.float32],
 ) -> int:
-    """Make item `new`, and put the contextual features that the rule adds in `out`. Returns the item's key."""
+    """Make item `new`, and put the contextual features that the rule adds in `out`. Returns its key."""
     clear(items, new)
     for i in range(f.CONTEXTUAL):
         out[i] = 0

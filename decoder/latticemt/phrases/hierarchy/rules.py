@@ -72,7 +72,7 @@ def _gather(
 def _describe(
     index: Index, ids: Ids, mask: int, tokens: Keys, out: NDArray[np.float32], room: tuple[Ids, Keys, Keys]
 ) -> int:
-    """Fill in what the words of a rule decide. Returns how often the rarest run of its target words occurs."""
+    """Fill in what the words of a rule decide. Returns how often its rarest run of target words occurs."""
     sources, targets, roles = room
     length = size = run = 0
     for at in range(SPAN):

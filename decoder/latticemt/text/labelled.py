@@ -2,16 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
 from latticemt.errors import LabelError, quote
-from latticemt.phrases.tokens import bare
+from latticemt.text import tagsets
 from latticemt.text.escapes import unescape
 from latticemt.text.spacing import Spacer
-from latticemt.twostep import tagsets
 from latticemt_client.files import FileError, StrPath, read_lines
 from latticemt_client.files.opening import name_of
 
@@ -34,14 +33,14 @@ class Labelled(NamedTuple):
     words: Sequence[Word] = ()
     """Raw text has none."""
 
-    def labels(self, tokens: Sequence[str], part: str = "") -> Iterator[Word]:
-        """A word for each of our `tokens`, which are those of the text, or of `part` of it.
+    def labels(self, tokens: Iterable[str], part: str = "") -> Iterator[Word]:
+        """A word for each of our `tokens`, with no marks, which are those of the text, or of `part` of it.
 
         A token that is cut otherwise than the labelled word is its own lemma, with that word's tag.
         """
         words, word, end = iter(self.words), self.words[0], 0
         start = _size(self.text[: max(0, self.text.find(part))])
-        for text in map(bare, tokens):
+        for text in tokens:
             while end <= start and (following := next(words, None)):
                 word, end = following, end + _size(following.form)
             yield word if word.form == text else Word(text, text, word.tag)

@@ -1,0 +1,149 @@
+"""`latticemt step`: each step of a two-step domain alone."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import typer
+
+from latticemt.errors import DomainError, SettingsError
+from latticemt_cli.groups import with_groups
+from latticemt_cli.lattice.inputs import Failures, Reader
+from latticemt_cli.options import Formats
+from latticemt_client.files import FileError, read_all, read_lines
+
+if TYPE_CHECKING:
+    from latticemt.twostep.system import TwoStepSystem
+
+_Domain: TypeAlias = Annotated[
+    str, typer.Option(help="A folder that train --two-step wrote.", metavar="FOLDER")
+]
+_To: TypeAlias = Annotated[
+    str,
+    typer.Option(help="text, or a format of lattices: moses, plf, json, fst and so on.", metavar="FORMAT"),
+]
+_Out: TypeAlias = Annotated[
+    str | None,
+    typer.Option(help="Default: standard output. A folder, if each sentence needs a file.", metavar="PATH"),
+]
+
+
+def _system(folder: str) -> "TwoStepSystem":
+    from latticemt.domains.domain import Domain
+    from latticemt.twostep.system import TwoStepSystem
+
+    if not isinstance(system := Domain.load(folder).system, TwoStepSystem):
+        raise DomainError(f"the domain {folder} has one step; train it with --two-step")
+    return system
+
+
+def _write(readers: Iterable[Reader], to: str, out: str | None, text: Callable[[list[str]], str]) -> None:
+    """One that fails keeps its place. `text` makes a line of a path's words."""
+    from latticemt.lattice import writing
+    from latticemt.lattice.arrays import EMPTY
+
+    failures, out = Failures(), None if out == "-" else out
+    lattices = (failures.read(index, reader) or EMPTY for index, reader in enumerate(readers))
+    if to.lower() == "text":
+        writing.write_file((f"{text(each.best_words())}\n".encode() for each in lattices), out)
+    else:
+        writing.write_lattices(lattices, out, to)
+    failures.exit()
+
+
+def reduce(
+    file: Annotated[
+        str | None,
+        typer.Argument(help="Text in the target language. Default: standard input.", metavar="FILE"),
+    ] = None,
+    *,
+    domain: _Domain,
+) -> None:
+    """Write text in the middle language: to train an outside decoder on, or to test step two."""
+    from latticemt.text import labelled
+    from latticemt.twostep import alone
+
+    system, text = _system(domain), labelled.Text(None if file == "-" else file)
+    if text.is_labelled and not system.design.tag_set:
+        raise FileError(
+            f"{text.start}: this is labelled text, and the domain was trained on raw text; give raw text"
+        )
+    reducer = alone.Reducer(system)
+    for sentence in labelled.Reader(system.languages[1], system.design.tag_set).read(text):
+        print(alone.written(system, reducer(sentence)))
+
+
+def one(
+    *,
+    domain: _Domain,
+    source: Annotated[
+        str | None, typer.Option(help="One sentence a line. Default: standard input.", metavar="FILE")
+    ] = None,
+    to: _To = "text",
+    out: _Out = None,
+) -> None:
+    """Translate into the middle language: the best string, or what step two would be given."""
+    from latticemt.text import labelled
+    from latticemt.twostep import alone, middle
+
+    system = _system(domain)
+    sources = labelled.segments(None if source == "-" else source)
+    readers = (partial(alone.first_step, system, segment) for _, segment in sources)
+    _write(readers, to, out, lambda words: alone.written(system, list(map(middle.Middle.read, words))))
+
+
+def two(
+    file: Annotated[
+        str | None,
+        typer.Argument(help="Strings of the middle language. Default: standard input.", metavar="FILE"),
+    ] = None,
+    *,
+    domain: _Domain,
+    lattices: Annotated[
+        str | None, typer.Option(help="In place of FILE: lattices of the middle language.", metavar="PATH")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(help="The source sentences. They help to choose forms.", metavar="FILE")
+    ] = None,
+    arc_weight: Annotated[
+        float | None,
+        typer.Option(help="The weight of the lattices' scores. Default: the domain's.", min=0, max=1000),
+    ] = None,
+    to: _To = "text",
+    out: _Out = None,
+    formats: Formats,
+) -> None:
+    """Inflect strings or lattices of the middle language."""
+    from latticemt.lattice.reading import parse
+    from latticemt.text import labelled
+    from latticemt.twostep import alone
+
+    if file and lattices:
+        raise SettingsError("give either a file of strings, or --lattices")
+    system, dialect = _system(domain), replace(formats.dialect(), bars=formats.bars or "text")
+    path = None if (lattices or file) == "-" else lattices or file
+    middles = (
+        (partial(parse, each) for each in read_all(path, dialect))
+        if lattices
+        else (partial(str, each) for each in read_lines(path))
+    )
+
+    def paired() -> Iterator[Reader]:
+        sources = labelled.segments(source) if source else None
+        mismatch = FileError(
+            f"{source} and {path or 'standard input'} differ in length; give a source for each sentence"
+        )
+        for middle in middles:
+            if (segment := next(sources, None) if sources else (0, "")) is None:
+                raise mismatch
+            yield lambda: alone.second_step(system, middle(), segment[1], arc_weight)  # noqa: B023
+        if sources and any(segment.strip() for _, segment in sources):
+            raise mismatch
+
+    _write(paired(), to, out, " ".join)
+
+
+app = typer.Typer(no_args_is_help=True, help="Run one step of a two-step domain alone.")
+for command in (one, two, reduce):
+    app.command()(with_groups(command))

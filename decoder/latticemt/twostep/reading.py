@@ -1,0 +1,107 @@
+"""The files that a two-step domain is trained from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+import langcodes
+
+from latticemt.errors import DomainError, LanguageError, SettingsError
+from latticemt.limits import MAX_CHARACTERS
+from latticemt.memories.entries import UNTRANSLATED, Languages, tag_of
+from latticemt.memories.reading import Gathered, gather
+from latticemt.memories.reading import Pair as Entry
+from latticemt.memories.tables import check_order
+from latticemt.models.languages import plain
+from latticemt.text.labelled import Labelled, Reader, Text
+from latticemt.twostep.analyses import Pair
+from latticemt.twostep.design import TwoStep
+from latticemt_client.files import FileError, StrPath
+
+
+class Corpora:
+    """The target language's files are all labelled, or all raw. Only those to tune on may be raw besides."""
+
+    def __init__(self, source_lang: str, target_lang: str, design: TwoStep) -> None:
+        self._languages, self._design = Languages(tag_of(source_lang), tag_of(target_lang)), design
+        if len(set(self._languages)) < 2 or not all(
+            langcodes.tag_is_valid(tag or "?") for tag in self._languages
+        ):
+            raise LanguageError("give --source-lang and --target-lang two codes, such as en and cs")
+        tag_set = design.tag_set or ("" if design.tags == "reduced" else "any")
+        self._readers = Reader(plain(self._languages[0])), Reader(plain(self._languages[1]), tag_set)
+        self._first: tuple[str, bool] | None = None
+        """The first file of the target language, and whether it is labelled."""
+
+    @property
+    def design(self) -> TwoStep:
+        """With the tag set that the files have shown; none for raw text."""
+        return replace(
+            self._design, tag_set=self._readers[1].tag_set if self._first and self._first[1] else ""
+        )
+
+    def _target(self, text: Text, may_be_raw: bool = False) -> Iterator[Labelled]:
+        if not text.is_empty:
+            name, is_labelled = self._first = self._first or (text.name, text.is_labelled)
+            if text.is_labelled and not is_labelled:
+                raise FileError(
+                    f"{text.start}: this is labelled text, but {name} is raw; give both raw, or both labelled"
+                )
+            if is_labelled and not text.is_labelled and not may_be_raw:
+                raise FileError(
+                    f"{text.start}: the words lack a lemma and a tag, which those of {name} have; "
+                    "write every token as form|lemma|tag, or give both raw"
+                )
+        return self._readers[1].read(text)
+
+    def pairs(self, source: StrPath, target: StrPath, to_tune: bool = False) -> list[Pair]:
+        """Some may lack a side."""
+        texts = Text(source), Text(target)
+        if self._design.source_tags and not texts[0].is_labelled:
+            raise FileError(
+                f"{texts[0].start}: this is raw text, and --source-tags needs form|lemma|tag text or CoNLL-U; "
+                "label it, or leave that option out"
+            )
+        rows = list(zip_longest(self._readers[0].read(texts[0]), self._target(texts[1], to_tune)))
+        while rows and not any(each and each.text.strip() for each in rows[-1]):
+            rows.pop()
+        counts = [sum(row[side] is not None for row in rows) for side in (0, 1)]
+        if counts[0] != counts[1]:
+            raise FileError(
+                f"{texts[0].name} has {counts[0]:,} sentences and {texts[1].name} has {counts[1]:,}; "
+                "give a translation for each"
+            )
+        pairs = [
+            (old._replace(text=old.text.strip()), new._replace(text=new.text.strip())) for old, new in rows
+        ]
+        sample = [(old.text, new.text) for old, new in pairs[:: len(pairs) // 300 + 1]]
+        check_order(sample, self._languages, f"{texts[0].name} and {texts[1].name}")
+        return pairs
+
+    def gather(
+        self, corpora: Sequence[StrPath], parallel: Sequence[tuple[StrPath, StrPath]], mix_variants: bool
+    ) -> tuple[Gathered, list[Pair]]:
+        """As `memories.reading.gather`, and the same pairs with their labels."""
+        if corpora and self._design.source_tags:
+            raise SettingsError(
+                "--source-tags needs labelled text; give that with --parallel, and no --corpus"
+            )
+        gathered = gather(corpora, (), *self._languages, mix_variants) if corpora else Gathered()
+        self._first = (str(corpora[0]), False) if corpora else None
+        pairs = [(Labelled(each.source), Labelled(each.target)) for each in gathered.pairs]
+        for rank, files in enumerate(parallel, len(corpora)):
+            for source, target in self.pairs(*files):
+                if not source.text or not target.text:
+                    gathered.skipped[UNTRANSLATED if source.text else "empty"] += 1
+                elif max(len(source.text), len(target.text)) > MAX_CHARACTERS:
+                    gathered.skipped[f"longer than {MAX_CHARACTERS:,} characters"] += 1
+                else:
+                    gathered.pairs.append(Entry(source.text, target.text, rank, ""))
+                    pairs.append((source, target))
+        if not pairs:
+            names = ", ".join(str(file) for files in parallel for file in files)
+            raise DomainError(f"{names}: there is no translation to learn from; give files that have some")
+        return gathered, pairs
+
+    def monolingual(self, paths: Sequence[StrPath]) -> Iterator[Labelled]:
+        return (sentence for path in paths for sentence in self._target(Text(path)))
