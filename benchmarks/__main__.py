@@ -12,6 +12,7 @@ NAMES = [
     "resilience",
     "products",
     "domains",
+    "twostep",
     "gpu",
 ]
 

@@ -242,7 +242,8 @@ class Problem:
             options.features,
         )
 
-    def _spelled(self, decoded: Decoded, draft: str, trust: float) -> Lattice:
+    def finish(self, decoded: Decoded, draft: str = "", trust: float = 1.0) -> Lattice:
+        """The lattice for what the decoder gave."""
         lattice = decoded.pruned(PRUNE, DRAFT_SCALE if draft else 1)
         return spelled(lattice, lambda option: self.phrase(decoded.tokens[option]), self.opening)
 
@@ -254,7 +255,7 @@ class Problem:
         """The lattice, and the tokens that only `draft` gave it. `trust` weighs agreement with that."""
         weights = f.PHRASAL.drafting(self._system.weights, trust) if draft else self._system.weights
         prepared = self.prepare(draft)
-        lattice = self._spelled(self.decoder(prepared)(weights, POPS), draft, trust)
+        lattice = self.finish(self.decoder(prepared)(weights, POPS), draft, trust)
         if not draft:
             return lattice, set()
         tokens, drafted = prepared.options.tokens, prepared.options.features[:, f.ONLY_IN_DRAFT] > 0

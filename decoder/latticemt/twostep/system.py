@@ -156,7 +156,7 @@ class TwoStepProblem(Problem):
         first = middle_word(phrase[0])
         return [first._replace(word=self.opening([first.word])[0]).joined, *phrase[1:]]
 
-    def _spelled(self, decoded: Decoded, draft: str, trust: float) -> Lattice:
+    def finish(self, decoded: Decoded, draft: str = "", trust: float = 1.0) -> Lattice:
         weights = self._system.second_weights
         inflection, decode = self.second_step(decoded, draft)
         inflected = decode(AFTER_STEP_ONE.drafting(weights, trust) if draft else weights, POPS)

@@ -23,7 +23,8 @@ from latticemt.twostep.second import middle_word
 from latticemt.twostep.system import TwoStepProblem, TwoStepSystem
 
 _POPS = 100
-_ROUNDS, _STRING_ROUNDS = 3, 2
+_ROUNDS = 2
+"""Of tuning step two."""
 
 
 def tuning_set(material: Material, given: Sequence[Pair], seed: int) -> tuple[list[int], list[Pair]]:
@@ -79,7 +80,7 @@ class Tuner:
             for pair, tokens in zip(self._pairs, self._references, strict=True)
             if tokens
         ]
-        return self._tune(examples, features.ON_STRINGS, rounds=_STRING_ROUNDS)
+        return self._tune(examples, features.ON_STRINGS, rounds=_ROUNDS)
 
     def second_step(self, weights: NDArray[np.float32]) -> NDArray[np.float32]:
         """For what step one gives with `weights`."""
@@ -141,7 +142,7 @@ def train_two_step(
     hierarchical: bool,
 ) -> Trained | None:
     """None if no pair can be aligned."""
-    advance = stepper(progress, STEPS + _ROUNDS + _STRING_ROUNDS + 2)
+    advance = stepper(progress, STEPS + 2 * _ROUNDS + 2)
     with ThreadPoolExecutor(usable_cores()) as threads:
         material = material_of(pairs, languages, monolingual, threads, advance)
         if material is None:
