@@ -14,6 +14,9 @@ NAMES = [
     "domains",
     "tuning",
     "table3",
+    "twostep",
+    "glossary",
+    "catalogues",
     "gpu",
 ]
 

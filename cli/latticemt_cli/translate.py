@@ -1,7 +1,8 @@
 """`latticemt translate`."""
 
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -12,6 +13,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from latticemt.errors import SettingsError
+from latticemt.saving import check_outputs, write_file
+from latticemt_cli.catalogues import pretranslate
 from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search
 from latticemt_cli.output import OutputFormat, complain, progress, render
 from latticemt_client.files import open_bytes, read_pairs
@@ -23,10 +26,20 @@ if TYPE_CHECKING:
 def translate(
     *,
     source: Annotated[
-        str | None, typer.Option(help="One sentence a line. Default: standard input.", metavar="FILE")
+        str | None,
+        typer.Option(
+            help="One sentence a line, by default on standard input; or PO, POT, XLIFF, or a folder of them.",
+            metavar="PATH",
+        ),
     ] = None,
     lattices: Annotated[
         str | None, typer.Option(help="A file of lattices, or a folder of numbered files.", metavar="PATH")
+    ] = None,
+    out: Annotated[
+        str | None,
+        typer.Option(
+            help="Default: standard output. Catalogues need it; it may be the source.", metavar="PATH"
+        ),
     ] = None,
     output_format: Annotated[OutputFormat, typer.Option(case_sensitive=False)] = OutputFormat.TEXT,
     choice: ModelChoice,
@@ -36,35 +49,62 @@ def translate(
     remote: Remote,
 ) -> None:
     """Translate sentences, along their lattices if they have them. Results come in order, one a line."""
-    source = None if source == "-" else source
+    source, out = (None if each == "-" else each for each in (source, out))
     if choice.domain and lattices:
         raise SettingsError("a domain builds its own lattices; give --domain or --lattices, not both")
     if choice.model == "none" and lattices is None and not choice.domain:
         raise SettingsError(
             "the model 'none' only picks a lattice's best path; give --lattices, --domain, or another model"
         )
+    if choice.glossary and lattices:
+        raise SettingsError("a supplied lattice cannot follow a glossary; use a domain, or the model alone")
+    options = vars(replace(search.given, text_only=output_format == OutputFormat.TEXT))
+    if source and _is_catalogue(source):
+        if not out or lattices or output_format != OutputFormat.TEXT:
+            raise SettingsError(
+                f"{source} holds catalogues; give --out, and no --lattices or --output-format"
+            )
+        raise typer.Exit(1 if pretranslate(source, out, choice, options, machine, remote) else 0)
+    check_outputs([out], [source, lattices, choice.glossary, search.settings])
+    options = options | choice.options(remote)
     pairs = read_pairs(source, lattices, formats.dialect())
     typed = source is None and sys.stdin.isatty()
     first = [] if typed else list(islice(pairs, 1))  # so that a wrong file is reported before a model loads
-    with choice.connected(machine, remote) as client:
-        options = vars(choice) | vars(replace(search.given, text_only=output_format == OutputFormat.TEXT))
-        results = client.translate_many(chain(first, pairs), **options)
-        with closing(results):
-            failed = _print(results, output_format, source, typed)
+    failed: list[int] = []
+    with (
+        choice.connected(machine, remote) as client,
+        closing(client.translate_many(chain(first, pairs), **options)) as results,
+        progress(partial(_count_lines, source), wanted=not typed) as advance,
+    ):
+        lines = _lines(results, output_format, failed, advance)
+        if out:
+            write_file((f"{line}\n".encode() for line in lines), out)
+        for line in lines:
+            print(line, flush=True)
     raise typer.Exit(1 if failed else 0)
 
 
-def _print(results: Iterable["Result"], format: OutputFormat, source: str | None, typed: bool) -> int:
-    """Returns the number of sentences that failed."""
-    failed = 0
-    with progress(partial(_count_lines, source), wanted=not typed) as advance:
-        for index, result in enumerate(results):
-            if result.error is not None:
-                failed += 1
-                complain(f"line {index + 1}: {result.error}")
-            print(render(result, index, format), flush=True)
-            advance()
-    return failed
+def _is_catalogue(source: str) -> bool:
+    """The readers are slow to import, and no use for a name such as `test.en`."""
+    if not Path(source).is_dir() and not re.search(r"(?i)\.(pot?|\w*xli?f+|xml)(\.gz)?$", source):
+        return False
+    from latticemt.localisation.places import is_catalogue
+
+    return is_catalogue(source)
+
+
+def _lines(
+    results: Iterable["Result"], format: OutputFormat, failed: list[int], advance: Callable[[], None]
+) -> Iterator[str]:
+    for index, result in enumerate(results):
+        if result.error is not None:
+            failed.append(index)
+            complain(f"line {index + 1}: {result.error}")
+        elif result.broken_terms:
+            broken = ", ".join(map(str, result.broken_terms))
+            complain(f"line {index + 1}: the stored translation breaks the glossary: {broken}")
+        yield render(result, index, format)
+        advance()
 
 
 def _count_lines(source: str | None) -> int | None:

@@ -1,4 +1,4 @@
-"""One segment to translate, for the client and the library alike."""
+"""One segment to translate, and a glossary's entry, for the client and the library alike."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -19,3 +19,16 @@ class Item(NamedTuple):
     @classmethod
     def of(cls, item: str | tuple[Any, ...]) -> "Item":
         return cls(item) if isinstance(item, str) else cls(*item)
+
+
+class Term(NamedTuple):
+    """Terms with one source are alternatives, and the first is preferred."""
+
+    source: str
+    """Empty if the target is forbidden everywhere."""
+    target: str
+    kind: str = ""
+    """Empty if the target may be inflected; or `exact`, `keep` (the target is the source) or `forbidden`."""
+
+    def __str__(self) -> str:
+        return f"not {self.target}" if self.kind == "forbidden" else f"{self.source} = {self.target}"

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from latticemt.errors import (
     DomainError,
+    GuaranteeError,
+    LabelError,
     LanguageError,
     LatticeError,
     LatticeMTError,
@@ -14,11 +16,14 @@ from latticemt.errors import (
 )
 from latticemt.results import Hypothesis, LatticeSize, Result, Stack
 from latticemt.settings import Settings
+from latticemt.twostep.design import TwoStep
 from latticemt_client.files import Dialect, FileError, Payload
-from latticemt_client.items import Item
+from latticemt_client.items import Item, Term
 
 if TYPE_CHECKING:
     from latticemt.domains.training import train
+    from latticemt.glossaries.matching import Glossary
+    from latticemt.glossaries.reading import read_glossary
     from latticemt.lattice.arrays import Lattice
     from latticemt.lattice.reading import read_lattices
     from latticemt.lattice.writing import write_lattices
@@ -29,8 +34,11 @@ __all__ = [
     "Dialect",
     "DomainError",
     "FileError",
+    "Glossary",
+    "GuaranteeError",
     "Hypothesis",
     "Item",
+    "LabelError",
     "LanguageError",
     "Lattice",
     "LatticeError",
@@ -43,13 +51,18 @@ __all__ = [
     "Settings",
     "SettingsError",
     "Stack",
+    "Term",
     "Translator",
+    "TwoStep",
+    "read_glossary",
     "read_lattices",
     "train",
     "write_lattices",
 ]
 
-_NEED_NUMBA = {
+_SLOW_TO_IMPORT = {
+    "Glossary": "glossaries.matching",
+    "read_glossary": "glossaries.reading",
     "Lattice": "lattice.arrays",
     "read_lattices": "lattice.reading",
     "Translator": "translator",
@@ -59,6 +72,6 @@ _NEED_NUMBA = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _NEED_NUMBA:
+    if name not in _SLOW_TO_IMPORT:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_NEED_NUMBA[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_SLOW_TO_IMPORT[name]}"), name)

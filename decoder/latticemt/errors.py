@@ -13,6 +13,10 @@ class LimitError(LatticeMTError):
     """An input is past a limit of the model or of this library."""
 
 
+class GuaranteeError(LatticeMTError):
+    """A source's tags are unbalanced, or no translation keeps its placeholders, tags and terms."""
+
+
 class SettingsError(LatticeMTError):
     """A setting has a value that cannot be used."""
 

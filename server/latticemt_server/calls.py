@@ -44,8 +44,10 @@ class Call:
     failed: int = 0
     dialect: Dialect = UNSETTLED
     """For the files that have none of their own."""
-    counted: Dialect | None = None
-    """The latest dialect whose tables have been counted against the queue."""
+    glossary: bytes = b""
+    """The schema's message, which only a worker reads."""
+    counted: Dialect | bytes | None = None
+    """The latest dialect or glossary that has been counted against the queue."""
 
 
 def _request_id(context: Context) -> str:

@@ -61,14 +61,15 @@ class Run(NamedTuple):
     first_line: int = 1
     texts: Sequence[str] = ()
     dialect: int = -1
-    """For a file, the place that an earlier `Keep` named."""
+    glossary: int = -1
+    """These two are places that an earlier `Keep` named."""
 
 
 class Keep(NamedTuple):
-    """A dialect for later items. Its tables can be large, and so travel and are parsed only once."""
+    """A dialect or a glossary for later items. It can be large, and so travels and is parsed only once."""
 
     place: int
-    dialect: Dialect
+    table: Dialect | bytes
 
 
 class Cancel(NamedTuple):

@@ -1,12 +1,13 @@
 """The library's results and errors as the schema's messages."""
 
-from latticemt.errors import LabelError, LatticeError, LimitError
+from latticemt.errors import GuaranteeError, LabelError, LatticeError, LimitError
 from latticemt.results import Result
 from latticemt_client.v1 import translator_pb2 as pb
 
 _KINDS: dict[type[Exception], pb.ErrorKind.ValueType] = {
     LatticeError: pb.ERROR_KIND_LATTICE,
     LabelError: pb.ERROR_KIND_LATTICE,
+    GuaranteeError: pb.ERROR_KIND_GUARANTEE,
     LimitError: pb.ERROR_KIND_LIMIT,
 }
 
@@ -18,6 +19,8 @@ def result_message(result: Result) -> pb.Result:
         size_after=pb.LatticeSize(**vars(result.size_after)) if result.size_after else None,
         lattice_weight=result.lattice_weight,
         settings=pb.Settings(**result.settings) if result.settings else None,
+        terms=[pb.Term(**each._asdict()) for each in result.terms],
+        broken_terms=[pb.Term(**each._asdict()) for each in result.broken_terms],
         rows=result.rows,
         match=result.match,
         domain_version=result.domain_version,

@@ -12,10 +12,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from latticemt.engine import Engine, Plan
 from latticemt.errors import LatticeMTError
+from latticemt.glossaries.matching import Glossary
 from latticemt.jobs.request import LatticeLike, Setup, prepare, prepare_scoring
 from latticemt.jobs.warming import warm
 from latticemt.lattice.arrays import Lattice
@@ -25,6 +26,7 @@ from latticemt.models.opening import open_model
 from latticemt.results import Result
 from latticemt.settings import UNSET
 from latticemt_client.files import UNSETTLED, Dialect, Payload, is_gzipped
+from latticemt_client.items import Term
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_server import messages
 from latticemt_server.domains import DomainRef
@@ -35,6 +37,8 @@ from latticemt_server.turns import Turns
 
 if TYPE_CHECKING:
     from latticemt.domains.domain import Domain
+
+T = TypeVar("T")
 
 _READ_ASIDE = 1 << 20
 """A lattice of more bytes, or with tables, is read on another thread, so that live sentences do not wait."""
@@ -55,18 +59,24 @@ def _arcs(data: bytes) -> Lattice:
     return replace(Lattice.from_columns(*columns, arcs.start), verbatim=arcs.verbatim)
 
 
-def _settled(read: Callable[[], Plan]) -> Callable[[], Plan]:
+def _glossary(data: bytes) -> Glossary:
+    return Glossary(
+        [Term(each.source, each.target, each.kind) for each in pb.Glossary.FromString(data).terms]
+    )
+
+
+def _settled(read: Callable[[], T]) -> Callable[[], T]:
     """Call `read` now, and keep what comes of it for later."""
     try:
-        plan = read()
+        value = read()
     except Exception as error:
         failure = error
 
-        def fail() -> Plan:
-            raise failure
+        def fail() -> T:
+            raise failure.with_traceback(None)
 
         return fail
-    return lambda: plan
+    return lambda: value
 
 
 class Worker:
@@ -81,6 +91,7 @@ class Worker:
         self._items: dict[int, Run] = {}
         self._domains: dict[str, Domain] = {}
         self._dialects: dict[int, Dialect] = {}
+        self._glossaries: dict[int, Callable[[], Glossary]] = {}
         self._defaults = UNSET
         self._report = Report([], [], [], 0, 0)
 
@@ -146,10 +157,13 @@ class Worker:
                 return
             wait = False
             if isinstance(message, Keep):
-                self._dialects[message.place] = message.dialect
+                self._keep(*message)
             elif isinstance(message, Run):
                 self._items[message.key], dialect = message, self._dialects.get(message.dialect, UNSETTLED)
-                message = _Read(message, partial(self._prepare, message, data, dialect))
+                message = _Read(
+                    message,
+                    partial(self._prepare, message, data, dialect, self._glossaries.get(message.glossary)),
+                )
                 if (
                     len(data) * (10 if is_gzipped(data) else 1) > _READ_ASIDE
                     or dialect.weights
@@ -163,7 +177,15 @@ class Worker:
                 self._waiting[run.order.model].remove(run.key)
                 self._engines[run.order.model].cancel(run.key)
 
-    def _prepare(self, run: Run, data: bytes, dialect: Dialect) -> Plan:
+    def _keep(self, place: int, table: Dialect | bytes) -> None:
+        if isinstance(table, Dialect):
+            self._dialects[place] = table
+        else:
+            self._glossaries[place] = _settled(partial(_glossary, table))
+
+    def _prepare(
+        self, run: Run, data: bytes, dialect: Dialect, glossary: Callable[[], Glossary] | None
+    ) -> Plan:
         name, direction, settings, domain = run.order
         if run.kind == "score":
             return prepare_scoring(
@@ -173,7 +195,9 @@ class Worker:
             "file": Payload(data, dialect, run.first_line),
             "lattice": partial(_arcs, data),
         }
-        setup = Setup(self._models[name], direction, settings, self._defaults)
+        setup = Setup(
+            self._models[name], direction, settings, self._defaults, glossary=glossary() if glossary else None
+        )
         if domain and run.kind == "free":
             setup = setup._replace(domain=self._domain(domain), defaults=domain.settings.over(self._defaults))
         return prepare(setup, run.item._replace(lattice=lattices.get(run.kind)))

@@ -6,12 +6,13 @@ import mmap
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from latticemt.domains.manifest import (
@@ -25,9 +26,11 @@ from latticemt.domains.manifest import (
     version_of,
 )
 from latticemt.domains.memory import Memory
-from latticemt.errors import DomainError, LimitError
+from latticemt.errors import DomainError
+from latticemt.glossaries.matching import Glossary
+from latticemt.glossaries.terms import Term
 from latticemt.lattice.arrays import EMPTY, Lattice
-from latticemt.lattice.words import unglued
+from latticemt.lattice.words import in_whole_words
 from latticemt.phrases import features
 from latticemt.phrases.hashing import ENTRY
 from latticemt.phrases.system import PRUNE, Problem, System, restored
@@ -35,7 +38,7 @@ from latticemt.phrases.tokens import tokenize
 from latticemt_client.files import StrPath
 
 _ALIGNMENT = 64
-_TABLE = "table"
+_TABLE, _GLOSSARY = "table", "glossary"
 _DRAFT = ".latticemt-"
 
 
@@ -44,6 +47,7 @@ class Domain:
     manifest: Manifest
     memory: Memory
     system: System
+    glossary: Glossary | None = None
 
     @classmethod
     def load(cls, folder: StrPath) -> "Domain":
@@ -62,7 +66,17 @@ class Domain:
             for name, (kind, length, offset) in manifest.arrays.items()
         }
         system = restored(arrays, manifest.design, manifest.separators, manifest.weights)
-        return cls(manifest, Memory(*map(arrays.__getitem__, Memory._fields)), system)
+        if "two_step" in manifest.design:
+            from latticemt.twostep.system import TwoStepSystem
+
+            system = TwoStepSystem.restored(system, arrays, manifest.design)
+        terms = [Term(*each) for each in orjson.loads(arrays[_GLOSSARY].data)] if _GLOSSARY in arrays else []
+        memory = Memory(*map(arrays.__getitem__, Memory._fields))
+        return cls(manifest, memory, system, Glossary(terms) if terms else None)
+
+    def plain(self, source: str) -> str:
+        """`source` as raw text. It must be labelled if the domain takes source tags, and raw otherwise."""
+        return self.system.read(source).text
 
     def problem(self, source: str) -> Problem:
         """One sentence to translate, for any kind of domain."""
@@ -70,16 +84,9 @@ class Domain:
 
     def lattice(self, source: str) -> Lattice:
         """What the phrase-based system offers for `source`, in whole words, with no draft of a model's."""
-        if not tokenize(source):
+        if not tokenize(self.plain(source)):
             return EMPTY
-        lattice, threshold = self.problem(source).lattice()[0], PRUNE
-        while True:
-            try:
-                return unglued(lattice.pruned(threshold))
-            except LimitError:  # a long run of signs with no space can be spelled in too many ways
-                if not threshold:
-                    raise
-                threshold = round(threshold / 4, 1)
+        return in_whole_words(self.problem(source).lattice()[0], PRUNE)
 
     def __repr__(self) -> str:
         return f"<Domain {self.manifest.version}, {self.manifest.source_lang} to {self.manifest.target_lang}>"
@@ -108,9 +115,16 @@ def _write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> tuple[dict[
         return places, hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def save(folder: StrPath, memory: Memory, system: System, **fields: Any) -> Manifest:
+def save(
+    folder: StrPath, memory: Memory, system: System, terms: Sequence[Term] = (), **fields: Any
+) -> Manifest:
     """`fields` are the rest of the manifest's. Renaming that is the one step that changes a domain."""
     arrays, design = system.stored()
+    if terms:
+        arrays[_GLOSSARY], design["terms"] = (
+            np.frombuffer(orjson.dumps(list(map(tuple, terms))), np.uint8),
+            len(terms),
+        )
     path = Path(folder).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     check_destination(folder)

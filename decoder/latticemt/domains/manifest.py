@@ -36,11 +36,16 @@ class Manifest:
     length_bonus: float
     margin: float
     design: dict[str, Any] = field(default_factory=dict)
-    """How a hierarchical or two-step domain differs from a plain one."""
+    """How it differs from a plain domain: by being hierarchical or two-step, or by a glossary."""
 
     @property
     def file_name(self) -> str:
         return self.sha256[:16] + SUFFIX
+
+    @property
+    def takes_tags(self) -> bool:
+        """Whether its source is labelled text."""
+        return bool(self.design.get("two_step", {}).get("source_tags"))
 
     def languages(self, source: str, target: str) -> tuple[str, str]:
         """The domain's languages, or those that are asked for, which must be the same but for a region."""

@@ -1,24 +1,28 @@
 """Translating with a domain: from its memory, along its lattice, or by the model where the domain is weak."""
 
-import heapq
 import time
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import product
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 
 from latticemt.domains.domain import Domain
 from latticemt.engine import Job
-from latticemt.errors import LimitError
-from latticemt.jobs.free import translate_freely
-from latticemt.jobs.lattice import LatticeJob, sized
+from latticemt.errors import GuaranteeError, LimitError
+from latticemt.guarantees.layout import Layout, Part, lay_out
+from latticemt.guarantees.needs import Needs, Rules
+from latticemt.jobs.free import UNMET, translate_freely
+from latticemt.jobs.lattice import LatticeJob, sized, translate_lattice
+from latticemt.jobs.segments import translate_parts
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.phrases.copies import keeps_copies
+from latticemt.phrases.demands import Demands
+from latticemt.phrases.system import Problem
 from latticemt.phrases.tokens import bare, tokenize
 from latticemt.results import Hypothesis, Result
 from latticemt.search.defaults import in_place_of_a_lattice
 from latticemt.settings import Settings
-from latticemt.text.sentences import split_sentences
+from latticemt_client.items import Item
 
 _CLOSE_MATCH = 0.65
 """With a match this alike and no unknown word, a draft of the model's adds nothing."""
@@ -26,90 +30,92 @@ _FOREIGN, _UNFAMILIAR = 0.8, 1.1
 """Below the first familiarity, the model translates alone. Below the second, its draft gets a full beam."""
 _FOREIGN_TRUST = 3.0
 _WHOLE_CHARACTERS = 350
-"""A longer segment, or one of several lines, is translated sentence by sentence."""
+"""A longer segment is translated sentence by sentence."""
+_LAST_NBEST = 8
 
 
-def translate_in_domain(
-    model: Model, direction: Direction, settings: Settings, segment: str, domain: Domain, job: LatticeJob
-) -> Job:
-    manifest = domain.manifest
-    parts, gaps = [segment.strip()], [segment[: -len(segment.lstrip())], segment[len(segment.rstrip()) :]]
-    is_long = "\n" in parts[0] or len(parts[0]) > _WHOLE_CHARACTERS
-    if is_long and (settings.preset or domain.memory.translation(segment) is None):
-        parts, gaps = split_sentences(segment, direction.source)
-    results = []
-    for part in parts:
-        with model.encoding_once() as once:
-            results.append((yield from _sentence(once, direction, settings, part, domain, job)))
-    return replace(_combined(results, gaps, settings.nbest), domain_version=manifest.version)
+@dataclass(frozen=True)
+class InDomain:
+    model: Model
+    direction: Direction
+    settings: Settings
+    domain: Domain
+    job: LatticeJob | None = None
+    """In place of the search, for a comparison. It has no guarantees."""
 
+    def translate(self, item: Item, rules: Rules) -> Job:
+        segment, text = item.source, self.domain.plain(item.source)
+        needs, edges = Needs(text.strip(), rules), text.partition(text.strip())[::2]
+        if stored := self._stored(needs, item.context, item.form):
+            result = Result([Hypothesis(stored.join(edges))], "memory", match=100)
+            result.terms, result.broken_terms = needs.applied(stored), needs.broken(stored)
+        elif text != segment:  # its labels belong to the whole of it
+            layout = Layout([Part(text.strip())], edges)
+            result = yield from translate_parts(
+                layout, rules, self.settings.nbest, partial(self._part, source=segment)
+            )
+        else:
+            layout = lay_out(segment, self.direction.source, self.direction.target, _WHOLE_CHARACTERS)
+            result = yield from translate_parts(layout, rules, self.settings.nbest, self._part)
+            if result.origin == "memory":  # but for an accelerator, its wrapping or tags around it
+                result.origin, result.match = "lattice", 99
+        return replace(result, domain_version=self.domain.manifest.version)
 
-def _sentence(
-    model: Model, direction: Direction, settings: Settings, source: str, domain: Domain, job: LatticeJob
-) -> Job:
-    if not settings.preset and (stored := domain.memory.translation(source)) is not None:
-        return Result([Hypothesis(stored)], "memory", match=100)
-    if not tokenize(source):
-        return Result([Hypothesis(source)], "lattice", match=0)
-    started = time.perf_counter()
-    problem = domain.problem(source)
-    match, seconds = min(99, int(100 * problem.match)), time.perf_counter() - started
-    draft, trust = "", 1.0
-    wanted = model.is_neural and settings.fallback is not False
-    if wanted and problem.has_words and not (problem.knows_all and problem.best_likeness > _CLOSE_MATCH):
-        is_foreign = problem.familiarity < _FOREIGN
-        own = Settings(beam=None if problem.familiarity < _UNFAMILIAR else 1, text_only=True)
-        if is_foreign:
-            own, trust = in_place_of_a_lattice(settings), _FOREIGN_TRUST
-        try:
-            free = yield from translate_freely(model, direction, own, source)
-        except LimitError:  # it ran on and on; the lattice cannot
-            free = Result()
-        if is_foreign and free.text and keeps_copies(problem.tokens, free.text):
-            kept = [each for each in free.hypotheses if keeps_copies(problem.tokens, each.text)]
-            return replace(free, hypotheses=kept, match=match)
-        draft = free.text
+    def _stored(self, needs: Needs, context: str = "", form: int | None = None) -> str | None:
+        stored = None if self.settings.preset else self.domain.memory.translation(needs.text, context, form)
+        return stored if stored and needs.takes_stored(stored, form is not None) else None
 
-    started = time.perf_counter()
-    lattice, drafted = problem.lattice(draft, trust)
-    lattice, result = sized(lattice, settings.prune)
-    result.match, result.read_seconds = match, seconds + time.perf_counter() - started
-    own = Settings(
-        fallback=True,
-        **{name: getattr(domain.manifest, name) for name in ("lattice_weight", "length_bonus", "margin")},
-    )
-    yield from job(model, direction, replace(settings.over(own), tokenized=False), source, lattice, result)
-    if drafted.intersection(bare(token).lower() for token in tokenize(result.text)):
-        result.origin = "model" if result.text == draft else "mixed"
-    return result
-
-
-def _joined(first: Hypothesis, second: Hypothesis, gap: str) -> Hypothesis:
-    scores = zip(list(vars(first).values())[1:], list(vars(second).values())[1:], strict=True)
-    return Hypothesis(
-        first.text + gap + second.text, *(None if None in pair else sum(pair) for pair in scores)
-    )
-
-
-def _combined(results: Sequence[Result], gaps: Sequence[str], nbest: int) -> Result:
-    """Scores of several sentences add up, where all have them. Their n-best lists are combined by rank."""
-    best = list(enumerate(results[0].hypotheses))
-    for result, gap in zip(results[1:], gaps[1:], strict=False):
-        pairs = heapq.nsmallest(
-            nbest, product(best, enumerate(result.hypotheses)), key=lambda pair: pair[0][0] + pair[1][0]
+    def _part(self, needs: Needs, source: str = "") -> Job:
+        if (stored := self._stored(needs)) and needs.holds(stored) and "\n" not in stored:
+            return Result([Hypothesis(stored)], "memory", match=100)
+        if not needs.tokens:
+            return Result([Hypothesis(needs.text)], "lattice", match=0)
+        started = time.perf_counter()
+        problem = self.domain.problem(source or needs.text)
+        seconds = time.perf_counter() - started
+        with self.model.encoding_once() as once:
+            result = yield from replace(self, model=once)._sentence(problem, needs)
+        return replace(
+            result, match=min(99, int(100 * problem.match)), read_seconds=result.read_seconds + seconds
         )
-        best = [(rank + more, _joined(first, second, gap or " ")) for (rank, first), (more, second) in pairs]
-    hypotheses = [replace(each, text=gaps[0] + each.text + gaps[-1]) for _, each in best]
-    if len(results) == 1:
-        return replace(results[0], hypotheses=hypotheses)
-    origins = {each.origin for each in results}
-    return Result(
-        hypotheses,
-        origins.pop() if len(origins) == 1 else "lattice" if origins == {"memory", "lattice"} else "mixed",
-        [stack for each in results for stack in each.stacks],
-        lattice_weight=next(
-            (each.lattice_weight for each in results if each.lattice_weight is not None), None
-        ),
-        read_seconds=sum(each.read_seconds for each in results),
-        match=min(99, sum(each.match or 0 for each in results) // len(results)),
-    )
+
+    def _sentence(self, problem: Problem, needs: Needs) -> Job:
+        falls_back = self.model.is_neural and self.settings.fallback is not False and needs.has_words
+        draft, trust, alone = "", 1.0, in_place_of_a_lattice(self.settings)
+        if falls_back and not (problem.knows_all and problem.best_likeness > _CLOSE_MATCH):
+            is_foreign, free = problem.familiarity < _FOREIGN, Result()
+            quick = Settings(beam=None if problem.familiarity < _UNFAMILIAR else 1, text_only=True)
+            with suppress(LimitError, GuaranteeError):  # a model can run on and on; the lattice cannot
+                free = yield from self._freely(alone if is_foreign else quick, needs)
+            kept = [
+                each for each in free.hypotheses if is_foreign and keeps_copies(problem.tokens, each.text)
+            ]
+            if kept and kept[0] is free.hypotheses[0]:
+                return replace(free, hypotheses=kept)
+            draft, trust = free.text, _FOREIGN_TRUST if is_foreign else 1.0
+        for is_strict in (False, True):
+            result = yield from self._along_lattice(problem, Demands(needs, is_strict), draft, trust)
+            if result.hypotheses:
+                return result
+        if not falls_back:
+            raise GuaranteeError(UNMET)
+        return (yield from self._freely(alone, needs))
+
+    def _freely(self, settings: Settings, needs: Needs) -> Job:
+        return translate_freely(self.model, self.direction, settings, needs.text, needs.rules)
+
+    def _along_lattice(self, problem: Problem, demands: Demands, draft: str, trust: float) -> Job:
+        started, manifest, needs = time.perf_counter(), self.domain.manifest, demands.needs
+        lattice, drafted = problem.lattice(draft, trust, demands)
+        lattice, result = sized(lattice, self.settings.prune)
+        result.read_seconds = time.perf_counter() - started
+        own = {name: getattr(manifest, name) for name in ("lattice_weight", "length_bonus", "margin")}
+        settings = replace(self.settings.over(Settings(fallback=True, **own)), tokenized=False)
+        if demands.is_strict:
+            settings = replace(settings, nbest=max(settings.nbest, _LAST_NBEST))
+        job = self.job or partial(translate_lattice, accepts=needs.holds)
+        yield from job(self.model, self.direction, settings, needs.text, lattice, result)
+        del result.hypotheses[self.settings.nbest :]
+        if drafted and drafted.intersection(bare(token).lower() for token in tokenize(result.text)):
+            result.origin = "model" if result.text == draft else "mixed"
+        return result

@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from latticemt.engine import Job
-from latticemt.errors import LimitError
+from latticemt.errors import GuaranteeError, LimitError
+from latticemt.guarantees.needs import Rules
 from latticemt.jobs.free import translate_freely
 from latticemt.jobs.lattice import translate_lattice
 from latticemt.lattice.arrays import Lattice
@@ -28,8 +29,10 @@ def translate_with_fallback(
     with model.encoding_once() as once:
         free = result = yield from translate_lattice(once, direction, scored, source, lattice, result)
         if _mean(result) < -FALLBACK_GAP:
-            with suppress(LimitError):
-                free = yield from translate_freely(once, direction, in_place_of_a_lattice(scored), source)
+            with suppress(LimitError, GuaranteeError):
+                free = yield from translate_freely(
+                    once, direction, in_place_of_a_lattice(scored), source, Rules(*direction[:2])
+                )
     if _mean(free) > _mean(result) + FALLBACK_GAP:
         result = replace(
             result, hypotheses=free.hypotheses, stacks=free.stacks, origin="model", lattice_weight=None

@@ -1,108 +1,128 @@
-"""Translating a segment that has no lattice, by plain beam search over each of its sentences."""
+"""Translating a segment that has no lattice, by beam search over each of its sentences."""
 
-import heapq
 import re
 from collections.abc import Generator, Sequence
-from operator import attrgetter
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import TypeAlias, TypeVar
 
 from latticemt.engine import Job
+from latticemt.errors import GuaranteeError, LimitError
+from latticemt.glossaries.forms import words_of
+from latticemt.glossaries.matching import Occurrence
+from latticemt.guarantees.constraint import Required
+from latticemt.guarantees.layout import lay_out
+from latticemt.guarantees.needs import Needs, Rules
+from latticemt.guarantees.stand_ins import StandIns
 from latticemt.jobs.scoring import scores_of
+from latticemt.jobs.segments import translate_parts
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.models.vocabulary import UNKNOWN
-from latticemt.results import Hypothesis, Result
+from latticemt.results import Hypothesis, Result, Stack
 from latticemt.search import defaults
-from latticemt.search.constraint import AnyToken, Constraint, Texts
+from latticemt.search.constraint import AnyToken, Constraint
 from latticemt.search.stacks import Found, Search
 from latticemt.settings import Settings
-from latticemt.text.sentences import split_sentences
 from latticemt.text.unspellable import Unspellable, evident_capital, missing_capitals
 
 T = TypeVar("T")
 _Steps: TypeAlias = Generator[Sequence[Search], None, T]
 
-_SENTENCES_AT_ONCE = 16
 _MEANT_CAPITAL = re.compile(rf"(?<!\w){UNKNOWN}(?=[^\W\d])")
+_LAST_BEAM = 12
+UNMET = "no translation was found that keeps the source's placeholders, tags and terms; translate it by hand"
 
 
-def translate_freely(model: Model, direction: Direction, settings: Settings, segment: str) -> Job:
-    sentences, gaps = split_sentences(segment, direction.source)
-    translator = _FreeTranslator(model, direction, settings)
-    result = Result(origin="model")
-    combined = [Found(gaps[0], 0.0, 0.0, 0.0, ())]
-    for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
-        batch = sentences[start : start + _SENTENCES_AT_ONCE]
-        searches = [translator.search(sentence) for sentence in batch]
-        yield searches
-        for sentence, search, gap in zip(batch, searches, gaps[start + 1 :], strict=False):
-            result.stacks += search.stacks
-            finished = yield from translator.finish(sentence, search.found)
-            if start + len(batch) < len(sentences) or search is not searches[-1]:
-                gap = gap or ("" if direction.target in ("zh", "ja") else " ")
-            combined = translator.combine(combined, finished, gap)
-    result.hypotheses = [
+def translate_freely(
+    model: Model, direction: Direction, settings: Settings, segment: str, rules: Rules
+) -> Job:
+    layout = lay_out(segment, direction.source, direction.target)
+    return (
+        yield from translate_parts(
+            layout, rules, settings.nbest, partial(_sentence, model, direction, settings)
+        )
+    )
+
+
+def _sentence(model: Model, direction: Direction, settings: Settings, needs: Needs) -> Job:
+    translator = _FreeTranslator(model, direction, settings, needs)
+    found = yield from translator.translate()
+    hypotheses = [
         Hypothesis(each.text)
         if settings.text_only
         else Hypothesis(each.text, each.score, each.model_score, None, len(each.tokens))
-        for each in combined
+        for each in found
     ]
-    return result
-
-
-def _has_words(sentence: str) -> bool:
-    """A sentence with none is copied: a model would make some up."""
-    return any(map(str.isalpha, sentence))
+    return Result(hypotheses, "model", translator.stacks)
 
 
 class _FreeTranslator:
-    def __init__(self, model: Model, direction: Direction, settings: Settings) -> None:
-        self._model, self._direction = model, direction
-        self._policy = defaults.for_free_text(settings)
+    def __init__(self, model: Model, direction: Direction, settings: Settings, needs: Needs) -> None:
+        self._model, self._direction, self._needs = model, direction, needs
+        self._policy, self._stand_ins = defaults.for_free_text(settings), StandIns(needs)
+        self.stacks: list[Stack] = []
 
-    def search(self, sentence: str, unknowns: bool = True) -> Search:
-        vocabulary = self._model.target_vocabulary
-        constraint: Constraint = AnyToken(
-            vocabulary.decode, vocabulary.end, None if unknowns else vocabulary.unknown
+    def translate(self) -> _Steps[list[Found]]:
+        """Texts with no unknown token left in them, and with the scores of those texts."""
+        needs, policy = self._needs, self._policy
+        if not needs.has_words:
+            return (yield from self._rescored([Found(needs.text, 0.0, 0.0, 0.0, ())]))
+        if needs.terms:
+            self._stand_ins = StandIns(needs, (yield from self._terms_to_show()))
+        is_plain = not (needs.marks or needs.terms or needs.forbids)
+        found, wants_unknown = yield from self._search(is_plain, True, policy.beam)
+        if wants_unknown or not found:  # a letter that the model lacks, or a mark of its own making
+            found += (yield from self._search(is_plain and wants_unknown, False, policy.beam))[0]
+        if not found:
+            found = (yield from self._search(False, False, max(2 * policy.beam, _LAST_BEAM)))[0]
+        if not found:
+            raise GuaranteeError(UNMET)
+        return (yield from self._rescored(found))
+
+    def _terms_to_show(self) -> _Steps[list[Occurrence]]:
+        """Those that the model does not use by itself. It inflects the others better from the source's word."""
+        needs, text = self._needs, ""
+        with suppress(LimitError, GuaranteeError):
+            bare = Needs(needs.text, replace(needs.rules, glossaries=()))
+            text = (
+                yield from _sentence(self._model, self._direction, Settings(beam=1, text_only=True), bare)
+            ).text
+        missing = needs.missing(words_of(text))
+        return [each for each in needs.terms if each.targets in missing]
+
+    def _search(self, is_plain: bool, unknowns: bool, beam: int) -> _Steps[tuple[list[Found], bool]]:
+        """The texts that meet the needs, and whether one was dropped for an unknown token."""
+        vocabulary, reader, sentence = (
+            self._model.target_vocabulary,
+            self._model.source_vocabulary,
+            self._stand_ins.source,
         )
-        if not _has_words(sentence):
-            constraint = Texts({sentence: vocabulary.encode(sentence)}, vocabulary.end)
+        banned, policy = None if unknowns else vocabulary.unknown, replace(self._policy, beam=beam)
+        constraint: Constraint = AnyToken(vocabulary.decode, vocabulary.end, banned)
+        if not is_plain:
+            constraint = Required(
+                self._needs, self._stand_ins, vocabulary, len(reader.encode(sentence)), banned
+            )
+            policy = defaults.with_debts(policy, bool(self._needs.terms))
         source = self._model.source(sentence, self._direction)
-        return Search(self._model, source, self._direction.start, constraint, self._policy)
-
-    def finish(self, sentence: str, found: Sequence[Found]) -> _Steps[list[Found]]:
-        """The texts with no unknown token left in them, and with the scores of those texts."""
-        if not _has_words(sentence):
-            return list(found)
-        reader = self._model.source_vocabulary
+        yield [search := Search(self._model, source, self._direction.start, constraint, policy)]
+        self.stacks = self.stacks or search.stacks
         unspellable = Unspellable(sentence, lambda text: reader.decode(reader.encode(text)), UNKNOWN)
-        finished = []
-        for each in found:
-            text = yield from self._with_capitals(sentence, unspellable.restore(each.text))
-            finished.append(each._replace(text=text))
-        if not finished or any(
-            UNKNOWN in each.text for each in finished
-        ):  # the model wants a letter that it lacks
-            search = self.search(sentence, unknowns=False)
-            yield [search]
-            finished = [each for each in finished if UNKNOWN not in each.text]
-            finished += [each._replace(text=unspellable.restore(each.text)) for each in search.found]
-        if self._policy.exact or len(finished) > 1:
-            finished = yield from self._rescored(sentence, finished)
-        return finished
+        found, wants_unknown = [], False
+        for each in search.results():
+            restored = self._stand_ins.render(
+                (yield from self._with_capitals(unspellable.restore(each.text)))
+            )
+            wants_unknown |= UNKNOWN in restored
+            # A character that is carried over may fall where it breaks a mark.
+            texts = (restored,) if unknowns else (restored, self._stand_ins.render(each.text))
+            if text := next((text for text in texts if UNKNOWN not in text and self._needs.holds(text)), ""):
+                found.append(each._replace(text=text))
+        return found, wants_unknown
 
-    def combine(self, firsts: Sequence[Found], seconds: Sequence[Found], gap: str) -> list[Found]:
-        """The best distinct texts of one of `firsts` followed by one of `seconds`."""
-        joined: dict[str, Found] = {}
-        for rank, first in enumerate(firsts, 1):
-            for second in seconds[: self._policy.nbest // rank + 1]:
-                text, tokens = first.text + second.text + gap, first.tokens + second.tokens
-                model_score = first.model_score + second.model_score
-                score = self._policy.score(model_score, 0.0, len(tokens))
-                joined.setdefault(text, Found(text, score, model_score, 0.0, tokens))
-        return heapq.nlargest(self._policy.nbest, joined.values(), key=attrgetter("score"))
-
-    def _with_capitals(self, sentence: str, text: str) -> _Steps[str]:
+    def _with_capitals(self, text: str) -> _Steps[str]:
         """T5 writes `<unk>ffnen` for `Öffnen`. Spelling, or its score for `öffnen`, tells the letter."""
         if not _MEANT_CAPITAL.search(text):
             return text
@@ -114,19 +134,27 @@ class _FreeTranslator:
             before, word = text[: hole.start()], text[hole.end() :].partition(" ")[0]
             if not (capital := evident_capital(capitals, word)):
                 probes = {before + each.lower() + word: each for each in capitals}
-                scores = yield from scores_of(self._model, self._direction, sentence, probes)
+                scores = yield from scores_of(self._model, self._direction, self._stand_ins.source, probes)
                 capital = probes[max(probes, key=lambda probe: scores[probe].model_score)]
             text = before + capital + text[hole.end() :]
         return text
 
-    def _rescored(self, sentence: str, finished: list[Found]) -> _Steps[list[Found]]:
+    def _rescored(self, found: list[Found]) -> _Steps[list[Found]]:
         """The model may spell a text in other tokens than its tokenizer does, but a score is the text's."""
+        if not self._policy.exact and len(found) == 1:
+            return found
         encode = self._model.target_vocabulary.encode
-        respelled = [each.text for each in finished if encode(each.text) != each.tokens[:-1]]
-        scores = yield from scores_of(self._model, self._direction, sentence, respelled)
-        rescored = [scores.get(each.text, each) for each in finished]
-        return sorted(
-            rescored,
-            key=lambda each: self._policy.score(each.model_score, 0.0, len(each.tokens)),
-            reverse=True,
+        respelled = [
+            each.text
+            for each in found
+            if self._stand_ins.source != self._needs.text
+            or not each.tokens
+            or encode(each.text) != each.tokens[:-1]
+        ]
+        scores = yield from scores_of(self._model, self._direction, self._needs.text, respelled)
+        distinct = {each.text: scores.get(each.text, each) for each in found}.values()
+        ranked = (
+            each._replace(score=self._policy.score(each.model_score, 0.0, len(each.tokens)))
+            for each in distinct
         )
+        return sorted(ranked, key=lambda each: each.score, reverse=True)[: self._policy.nbest]

@@ -39,10 +39,12 @@ def translate_lattice(
     lattice: Lattice,
     result: Result,
     scouts: int = 0,
+    accepts: Callable[[str], bool] | None = None,
 ) -> Job:
     """Complete `result` with the translations of `source`.
 
     With `scouts`, a search with that beam goes first, and the next drops what cannot beat its text.
+    No hypothesis ends in a text that `accepts` refuses, and so there may be none.
     """
     vocabulary = model.target_vocabulary
     if model.is_neural:
@@ -53,7 +55,7 @@ def translate_lattice(
     spacer = Spacer(direction.target, source)
     for slack in defaults.slacks(policy, model.is_neural):
         graph = UnitGraph(lattice, spacer, vocabulary.encode_unit, slack, recaser)
-        paths = LatticePaths(graph, vocabulary.end, slack, policy.nbest, settings.tokenized)
+        paths = LatticePaths(graph, vocabulary.end, slack, policy.nbest, settings.tokenized, accepts)
         passes = (
             [replace(policy, beam=beam, exact=True) for beam in (scouts, policy.beam)] if scouts else [policy]
         )
@@ -62,7 +64,7 @@ def translate_lattice(
             search = Search(model, model.source(source, direction), direction.start, paths, each)
             search.found = found
             yield [search]
-            found = search.found
+            found = search.results()
         full = len(search.found) == policy.nbest
         if slack == math.inf or (full and (model.is_neural or search.found[-1].loss <= slack + 1e-9)):
             break

@@ -7,7 +7,9 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from latticemt.engine import Job, Plan
-from latticemt.errors import LatticeError, LimitError
+from latticemt.errors import GuaranteeError, LatticeError, LimitError
+from latticemt.glossaries.matching import Glossary
+from latticemt.guarantees.needs import Rules
 from latticemt.jobs.fallback import translate_with_fallback
 from latticemt.jobs.free import translate_freely
 from latticemt.jobs.judging import find_oracle, rescore
@@ -54,6 +56,7 @@ class Setup(NamedTuple):
     defaults: Settings = UNSET
     """For a search along a lattice, the domain's or a supplied one."""
     domain: "Domain | None" = None
+    glossary: Glossary | None = None
 
 
 def prepare(setup: Setup, item: Item) -> Plan:
@@ -65,23 +68,27 @@ def prepare(setup: Setup, item: Item) -> Plan:
         return _empty
     if setup.settings.tokenized:
         source = detokenize(source, direction.source)
+    glossaries = (setup.glossary, setup.domain.glossary if setup.domain else None)
+    rules = Rules(direction.source, direction.target, list(filter(None, glossaries)))
     if given is None and setup.domain is None:
         if not model.is_neural or setup.settings.rescore or item.references:
             raise LatticeError(
                 "the model 'none', rescoring and the oracle only pick among a lattice's paths; "
                 "give one, a domain, or another model"
             )
-        return partial(translate_freely, model, direction, setup.settings.over(UNSET), source)
+        return partial(translate_freely, model, direction, setup.settings.over(UNSET), source, rules)
     settings = setup.settings.over(setup.defaults)
-    job: LatticeJob = translate_lattice
-    if item.references:
-        job, settings = partial(find_oracle, item.references), replace(settings, fallback=False)
-    elif settings.rescore and model.is_neural:
-        job, settings = rescore, replace(settings, fallback=False)
+    job: LatticeJob | None = None
+    if item.references or (settings.rescore and model.is_neural):
+        job = partial(find_oracle, item.references) if item.references else rescore
+        settings = replace(settings, fallback=False)
     if given is None and setup.domain is not None:
-        from latticemt.jobs.domain import translate_in_domain
+        from latticemt.jobs.domain import InDomain
 
-        return partial(translate_in_domain, model, direction, settings, source, setup.domain, job)
+        in_domain = InDomain(model, direction, settings, setup.domain, job)
+        return partial(in_domain.translate, item._replace(source=source), rules)
+    if setup.glossary:
+        raise GuaranteeError("a supplied lattice cannot follow a glossary; use a domain, or the model alone")
     started = time.perf_counter()
     lattice = given if isinstance(given, Lattice) else given() if callable(given) else parse(given)
     lattice = plain(lattice)
@@ -94,9 +101,8 @@ def prepare(setup: Setup, item: Item) -> Plan:
         )
     lattice, result = sized(lattice, settings.prune)
     result.read_seconds = time.perf_counter() - started
-    if settings.fallback and model.is_neural:
-        job = translate_with_fallback
-    return partial(job, model, direction, settings, source.strip(), lattice, result)
+    search = translate_with_fallback if settings.fallback and model.is_neural else translate_lattice
+    return partial(job or search, model, direction, settings, source.strip(), lattice, result)
 
 
 def prepare_scoring(

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from latticemt.engine import Engine
+from latticemt.glossaries.lemmas import bases
 from latticemt.jobs.request import Setup, prepare
 from latticemt.models.model import Model
 from latticemt.settings import Settings
@@ -25,8 +26,11 @@ def warm(model: Model, domain: "Domain | None" = None) -> None:
     if model.is_neural:
         split_sentences("Dr. A came. B left.", direction.source)
     if domain:
-        engine.add(1, prepare(Setup(model, direction, Settings(fallback=False), domain=domain), Item("a b")))
-        domain.problem("a b").lattice("c d")
+        source = "a|a|X b|b|X" if domain.manifest.takes_tags else "a b"
+        engine.add(1, prepare(Setup(model, direction, Settings(fallback=False), domain=domain), Item(source)))
+        domain.problem(source).lattice("c d")
+        if domain.glossary:
+            bases("terms", domain.manifest.source_lang.partition("-")[0])
     while engine:
         for outcome in engine.step().values():
             if isinstance(outcome, Exception):

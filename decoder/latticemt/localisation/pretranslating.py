@@ -190,7 +190,7 @@ def _reply(
         replies[asked] = (
             _Reply("", error, False, ())
             if error
-            else _Reply(answer.text, "", answer.origin == "memory", tuple(answer.broken_terms))
+            else _Reply(answer.text, "", answer.origin == "memory", tuple(map(str, answer.broken_terms)))
         )
     return replies[message]
 

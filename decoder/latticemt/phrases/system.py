@@ -1,6 +1,7 @@
 """A trained phrase-based system: from a sentence to its lattice."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.errors import LimitError
+from latticemt.errors import LabelError, LimitError
 from latticemt.lattice.arrays import Lattice
 from latticemt.phrases import features as f
 from latticemt.phrases.context import ONE_FACTOR, Context, Factors, favoured
 from latticemt.phrases.corpus import Encoded, Vocabulary, encode_target, source_key
 from latticemt.phrases.decoder import POPS, decode
+from latticemt.phrases.demands import Demands
 from latticemt.phrases.drafts import NO_DRAFT, align_draft
 from latticemt.phrases.graphs import Decoded, spelled
 from latticemt.phrases.hashing import Ids, Keys, Table
@@ -31,6 +33,7 @@ from latticemt.phrases.tokens import (
     tokenize,
 )
 from latticemt.text.casing import capitalized
+from latticemt.text.labelled import Labelled, is_labelled
 
 MAX_TOKENS = 400
 PRUNE = 2.0
@@ -48,6 +51,14 @@ class System:
     weights: NDArray[np.float32]
     factors: Factors = ONE_FACTOR
     hierarchical: bool = False
+
+    def read(self, source: str) -> Labelled:
+        if is_labelled(source):
+            raise LabelError(
+                "this is labelled text, and the domain takes raw text; "
+                "give the sentence without lemmas and tags, or train with --two-step --source-tags"
+            )
+        return Labelled(source)
 
     def problem(self, text: str) -> "Problem":
         return Problem(self, text)
@@ -67,9 +78,13 @@ class System:
     def by_first_factors(self) -> Index:
         return self.index._replace(target=self.first_factors(self.index.target))
 
+    @cached_property
+    def sorted_words(self) -> list[str]:
+        return sorted(filter(str.isalpha, self.target_words.words))
+
     def source_id(self, token: str) -> int:
         kind, ids = kind_of(token), self.source_words.ids
-        if (number := ids.get(source_key(token))) is not None:
+        if kind > Kind.TAG and (number := ids.get(source_key(token))) is not None:
             return number
         is_shouted = kind == Kind.NAME and len(token) > 4 and token.isupper() and token.lower() in ids
         return -1 if kind >= FIRST_WORD or is_shouted else int(kind)
@@ -96,6 +111,7 @@ class Prepared(NamedTuple):
     favourites: Table
     glued: NDArray[np.bool_]
     draft: tuple[Aligned, Aligned]
+    sentence: Sentence
 
 
 class Problem:
@@ -150,12 +166,12 @@ class Problem:
                 if kind_of(token) == Kind.WORD and token.isalpha() and self.counts[place, 0] < 3:
                     forms += [capitalized(token), *([f"{LEFT}-{capitalized(token)}"] if place else [])]
                 copies[place, : len(forms)] = [
-                    self._number(each) if at != 1 or each != token else 0 for at, each in enumerate(forms)
+                    self.number(each) if at != 1 or each != token else 0 for at, each in enumerate(forms)
                 ]
         ordered = np.array([keeps_order(token) for token in self.tokens])
         return Sentence(self.ids, ordered, copies, np.zeros_like(ordered), np.zeros((0, 2), np.int64))
 
-    def _number(self, token: str) -> int:
+    def number(self, token: str) -> int:
         known = self._system.target_words
         return known.ids.get(token) or len(known.words) + self._new_words.add(token)
 
@@ -173,6 +189,19 @@ class Problem:
 
     def phrase(self, tokens: Keys) -> list[str]:
         return [self.word(token) for token in tokens.tolist() if token]
+
+    def plain_phrase(self, tokens: Keys) -> list[str]:
+        """With no tags, if the system's words have any."""
+        return self.phrase(tokens)
+
+    def known_words(self, starts: Sequence[str], is_capital: bool) -> Iterator[tuple[str, int]]:
+        """The target words that begin with one of `starts`, with their ids."""
+        words, ids = self._system.sorted_words, self._system.target_words.ids
+        for start in map(capitalized, starts) if is_capital else starts:
+            yield from (
+                (each, ids[each])
+                for each in words[bisect_left(words, start) : bisect_left(words, start + "\uffff")]
+            )
 
     def opening(self, phrase: Sequence[str]) -> list[str]:
         """`phrase` as the first of the translation."""
@@ -197,7 +226,7 @@ class Problem:
         return target, encode_target(self.tokens, ids, target, number)
 
     def _draft_number(self, token: str) -> int:
-        return self._number(token)
+        return self.number(token)
 
     def _aligned(self, draft: str) -> tuple[Aligned, Aligned]:
         target, encoded = self._encoded(draft, self._draft_number)
@@ -205,10 +234,12 @@ class Problem:
             align_draft(self._system.index.stem_links, self.tokens, target, encoded) if target else NO_DRAFT
         )
 
-    def prepare(self, draft: str = "") -> Prepared:
+    def prepare(self, draft: str = "", demands: Demands | None = None) -> Prepared:
         """`draft`, the model's own translation, gives further phrases."""
         system, pair = self._system, self._aligned(draft)
-        options = collect(system.index, self._sentence, self._matches, self.likeness, pair)
+        sentence = demands.sentence(self._sentence) if demands else self._sentence
+        options = collect(system.index, sentence, self._matches, self.likeness, pair)
+        options = demands.options(self, sentence, options) if demands else options
         ends = options.tokens[
             np.arange(len(options.tokens)), options.features[:, f.WORDS].astype(np.intp) - 1
         ]
@@ -216,24 +247,25 @@ class Problem:
         glued = np.array([self.word(token).endswith(RIGHT) for token in distinct.tolist()])[inverse]
         drafted = system.first_factors(pair[1].ids)
         favourites = favoured(system.by_first_factors, self.ids, self._matches, self.likeness, drafted)
-        return Prepared(options, favourites, glued, pair)
+        return Prepared(options, favourites, glued, pair, sentence)
 
     def decoder(self, prepared: Prepared) -> Callable[[NDArray[np.float32], int], Decoded]:
         """It takes the weights, and how many hypotheses to score for each stack."""
-        system, options = self._system, prepared.options
+        system, options, sentence = self._system, prepared.options, prepared.sentence
         context = Context(system.index.ngrams, prepared.favourites, system.factors)
         if system.hierarchical:
             from latticemt.phrases.hierarchy import forest, rules
 
-            found = rules.collect(system.index, self._sentence, self._matches, self.likeness, prepared.draft)
-            return forest.decoder(context, options, found, self._sentence, self.word)
+            found = rules.collect(system.index, sentence, self._matches, self.likeness, prepared.draft)
+            return forest.decoder(context, options, found, sentence, self.word)
         return lambda weights, pops: Decoded(
-            decode(context, options, self._sentence.ordered, prepared.glued, weights, pops),
+            decode(context, options, sentence.ordered, sentence.zones, prepared.glued, weights, pops),
             options.tokens,
             options.features,
         )
 
-    def _spelled(self, decoded: Decoded, draft: str, trust: float) -> Lattice:
+    def finish(self, decoded: Decoded, draft: str = "", trust: float = 1.0) -> Lattice:
+        """The lattice for what the decoder gave."""
         lattice = decoded.pruned(PRUNE, DRAFT_SCALE if draft else 1)
         return spelled(lattice, lambda option: self.phrase(decoded.tokens[option]), self.opening)
 
@@ -241,11 +273,13 @@ class Problem:
         """The words that `tokens` stand for in `draft`."""
         return map(self.word, tokens)
 
-    def lattice(self, draft: str = "", trust: float = 1.0) -> tuple[Lattice, set[str]]:
+    def lattice(
+        self, draft: str = "", trust: float = 1.0, demands: Demands | None = None
+    ) -> tuple[Lattice, set[str]]:
         """The lattice, and the tokens that only `draft` gave it. `trust` weighs agreement with that."""
         weights = f.PHRASAL.drafting(self._system.weights, trust) if draft else self._system.weights
-        prepared = self.prepare(draft)
-        lattice = self._spelled(self.decoder(prepared)(weights, POPS), draft, trust)
+        prepared = self.prepare(draft, demands)
+        lattice = self.finish(self.decoder(prepared)(weights, POPS), draft, trust)
         if not draft:
             return lattice, set()
         tokens, drafted = prepared.options.tokens, prepared.options.features[:, f.ONLY_IN_DRAFT] > 0

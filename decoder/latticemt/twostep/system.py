@@ -14,16 +14,18 @@ from latticemt.lattice.ranking import shortest_paths
 from latticemt.phrases.context import favoured
 from latticemt.phrases.corpus import Vocabulary, source_key
 from latticemt.phrases.graphs import Decoded, with_texts
+from latticemt.phrases.hashing import Keys
 from latticemt.phrases.index import ID_MASK, Index
 from latticemt.phrases.system import DRAFT_SCALE, Problem, System
 from latticemt.phrases.system import PRUNE as WIDEST
+from latticemt.phrases.tokens import bare
+from latticemt.text.labelled import Labelled, is_labelled, parse
 from latticemt.twostep import design
 from latticemt.twostep.cues import Source, shapes_of
 from latticemt.twostep.decoder import POPS
 from latticemt.twostep.design import TwoStep
 from latticemt.twostep.features import AFTER_STEP_ONE
 from latticemt.twostep.inflections import Inflections
-from latticemt.twostep.labelled import Labelled, is_labelled, parse
 from latticemt.twostep.middle import DIVIDER
 from latticemt.twostep.second import VOCABULARIES, Inflection, Inflector, middle_word
 
@@ -67,7 +69,7 @@ class TwoStepSystem(System):
 
     def read(self, source: str) -> Labelled:
         if not self.design.source_tags:
-            return Labelled(source)
+            return super().read(source)
         if source.strip() and "|" not in source and not is_labelled(source):
             raise LabelError(
                 "this is raw text, and the domain was trained with --source-tags; "
@@ -100,17 +102,20 @@ class TwoStepProblem(Problem):
         ids, known = super()._source_ids(), self._system.source_words.ids
         if not self._system.design.source_tags:
             return ids
-        rows = zip(self.tokens, self._source.labels(self.tokens), ids, strict=True)
+        rows = zip(self.tokens, self._source.labels(map(bare, self.tokens)), ids, strict=True)
         return [known.get(source_key(token) + DIVIDER + word.tag, plain) for token, word, plain in rows]
 
     def _frequency(self, token: str) -> int:
         inflector = self._system.inflector
         return int(inflector.model.form_counts[form]) if (form := inflector.forms.ids.get(token)) else 0
 
+    def plain_phrase(self, tokens: Keys) -> list[str]:
+        return [middle_word(each).word for each in self.phrase(tokens)]
+
     def _draft_number(self, token: str) -> int:
         inflector = self._system.inflector
         form = inflector.forms.ids.get(token)
-        return int(inflector.model.form_middles[form]) if form else self._number(token)
+        return int(inflector.model.form_middles[form]) if form else self.number(token)
 
     def _drafted(self, tokens: list[int], draft: str) -> Iterable[str]:
         words, encoded = self._encoded(draft, self._draft_number)
@@ -155,7 +160,7 @@ class TwoStepProblem(Problem):
         first = middle_word(phrase[0])
         return [first._replace(word=self.opening([first.word])[0]).joined, *phrase[1:]]
 
-    def _spelled(self, decoded: Decoded, draft: str, trust: float) -> Lattice:
+    def finish(self, decoded: Decoded, draft: str = "", trust: float = 1.0) -> Lattice:
         weights = self._system.second_weights
         inflection, decode = self.second_step(decoded, draft)
         inflected = decode(AFTER_STEP_ONE.drafting(weights, trust) if draft else weights, POPS)

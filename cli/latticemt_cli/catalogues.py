@@ -1,0 +1,50 @@
+"""`latticemt translate` for PO and XLIFF files."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING, Any
+
+from latticemt.errors import SettingsError
+from latticemt_cli.options import Machine, ModelChoice, Remote
+from latticemt_cli.output import complain, progress
+from latticemt_client import Item
+
+if TYPE_CHECKING:
+    from latticemt.localisation.pretranslating import Message
+    from latticemt_client import Result
+
+
+def pretranslate(
+    source: str, out: str, choice: ModelChoice, options: dict[str, Any], machine: Machine, remote: Remote
+) -> int:
+    """Returns the number of entries and files that failed. No model loads if nothing is missing."""
+    from latticemt.localisation.pretranslating import open_catalogues
+
+    catalogues = open_catalogues(source, out)
+    choice = choice.settled(remote, catalogues.source_lang, catalogues.target_lang)
+    if not choice.target_lang:
+        raise SettingsError(f"{source} names no one target language; give it with --target-lang")
+    options = options | choice.options()
+    with ExitStack() as stack:
+
+        def translate(messages: Iterable["Message"]) -> Iterator["Result"]:
+            items = [Item(each.source, None, each.context, each.form) for each in messages]
+            client = stack.enter_context(choice.connected(machine, remote))
+            advance = stack.enter_context(progress(items.__len__))
+            for result in stack.enter_context(closing(client.translate_many(items, **options))):
+                advance()
+                yield result
+
+        report = catalogues.fill(translate, choice.source_lang, choice.target_lang, complain)
+    print(
+        f"entries: {report.from_memory:,} from memory, {report.by_machine:,} by machine, "
+        f"{report.failed:,} failed, {report.already_translated:,} translated already"
+    )
+    files = {
+        "written": report.written,
+        "unchanged": report.unchanged,
+        "skipped": report.skipped,
+        "failed": report.broken,
+    }
+    print("files: " + ", ".join(f"{count:,} {name}" for name, count in files.items() if count))
+    return report.failed + report.broken

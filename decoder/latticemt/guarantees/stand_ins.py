@@ -1,0 +1,141 @@
+"""A sentence as a model should see it: with a letter, a number or a bracket in place of each mark.
+
+Models copy those far better than `%2$s` or `<g id="1">`, which their vocabularies may not even spell.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, cycle
+
+from latticemt.glossaries.matching import Occurrence
+from latticemt.guarantees.needs import Needs
+from latticemt.phrases.tokens import Kind, kind_of
+
+_CODE, _FIRST_CODE = "\ufdd2", 0xF0000
+_CODED = re.compile(f"( *){_CODE}(.)( *)")
+_BRACKETS = (("[", "]"), ("(", ")"))
+_GLUED_WORD = re.compile(r"[^\W\d_\u0e00-\uffff]{4}")
+_LEFT_RUN, _RIGHT_RUN = re.compile(r"[A-Za-z\d_]*$"), re.compile(r"[A-Za-z\d_]*")
+_ADDRESS = re.compile(r"\w+://[^\s<>\"]*[\w/}]")
+_JOINT = re.compile(r"[^\s\w\[\]()\"'\u00ab-\uffff]{0,3}")
+
+
+@dataclass(frozen=True)
+class Piece:
+    start: int
+    end: int
+    text: str
+    is_ordered: bool
+    role: int = 0
+    """1 if it opens a pair of tags, and -1 if it closes one."""
+    parent: int = -1
+    stand_in: str = ""
+    glued: tuple[bool, bool] = (False, False)
+    """Whether no space may stand before it, and after it."""
+
+
+def code_of(index: int) -> str:
+    """What a hypothesis has in place of a piece, until `StandIns.render`."""
+    return _CODE + chr(_FIRST_CODE + index)
+
+
+def ends_in_code(text: str) -> bool:
+    return text[-2:-1] == _CODE
+
+
+def _pieces(needs: Needs) -> Iterator[Piece]:
+    """A placeholder takes in what is no word on its own, as in `0x%x`, `%dms` and an address."""
+    text, last = needs.text, None
+    addresses = [each.span() for each in _ADDRESS.finditer(text)]
+    for at, mark in enumerate(needs.marks):
+        start, end, role = mark.start, mark.end, 0 if mark.partner < 0 else 1 if mark.partner > at else -1
+        if not mark.is_tag:
+            left, right = _LEFT_RUN.search(text, max(0, start - 200), start), _RIGHT_RUN.match(text, end)
+            assert left and right
+            start = start if left[0].isalpha() and len(left[0]) > 3 else left.start()
+            end = end if right[0].isalpha() and len(right[0]) > 3 and mark.text[0] != "\\" else right.end()
+            start, end = next(
+                ((min(a, start), max(b, end)) for a, b in addresses if a <= mark.start < b), (start, end)
+            )
+        piece = Piece(start, end, text[start:end], mark.is_ordered, role)
+        if (
+            last
+            and not (last.role or role)
+            and (start <= last.end or _JOINT.fullmatch(text, last.end, start))
+        ):
+            end = max(end, last.end)
+            piece = Piece(last.start, end, text[last.start : end], last.is_ordered or mark.is_ordered)
+        elif last:
+            yield last
+        last = piece
+    yield from [last] if last else []
+
+
+class StandIns:
+    def __init__(self, needs: Needs, terms: Sequence[Occurrence] = ()) -> None:
+        """`terms` are shown in the target language, which makes a model write them in the right place."""
+        text, found = needs.text, list(_pieces(needs))
+        self._hints = [(*needs.span_of(each.start, each.end), each.targets[0]) for each in terms]
+        plain = text
+        for piece in found:
+            plain = plain[: piece.start] + " " * len(piece.text) + plain[piece.end :]
+        pairs = [each for each in _BRACKETS if not set(each) & set(plain)]
+        self.brackets = "[]()" if any(each.role for each in found) else ""
+        """A model may write these only for a piece. So the source's own are pieces too."""
+        found += [
+            Piece(at, at + 1, each, True, stand_in=each)
+            for at, each in enumerate(plain)
+            if each in self.brackets
+        ]
+        used = set(re.findall(r"\d+|[^\W\d]+", plain))
+        letters = (
+            each for each in (f"{a}{n or ''}" for n in count() for a in "XYZQW") if each[0] not in used
+        )
+        letters = letters if set("XYZQW") - used else (f"X{n}" for n in count(70))
+        numbers, brackets = (
+            (str(n) for n in count(17, 6) if str(n) not in used),
+            cycle(pairs or _BRACKETS[:1]),
+        )
+        self.pieces: list[Piece] = []
+        self.source, done = "", 0
+        opened: list[tuple[int, str]] = [(-1, "")]
+        for piece in sorted(found, key=lambda each: each.start):
+            before, after = text[max(done, piece.start - 4) : piece.start], text[piece.end : piece.end + 4]
+            parent, stand_in, glued = opened[-1][0], piece.stand_in, (False, False)
+            if piece.role > 0:
+                stand_in, closing = next(brackets)
+                opened.append((len(self.pieces), closing))
+                glued = False, not after[:1].isspace()
+            elif piece.role < 0:
+                stand_in, glued = opened.pop()[1], (not text[piece.start - 1].isspace(), False)
+            elif not stand_in:
+                stand_in = next(numbers if kind_of(piece.text) == Kind.COUNT else letters)
+                glued = bool(_GLUED_WORD.fullmatch(before)), bool(_GLUED_WORD.fullmatch(after))
+            spaces = [" " * (not piece.role and each.isalnum()) for each in (before[-1:], after[:1])]
+            self.source += self._hinted(text, done, piece.start) + stand_in.join(spaces)
+            self.pieces.append(replace(piece, parent=parent, stand_in=stand_in, glued=glued))
+            done = piece.end
+        self.source += self._hinted(text, done, len(text))
+
+    def _hinted(self, text: str, start: int, end: int) -> str:
+        shown = ""
+        for first, last, target in self._hints:
+            if start <= first and last <= end:
+                is_plural = (
+                    text[last - 1] == "s"
+                    and target.term.source[-1] != "s"
+                    and not target.term.target.islower()
+                )
+                shown, start = shown + text[start:first] + target.inflections[:2][-is_plural], last
+        return shown + text[start:end]
+
+    def last_piece(self, text: str) -> Piece:
+        return self.pieces[ord(text[-1]) - _FIRST_CODE]
+
+    def render(self, text: str) -> str:
+        def written(found: re.Match[str]) -> str:
+            piece = self.pieces[ord(found[2]) - _FIRST_CODE]
+            return ("" if piece.glued[0] else found[1]) + piece.text + ("" if piece.glued[1] else found[3])
+
+        return _CODED.sub(written, text) if self.pieces else text
