@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, partial
-from itertools import product
-from statistics import median
+from itertools import islice, product
+from statistics import mean, median
 
 import simplemma
 
@@ -15,48 +15,9 @@ from benchmarks.domains import domain_flag
 from latticemt_client import Client, Result, Term
 from support import T5
 
-_FUNCTION_WORDS = set(
-    [
-        "this",
-        "that",
-        "with",
-        "from",
-        "must",
-        "only",
-        "have",
-        "when",
-        "cannot",
-        "could",
-        "will",
-        "should",
-        "than",
-        "then",
-        "already",
-        "between",
-        "while",
-        "because",
-        "after",
-        "before",
-        "without",
-        "there",
-        "more",
-        "also",
-        "such",
-        "about",
-        "each",
-        "into",
-        "still",
-        "which",
-        "your",
-        "their",
-        "other",
-        "been",
-        "does",
-        "were",
-        "what",
-        "some",
-    ]
-)
+_FUNCTION_WORDS = """this that with from must only have when cannot could will should than then already between while
+because after before without there more also such about each into still which your their other been does were what
+some less many next please during instead"""
 
 
 def _lemmas(text: str, language: str) -> set[str]:
@@ -68,43 +29,59 @@ def _lemmas(text: str, language: str) -> set[str]:
     }
 
 
+def _has(text: str, target: str) -> bool:
+    """Judged apart from the product's own rules: by the stem standing within a word, or by lemma."""
+    return re.sub(r"(?<=....)(en|e|n)$", "", target.lower()) in text.lower() or target in _lemmas(text, "de")
+
+
 @cache
-def frequent_terms(count: int = 200) -> list[Term]:
-    """The most frequent content words of `software/train` that mostly go with one German word, as lemmas."""
-    sources, targets, both = Counter(), Counter(), Counter()
+def frequent_terms(consistency: float = 0.9, count: int = 200) -> list[Term]:
+    """As lemmas, the most frequent content words of `software/train` that have one translation that often."""
+    found: dict[str, list[str]] = {}
+    targets, both, skipped = Counter(), Counter(), set(_FUNCTION_WORDS.split())
+    inner = Counter(
+        word for line in lines("software/train", "de") for word in re.findall(r"(?<=\w )\w+", line)
+    )
     for source, target in zip(lines("software/train"), lines("software/train", "de"), strict=True):
-        own, theirs = _lemmas(source, "en") - _FUNCTION_WORDS, _lemmas(target, "de")
-        sources.update(own), targets.update(theirs), both.update(product(own, theirs))
+        own, theirs = _lemmas(source, "en") - skipped, _lemmas(target, "de")
+        targets.update(theirs), both.update(product(own, theirs))
+        for word in own:
+            found.setdefault(word, []).append(target)
     best: dict[str, str] = {}
     for (source, target), together in both.most_common():
-        if 2 * together > 0.5 * (sources[source] + targets[target]) and source.islower():
+        is_close = 2 * together > 0.4 * (len(found[source]) + targets[target])
+        if is_close and source.islower() and inner[target] > together / 20:
             best.setdefault(source, target)
-    return [Term(source, best[source]) for source, _ in sources.most_common() if source in best][:count]
+    terms = (
+        Term(source, best[source])
+        for source in sorted(best, key=lambda each: (-len(found[each]), each))
+        if mean(_has(text, best[source]) for text in found[source]) >= consistency
+    )
+    return list(islice(terms, count))
 
 
 def share_used(terms: Sequence[Term], sources: Sequence[str], texts: Sequence[str]) -> float:
-    """Judged apart from the product's own rules: by lemma, or by the stem standing within a word."""
-    listed, used = dict(each[:2] for each in terms), []
-    for source, text in zip(sources, texts, strict=True):
-        for target in (listed[each] for each in _lemmas(source, "en") if each in listed):
-            stem = re.sub(r"(?<=....)(en|e|n)$", "", target.lower())
-            used.append(stem in text.lower() or target in _lemmas(text, "de"))
-    return 100 * sum(used) / len(used)
+    listed = dict(each[:2] for each in terms)
+    pairs = zip(sources, texts, strict=True)
+    return 100 * mean(
+        _has(text, listed[each]) for source, text in pairs for each in _lemmas(source, "en") if each in listed
+    )
 
 
 def _results(client: Client, **options: object) -> list[Result]:
     return list(client.translate_many(lines("software/test"), text_only=True, **options))
 
 
-def quality() -> None:
+def quality(consistency: float = 0.9) -> None:
+    listed = frequent_terms(consistency)
     with fresh_server(T5, "int8", domain_flag("software")) as (_, client):
-        for domain, terms in product(("software", ""), ([], frequent_terms())):
+        for domain, terms in product(("software", ""), ([], listed)):
             results = _results(client, domain=domain, glossary=terms)
             texts = [each.text for each in results]
             report(
                 f"{'the domain' if domain else 'the model alone'}, {len(terms)} terms",
                 BLEU=bleu("software/test", texts),
-                percent_used=share_used(frequent_terms(), lines("software/test"), texts),
+                percent_used=share_used(listed, lines("software/test"), texts),
                 applied=sum(len(each.terms) for each in results),
                 failed=sum(bool(each.error) for each in results),
             )
@@ -137,4 +114,4 @@ def speed() -> None:
         report(f"{name} terms", seconds=median(own), ratio=median(ratios), first=ratios[0])
 
 
-CASES = {"quality": quality, "speed": speed}
+CASES = {"quality": quality, "loose": partial(quality, 0.5), "speed": speed}

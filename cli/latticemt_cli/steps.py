@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 from latticemt.errors import DomainError, SettingsError
+from latticemt.saving import write_file
 from latticemt_cli.groups import with_groups
 from latticemt_cli.lattice.inputs import Failures, Reader
 from latticemt_cli.options import Formats
@@ -46,7 +47,7 @@ def _write(readers: Iterable[Reader], to: str, out: str | None, text: Callable[[
     failures, out = Failures(), None if out == "-" else out
     lattices = (failures.read(index, reader) or EMPTY for index, reader in enumerate(readers))
     if to.lower() == "text":
-        writing.write_file((f"{text(each.best_words())}\n".encode() for each in lattices), out)
+        write_file((f"{text(each.best_words())}\n".encode() for each in lattices), out)
     else:
         writing.write_lattices(lattices, out, to)
     failures.exit()

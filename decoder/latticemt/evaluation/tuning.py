@@ -70,11 +70,11 @@ class _Tuner:
         return chosen
 
     def _try(self, old: Trial, cost: float, indices: list[int] | None = None, **changes: Any) -> Trial | None:
-        """None if `cost`, a guess in translations, would pass the budget."""
+        """None if `cost`, a guess in translations, would pass the budget. With 0, it never does."""
         settings = {**old.settings, **changes}
         if known := next((each for each in self._trials.log if each.settings == settings), None):
             return known
-        if self._spent + cost * self._unit > _BUDGET * self._unit:
+        if cost and self._spent + cost * self._unit > _BUDGET * self._unit:
             return None
         trial = self._trials.run(settings, indices, old)
         self._spent += trial.done.rows + _OVERHEAD * len(trial.done.results)
@@ -95,8 +95,8 @@ class _Tuner:
         options = {**start.settings, **first._asdict(), "nbest": _NBEST, "text_only": False}
         lists = trials.translate("n-best lists", options, trials.everything)
         cost = lists.rows + _OVERHEAD * len(lists.results)
-        # Under a weight that is far too high, a translation is cheaper than any good one.
-        self._unit, self._spent = max(self._unit, cost // 3), self._spent + cost
+        # Under a default weight that is far too high, a translation is cheaper than any good one.
+        self._unit, self._spent = max(self._unit, int(cost / 2.5)), self._spent + cost
         self._doubtful = [
             index
             for index, result in enumerate(lists.results)

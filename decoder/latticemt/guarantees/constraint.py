@@ -15,7 +15,7 @@ from latticemt.models.vocabulary import Tokens, Vocabulary
 from latticemt.search.constraint import Choice, Expansion, Reading, State
 from latticemt.text.casing import capitalized
 
-PIECE_DEBT, TERM_DEBT = 4.0, 6.0
+PIECE_DEBT, TERM_DEBT = 4.0, 3.0
 """In nats."""
 _THREADS = 24
 _LETTER = re.compile(r"[^\W\u0e00-\uffff]")
@@ -41,11 +41,11 @@ class Required:
     def __init__(
         self, needs: Needs, stand_ins: StandIns, vocabulary: Vocabulary, length: int, banned: int | None
     ) -> None:
-        """`length` is the source's, in tokens."""
+        """`length` is the most tokens to expect, the terms aside."""
         self._needs, self._stand_ins, self._vocabulary, self._banned = needs, stand_ins, vocabulary, banned
         self._pieces = stand_ins.pieces
         self._overdue = (
-            2 * length + 6 + sum(len(vocabulary.encode(each.targets[0].term.target)) for each in needs.terms)
+            length + 4 + sum(len(vocabulary.encode(each.targets[0].term.target)) for each in needs.terms)
         )
         words = "|".join(each.stand_in for each in self._pieces if each.stand_in.isalnum())
         self._echo = re.compile(rf"(?<![^\W\u0e00-\uffff])(?:{words or '(?!)'})(?![^\W\u0e00-\uffff])")

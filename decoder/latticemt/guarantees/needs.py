@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from latticemt.glossaries.forms import Target, words_of
@@ -36,6 +36,10 @@ class Needs:
         self.wanted = Counter(each.targets for each in self.terms)
         """How often one of each set of alternatives must stand."""
         self.forbids = bool(self._forbidden) or any(each.forbids for each in rules.glossaries)
+
+    @cached_property
+    def without_terms(self) -> "Needs":
+        return Needs(self.text, replace(self.rules, glossaries=())) if self.terms or self.forbids else self
 
     @cached_property
     def tokens(self) -> list[str]:

@@ -8,9 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, cycle
 
+from latticemt.glossaries.forms import Target
 from latticemt.glossaries.matching import Occurrence
 from latticemt.guarantees.needs import Needs
 from latticemt.phrases.tokens import Kind, kind_of
+from latticemt.text.casing import capitalized
 
 _CODE, _FIRST_CODE = "\ufdd2", 0xF0000
 _CODED = re.compile(f"( *){_CODE}(.)( *)")
@@ -72,6 +74,14 @@ def _pieces(needs: Needs) -> Iterator[Piece]:
     yield from [last] if last else []
 
 
+def _like(written: str, target: Target, opens: bool) -> str:
+    """The form of `target` that is likeliest for a source term that is `written` so."""
+    (source, listed, _), forms = target.term, target.inflections
+    if len(forms) > 1 and written[-1] == "s" != source[-1] and not listed.islower():
+        listed = listed + "s" if listed + "s" in forms and listed.lower() == source.lower() else forms[1]
+    return capitalized(listed) if opens and written[0].isupper() and not target.is_exact else listed
+
+
 class StandIns:
     def __init__(self, needs: Needs, terms: Sequence[Occurrence] = ()) -> None:
         """`terms` are shown in the target language, which makes a model write them in the right place."""
@@ -122,12 +132,7 @@ class StandIns:
         shown = ""
         for first, last, target in self._hints:
             if start <= first and last <= end:
-                is_plural = (
-                    text[last - 1] == "s"
-                    and target.term.source[-1] != "s"
-                    and not target.term.target.islower()
-                )
-                shown, start = shown + text[start:first] + target.inflections[:2][-is_plural], last
+                shown, start = shown + text[start:first] + _like(text[first:last], target, not first), last
         return shown + text[start:end]
 
     def last_piece(self, text: str) -> Piece:

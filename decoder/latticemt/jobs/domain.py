@@ -86,17 +86,21 @@ class InDomain:
             is_foreign, free = problem.familiarity < _FOREIGN, Result()
             quick = Settings(beam=None if problem.familiarity < _UNFAMILIAR else 1, text_only=True)
             with suppress(LimitError, GuaranteeError):  # a model can run on and on; the lattice cannot
-                free = yield from self._freely(alone if is_foreign else quick, needs)
+                free = yield from (
+                    self._freely(alone, needs) if is_foreign else self._freely(quick, needs.without_terms)
+                )
             kept = [
                 each for each in free.hypotheses if is_foreign and keeps_copies(problem.tokens, each.text)
             ]
             if kept and kept[0] is free.hypotheses[0]:
                 return replace(free, hypotheses=kept)
             draft, trust = free.text, _FOREIGN_TRUST if is_foreign else 1.0
-        for is_strict in (False, True):
-            result = yield from self._along_lattice(problem, Demands(needs, is_strict), draft, trust)
-            if result.hypotheses:
-                return result
+        # Most sentences have their terms unasked, and a lattice that is not narrowed has the better phrases.
+        for demands in dict.fromkeys((Demands(needs.without_terms), Demands(needs), Demands(needs, True))):
+            result = yield from self._along_lattice(problem, demands, draft, trust)
+            if result.hypotheses and (demands.needs is needs or self.job or needs.holds(result.text)):
+                kept = [each for each in result.hypotheses[1:] if self.job or needs.holds(each.text)]
+                return replace(result, hypotheses=[result.hypotheses[0], *kept])
         if not falls_back:
             raise GuaranteeError(UNMET)
         return (yield from self._freely(alone, needs))

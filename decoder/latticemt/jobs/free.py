@@ -10,7 +10,6 @@ from typing import TypeAlias, TypeVar
 from latticemt.engine import Job
 from latticemt.errors import GuaranteeError, LimitError
 from latticemt.glossaries.forms import words_of
-from latticemt.glossaries.matching import Occurrence
 from latticemt.guarantees.constraint import Required
 from latticemt.guarantees.layout import lay_out
 from latticemt.guarantees.needs import Needs, Rules
@@ -23,6 +22,7 @@ from latticemt.models.vocabulary import UNKNOWN
 from latticemt.results import Hypothesis, Result, Stack
 from latticemt.search import defaults
 from latticemt.search.constraint import AnyToken, Constraint
+from latticemt.search.loops import Unlooped, has_loop
 from latticemt.search.stacks import Found, Search
 from latticemt.settings import Settings
 from latticemt.text.unspellable import Unspellable, evident_capital, missing_capitals
@@ -62,6 +62,11 @@ class _FreeTranslator:
     def __init__(self, model: Model, direction: Direction, settings: Settings, needs: Needs) -> None:
         self._model, self._direction, self._needs = model, direction, needs
         self._policy, self._stand_ins = defaults.for_free_text(settings), StandIns(needs)
+        self._settings, self._length = (
+            settings,
+            2 * len(model.source_vocabulary.encode(self._stand_ins.source)),
+        )
+        """The most tokens to expect."""
         self.stacks: list[Stack] = []
 
     def translate(self) -> _Steps[list[Found]]:
@@ -69,8 +74,8 @@ class _FreeTranslator:
         needs, policy = self._needs, self._policy
         if not needs.has_words:
             return (yield from self._rescored([Found(needs.text, 0.0, 0.0, 0.0, ())]))
-        if needs.terms:
-            self._stand_ins = StandIns(needs, (yield from self._terms_to_show()))
+        if needs.without_terms is not needs and (found := (yield from self._unprompted())):
+            return found
         is_plain = not (needs.marks or needs.terms or needs.forbids)
         found, wants_unknown = yield from self._search(is_plain, True, policy.beam)
         if wants_unknown or not found:  # a letter that the model lacks, or a mark of its own making
@@ -81,16 +86,19 @@ class _FreeTranslator:
             raise GuaranteeError(UNMET)
         return (yield from self._rescored(found))
 
-    def _terms_to_show(self) -> _Steps[list[Occurrence]]:
-        """Those that the model does not use by itself. It inflects the others better from the source's word."""
-        needs, text = self._needs, ""
+    def _unprompted(self) -> _Steps[list[Found]]:
+        """The model's own texts, if its best has the terms. If not, the source will show the missing ones."""
+        needs, found = self._needs, []
+        own = _FreeTranslator(self._model, self._direction, self._settings, needs.without_terms)
         with suppress(LimitError, GuaranteeError):
-            bare = Needs(needs.text, replace(needs.rules, glossaries=()))
-            text = (
-                yield from _sentence(self._model, self._direction, Settings(beam=1, text_only=True), bare)
-            ).text
-        missing = needs.missing(words_of(text))
-        return [each for each in needs.terms if each.targets in missing]
+            found = yield from own.translate()
+            if needs.holds(found[0].text):
+                self.stacks = own.stacks
+                return [each for each in found if needs.holds(each.text)]
+            self._length = min(self._length, len(found[0].tokens) or self._length)
+        missing = needs.missing(words_of(found[0].text if found else ""))
+        self._stand_ins = StandIns(needs, [each for each in needs.terms if each.targets in missing])
+        return []
 
     def _search(self, is_plain: bool, unknowns: bool, beam: int) -> _Steps[tuple[list[Found], bool]]:
         """The texts that meet the needs, and whether one was dropped for an unknown token."""
@@ -102,11 +110,10 @@ class _FreeTranslator:
         banned, policy = None if unknowns else vocabulary.unknown, replace(self._policy, beam=beam)
         constraint: Constraint = AnyToken(vocabulary.decode, vocabulary.end, banned)
         if not is_plain:
-            constraint = Required(
-                self._needs, self._stand_ins, vocabulary, len(reader.encode(sentence)), banned
-            )
+            constraint = Required(self._needs, self._stand_ins, vocabulary, self._length, banned)
             policy = defaults.with_debts(policy, bool(self._needs.terms))
         source = self._model.source(sentence, self._direction)
+        constraint = constraint if has_loop(source.tokens) else Unlooped(constraint)
         yield [search := Search(self._model, source, self._direction.start, constraint, policy)]
         self.stacks = self.stacks or search.stacks
         unspellable = Unspellable(sentence, lambda text: reader.decode(reader.encode(text)), UNKNOWN)
