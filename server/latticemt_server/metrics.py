@@ -31,11 +31,7 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 
 _ORIGINS = {
     value: name.removeprefix("ORIGIN_").lower() if value else "other" for name, value in pb.Origin.items()
 }
-_FAILURES = {
-    pb.ERROR_KIND_LATTICE: "lattice",
-    pb.ERROR_KIND_LIMIT: "limit",
-    pb.ERROR_KIND_INTERNAL: "internal",
-}
+_FAILURES = {kind: name.removeprefix("ERROR_KIND_").lower() for name, kind in pb.ErrorKind.items() if kind}
 
 
 def _resident_bytes(pid: int) -> float:

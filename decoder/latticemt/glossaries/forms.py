@@ -45,7 +45,7 @@ class _Fixed:
         self.stems, self.forms = [text.lower()], [text]
 
     def is_in(self, word: str, later: Sequence[str]) -> bool:
-        return word in (self.forms[0], capitalized(self.forms[0]))
+        return word == self.forms[0]
 
 
 class _Suffixed:
@@ -97,11 +97,14 @@ class Target:
 
     def places(self, words: Sequence[str]) -> list[int]:
         """Where it starts in what `words_of` gives."""
-        size, first = len(self.words), self.words[0]
+        size, first, opening = len(self.words), self.words[0], capitalized(self.words[0].forms[0])
         return [
             at
             for at in range(len(words) - size + 1)
-            if first.is_in(words[at], words[at + 1 :] if size == 1 else ())
+            if (
+                first.is_in(words[at], words[at + 1 :] if size == 1 else ())
+                or (not at and words[0] == opening)
+            )
             and all(self.words[more].is_in(words[at + more], ()) for more in range(1, size))
         ]
 

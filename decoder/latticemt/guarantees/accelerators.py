@@ -11,7 +11,7 @@ _MARKED = regex.compile(
     r"(?<![\w/\\.$%@=:*&~{<-])(?:\p{L}++-)?(\p{L}*+)([_&~])(\p{L}[\p{L}\d]*+)(?![_/\\@=(]|\.\w)"
 )
 _APPENDED = regex.compile(r" ?\([_&~]\w\)")
-_WORD = regex.compile(r"(?<![\w/\\.$%@={&-])[\p{L}-]++(?![\w/\\@=]|\.\w)")
+_WORD = regex.compile(r"(?<![\w/\\.$%@={&-])\p{L}[\p{L}-]*+(?![\w/\\@=]|\.\w)")
 _NO_KEYS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _ENDING = regex.compile(r"[.:…]*$")
 

@@ -15,7 +15,7 @@ from latticemt.models.vocabulary import Tokens, Vocabulary
 from latticemt.search.constraint import Choice, Expansion, Reading, State
 from latticemt.text.casing import capitalized
 
-PIECE_DEBT, TERM_DEBT = 4.0, 3.0
+PIECE_DEBT, TERM_DEBT = 1.5, 3.0
 """In nats."""
 _THREADS = 24
 _LETTER = re.compile(r"[^\W\u0e00-\uffff]")

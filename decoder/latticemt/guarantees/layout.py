@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TypeAlias
 
 from latticemt.errors import GuaranteeError
@@ -160,8 +160,9 @@ def lay_out(segment: str, source_lang: str, target_lang: str, longest: int = 0) 
     parts = []
     for start, end in spans:
         own = wraps[bisect_left(wraps, (start, 0)) : bisect_left(wraps, (end, 0))]
-        breaks = [((span[0] - start) / (end - start), text[slice(*span)]) for span in own]
-        words = " ".join(text[slice(*span)] for span in _between(own, start, end))
+        rows = [text[slice(*span)] for span in _between(own, start, end)]
+        words, ends = " ".join(rows), accumulate(len(each) + 1 for each in rows)
+        breaks = [((at - 1) / len(words), text[slice(*span)]) for at, span in zip(ends, own, strict=False)]
         parts.append(Part(words, breaks, key if key and start <= key.position < end else None))
     gaps = [text[slice(*span)] for span in _between(spans, 0, len(text))]
     if target_lang not in _UNSPACED:

@@ -81,22 +81,21 @@ class InDomain:
 
     def _sentence(self, problem: Problem, needs: Needs) -> Job:
         falls_back = self.model.is_neural and self.settings.fallback is not False and needs.has_words
-        draft, trust, alone = "", 1.0, in_place_of_a_lattice(self.settings)
-        if falls_back and not (problem.knows_all and problem.best_likeness > _CLOSE_MATCH):
-            is_foreign, free = problem.familiarity < _FOREIGN, Result()
-            quick = Settings(beam=None if problem.familiarity < _UNFAMILIAR else 1, text_only=True)
-            with suppress(LimitError, GuaranteeError):  # a model can run on and on; the lattice cannot
-                free = yield from (
-                    self._freely(alone, needs) if is_foreign else self._freely(quick, needs.without_terms)
-                )
-            kept = [
-                each for each in free.hypotheses if is_foreign and keeps_copies(problem.tokens, each.text)
-            ]
+        drafts = falls_back and not (problem.knows_all and problem.best_likeness > _CLOSE_MATCH)
+        alone, draft, trust = in_place_of_a_lattice(self.settings), "", 1.0
+        if drafts and problem.familiarity < _FOREIGN:
+            free = yield from self._drafted(alone, needs)
+            kept = [each for each in free.hypotheses if keeps_copies(problem.tokens, each.text)]
             if kept and kept[0] is free.hypotheses[0]:
                 return replace(free, hypotheses=kept)
-            draft, trust = free.text, _FOREIGN_TRUST if is_foreign else 1.0
+            drafts, draft, trust = False, free.text, _FOREIGN_TRUST
         # Most sentences have their terms unasked, and a lattice that is not narrowed has the better phrases.
         for demands in dict.fromkeys((Demands(needs.without_terms), Demands(needs), Demands(needs, True))):
+            if drafts and not demands.is_strict and not (draft and needs.holds(draft)):
+                quick = Settings(
+                    beam=None if draft or problem.familiarity < _UNFAMILIAR else 1, text_only=True
+                )
+                draft = (yield from self._drafted(quick, demands.needs)).text or draft
             result = yield from self._along_lattice(problem, demands, draft, trust)
             if result.hypotheses and (demands.needs is needs or self.job or needs.holds(result.text)):
                 kept = [each for each in result.hypotheses[1:] if self.job or needs.holds(each.text)]
@@ -104,6 +103,12 @@ class InDomain:
         if not falls_back:
             raise GuaranteeError(UNMET)
         return (yield from self._freely(alone, needs))
+
+    def _drafted(self, settings: Settings, needs: Needs) -> Job:
+        """With no text, if the model fails. It can run on and on, as a lattice cannot."""
+        with suppress(LimitError, GuaranteeError):
+            return (yield from self._freely(settings, needs))
+        return Result()
 
     def _freely(self, settings: Settings, needs: Needs) -> Job:
         return translate_freely(self.model, self.direction, settings, needs.text, needs.rules)
