@@ -13,6 +13,8 @@ NAMES = [
     "products",
     "domains",
     "twostep",
+    "tuning",
+    "table3",
     "gpu",
 ]
 

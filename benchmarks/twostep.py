@@ -20,6 +20,8 @@ from sacrebleu.metrics import BLEU
 from benchmarks.common import ROUNDS, lines, report, timed
 from latticemt import Translator, TwoStep, train
 from latticemt.domains.domain import Domain
+from latticemt.evaluation.scoring import Judge, Metrics, bleu_of
+from latticemt.evaluation.sets import Sentences
 from latticemt.lattice.arrays import Lattice
 from latticemt.lattice.oracle import oracle
 from latticemt.phrases import training as direct
@@ -67,24 +69,20 @@ def _best(lattices: Iterator[Lattice]) -> list[str]:
 
 def _counts(runs: Sequence[Sequence[str]], references: list[str]) -> Any:
     """BLEU's statistics for each seed and sentence."""
-    return np.array([_BLEU._extract_corpus_statistics(texts, [references]) for texts in runs])
-
-
-def _bleu(sums: Any) -> Any:
-    brevity = np.minimum(0, 1 - sums[..., 1] / sums[..., 0])
-    return 100 * np.exp(np.log(sums[..., 2:6] / sums[..., 6:]).mean(-1) + brevity)
+    judge = Judge(Metrics(), "cs", Sentences("", references, [references]))
+    return np.array(list(map(judge.counts, runs)))
 
 
 def _cell(counts: Any, baseline: Any = None) -> str:
     """The mean and deviation over seeds. The p-value is that mean's, in a paired bootstrap of sentences."""
-    scores = _bleu(counts.sum(1))
+    scores = bleu_of(counts.sum(1))
     text = f"{scores.mean():.2f} ± {scores.std(ddof=1):.2f}"
     if baseline is None or baseline is counts:
         return text
     size = counts.shape[1]
     draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), _RESAMPLES).astype(float)
-    gains = (_bleu(draws @ counts) - _bleu(draws @ baseline)).mean(0)
-    chance = (1 + (abs(gains - gains.mean()) >= abs((scores - _bleu(baseline.sum(1))).mean())).sum()) / (
+    gains = (bleu_of(draws @ counts) - bleu_of(draws @ baseline)).mean(0)
+    chance = (1 + (abs(gains - gains.mean()) >= abs((scores - bleu_of(baseline.sum(1))).mean())).sum()) / (
         _RESAMPLES + 1
     )
     return f"{text} (p {chance:.3f})"
@@ -250,7 +248,7 @@ def oracles() -> None:
     for between in ("string", "lattice"):
         own = replace(system, design=replace(system.design, between=between))
         lattices = (own.problem(line).lattice()[0] for line in lines("czech/test"))
-        texts = list(map(partial(oracle, finish=_finished), lattices, references))
+        texts = [oracle(each, [wanted], _finished) for each, wanted in zip(lattices, references, strict=True)]
         report(between, oracle_BLEU=_BLEU.corpus_score(texts, [references]).score)
 
 

@@ -1,8 +1,10 @@
 """`latticemt translate`."""
 
 import sys
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -11,7 +13,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from latticemt.errors import SettingsError
-from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search, connected
+from latticemt.text.labelled import segments
+from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search
 from latticemt_cli.output import OutputFormat, complain, progress, render
 from latticemt_client.files import open_bytes, read_pairs
 
@@ -42,27 +45,36 @@ def translate(
         raise SettingsError(
             "the model 'none' only picks a lattice's best path; give --lattices, --domain, or another model"
         )
-    pairs = read_pairs(source, lattices, formats.dialect())
+    places = deque[str]()
+    pairs = _placed(source, places) if choice.domain else read_pairs(source, lattices, formats.dialect())
     typed = source is None and sys.stdin.isatty()
     first = [] if typed else list(islice(pairs, 1))  # so that a wrong file is reported before a model loads
-    with connected(choice, machine, remote) as client:
-        text_only = output_format == OutputFormat.TEXT
-        results = client.translate_many(
-            chain(first, pairs), text_only=text_only, **vars(choice), **vars(search)
-        )
+    with choice.connected(machine, remote) as client:
+        options = vars(choice) | vars(replace(search.given, text_only=output_format == OutputFormat.TEXT))
+        results = client.translate_many(chain(first, pairs), **options)
         with closing(results):
-            failed = _print(results, output_format, source, typed)
+            failed = _print(results, output_format, source, typed, places)
     raise typer.Exit(1 if failed else 0)
 
 
-def _print(results: Iterable["Result"], format: OutputFormat, source: str | None, typed: bool) -> int:
+def _placed(source: str | None, places: deque[str]) -> Iterator[tuple[str, None]]:
+    """Lines, or sentences of CoNLL-U. `places` is told where each is."""
+    for number, segment in segments(source):
+        places.append(f"{source}, line {number}" if source else f"line {number}")
+        yield segment, None
+
+
+def _print(
+    results: Iterable["Result"], format: OutputFormat, source: str | None, typed: bool, places: deque[str]
+) -> int:
     """Returns the number of sentences that failed."""
     failed = 0
     with progress(partial(_count_lines, source), wanted=not typed) as advance:
         for index, result in enumerate(results):
+            place = places.popleft() if places else f"line {index + 1}"
             if result.error is not None:
                 failed += 1
-                complain(f"line {index + 1}: {result.error}")
+                complain(f"{place}: {result.error}")
             print(render(result, index, format), flush=True)
             advance()
     return failed

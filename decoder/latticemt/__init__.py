@@ -17,6 +17,7 @@ from latticemt.results import Hypothesis, LatticeSize, Result, Stack
 from latticemt.settings import Settings
 from latticemt.twostep.design import TwoStep
 from latticemt_client.files import Dialect, FileError, Payload
+from latticemt_client.items import Item
 
 if TYPE_CHECKING:
     from latticemt.domains.training import train
@@ -31,6 +32,7 @@ __all__ = [
     "DomainError",
     "FileError",
     "Hypothesis",
+    "Item",
     "LabelError",
     "LanguageError",
     "Lattice",

@@ -9,10 +9,11 @@ import typer
 
 from latticemt.errors import LatticeMTError, SettingsError
 from latticemt.settings import Settings
+from latticemt.text.labelled import segments
 from latticemt_cli.groups import option
 from latticemt_cli.options import Formats
 from latticemt_cli.output import complain
-from latticemt_client.files import read_all, read_lines, read_pairs
+from latticemt_client.files import read_all, read_pairs
 
 if TYPE_CHECKING:
     from latticemt import Lattice
@@ -65,7 +66,7 @@ def readers(file: str | None, origin: Origin, formats: Formats) -> Iterator[tupl
         from latticemt.domains.domain import Domain
 
         domain = Domain.load(origin.domain)
-        return ((line, partial(domain.lattice, line)) for line in read_lines(origin.source))
+        return ((line, partial(domain.lattice, line)) for _, line in segments(origin.source))
     if origin.source is None:
         return (
             (None, partial(parse, each))

@@ -137,6 +137,10 @@ def parse(segment: str, language: str, tag_set: str = "any") -> Labelled:
     return _conllu(segment, tag_set) if _BLOCK.match(segment) else _factored(segment, language)
 
 
+def raw_text(segment: str, language: str) -> str:
+    return parse(segment, language).text if is_labelled(segment) else segment
+
+
 def _is_conllu(first_lines: Sequence[str]) -> bool:
     return bool(_ROW.match(next((each for each in first_lines if each.strip() and each[0] != "#"), "")))
 

@@ -19,13 +19,14 @@ from latticemt.text.tagsets import NO_TAG, modified
 from latticemt.twostep import cues
 from latticemt.twostep.analyses import Material
 from latticemt.twostep.candidates import MOST_FORMS
-from latticemt.twostep.design import TwoStep
+from latticemt.twostep.design import KEPT_FORMS, TwoStep
 from latticemt.twostep.features import AFTER_STEP_ONE, ON_STRINGS
 from latticemt.twostep.inflections import Inflections
 from latticemt.twostep.middle import DIVIDER, Middle, is_inflected, marked, middle_of
 from latticemt.twostep.second import Inflector
 from latticemt.twostep.system import TwoStepSystem
 
+_FORMS_FOR_ONE_KEPT = 50
 _ENDING = 2
 _OWN_ENDINGS = 150
 """So many of the most frequent forms count as endings of their own."""
@@ -66,7 +67,12 @@ class Builder:
         for analysis, count in zip(material.analyses, counts.tolist(), strict=False):
             if analysis.tag:
                 frequency[bare(self._forms.words[analysis.form]).lower()] += count
-        self._kept = Vocabulary(["", *(form for form, _ in frequency.most_common(design.kept_forms))])
+        kept = (
+            min(KEPT_FORMS, len(frequency) // _FORMS_FOR_ONE_KEPT)
+            if design.kept_forms is None
+            else design.kept_forms
+        )
+        self._kept = Vocabulary(["", *(form for form, _ in frequency.most_common(kept))])
         self._middles, self._lexemes, self._middle_tags = Vocabulary(), Vocabulary(), Vocabulary()
         self._columns = self._number()
         self._endings = self._number_endings({form for form, _ in frequency.most_common(_OWN_ENDINGS)})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from latticemt.errors import SettingsError, quote
 from latticemt.limits import MAX_NBEST
 
-PRUNE, PATHS = 1.0, 10
+PRUNE, PATHS, KEPT_FORMS = 1.0, 10, 100
 _CHOICES = {
     "tags": ("reduced", "full", "none"),
     "tag_set": ("", "prague", "ud", "any"),
@@ -21,7 +21,7 @@ class TwoStep:
 
     tags: str = "reduced"
     tag_set: str = ""
-    kept_forms: int = 100
+    kept_forms: int | None = None
     middle: str = "factors"
     source_tags: bool = False
     tag_lm: bool = True

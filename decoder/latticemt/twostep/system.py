@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from latticemt.errors import LabelError
 from latticemt.lattice.arrays import Lattice
-from latticemt.lattice.ranking import shortest_paths
+from latticemt.lattice.ranking import tree_of_best
 from latticemt.phrases.context import favoured
 from latticemt.phrases.corpus import Vocabulary, source_key
 from latticemt.phrases.graphs import Decoded, with_texts
@@ -126,7 +126,7 @@ class TwoStepProblem(Problem):
         lattice = decoded.pruned(WIDEST if most > 1 else 0)
         options, choices = np.unique(lattice.spans[:, 0], return_inverse=True)
         texts = [" ".join(map(str, filter(None, tokens))) for tokens in decoded.tokens[options].tolist()]
-        return shortest_paths(with_texts(lattice, texts, choices), most, lattice)
+        return tree_of_best(with_texts(lattice, texts, choices), most, lattice)
 
     def evidence(self, inflection: Inflection, draft: str = "") -> tuple[Source, Any]:
         """What step two takes from the source: its words, and the n-grams of close matches and of `draft`."""
