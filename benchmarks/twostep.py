@@ -192,8 +192,8 @@ def table4() -> None:
 
 
 @cache
-def _domain(name: str, hierarchical: bool = False, **design: Any) -> Path:
-    """As `train` makes it. `name` is `direct`, `labelled` or `raw` for Czech; `software` or `inflected` for German."""
+def _domain(name: str, hierarchical: bool = False) -> Path:
+    """`name` is `direct`, `labelled` or `raw` for Czech, and `software` or `inflected` for German."""
     out, is_german = Path(tempfile.mkdtemp(dir=_FOLDER.name)), name in ("software", "inflected")
     data, target = (DATA / "software", "de") if is_german else (_CZECH, "cs")
     kind = "factored." if name == "labelled" else ""
@@ -204,7 +204,7 @@ def _domain(name: str, hierarchical: bool = False, **design: Any) -> Path:
         parallel=[(data / f"train.{kind}en", data / f"train.{kind}{target}")],
         monolingual=[] if is_german else [data / f"mono.{kind}cs.gz"],
         hierarchical=hierarchical,
-        two_step=name not in ("direct", "software") and TwoStep(**design),
+        two_step=name not in ("direct", "software"),
     )
     return out
 

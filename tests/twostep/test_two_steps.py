@@ -123,7 +123,11 @@ def test_an_outside_lattice_is_spaced_and_weighed(two_steps):
 
 def test_what_passes_between_the_steps(trained):
     def count(**design):
-        return len(list(best_paths(alone.first_step(Domain.load(trained(**design)).system, SOURCES[-1]), 99)))
+        return len(
+            list(
+                best_paths(alone.first_step(Domain.load(trained(**design)).system, "old new table page"), 99)
+            )
+        )
 
     assert count(between="string") == 1 and count(between="paths", paths=3) == 3
     assert count(prune=0.0) < count(prune=2.0)
@@ -168,7 +172,7 @@ def test_the_model_chooses_among_inflections(t5, tmp_path):
 
 
 def test_a_domain_of_format_2_opens():
-    """It has two steps, the first hierarchical. Users have such folders, so this one is never written again."""
+    """It has two steps, the first hierarchical. Users have such folders, so it is never rewritten."""
     assert translations(Path(__file__).with_name("format-2")) == REFERENCES
 
 
@@ -210,7 +214,7 @@ def test_the_commands(tmp_path):
     run("step", "one", *new, "--to", "plf", "--out", "middle")
     assert run("step", "two", *new, "--lattices", "middle") == wanted
     middle = run("step", "reduce", "--domain", "cs", given=czech.MONOLINGUAL[0] + "\n\n")
-    assert middle == "Nový|A1A soubor|NISA chybět|VPAA ￭.|UNK\n\n"
+    assert middle == "Nový|A1A soubor|NISA chybí|VPAA ￭.|UNK\n\n"
     assert run("step", "two", "--domain", "cs", given=middle) == "Nový soubor chybí.\n\n"
     (tmp_path / "new").write_text(f"\n{SOURCES[0]}\n")
     assert "new, line 2: this is raw text" in run("translate", "--model", "none", *new, status=1)

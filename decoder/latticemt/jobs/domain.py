@@ -38,6 +38,7 @@ def translate_in_domain(
     is_long = is_raw and ("\n" in parts[0] or len(parts[0]) > _WHOLE_CHARACTERS)
     if is_long and (settings.preset or domain.memory.translation(segment) is None):
         parts, gaps = split_sentences(segment, direction.source)
+    gaps = gaps if is_raw else ["", ""]
     results = []
     for part in parts:
         with model.encoding_once() as once:

@@ -45,7 +45,7 @@ class Corpora:
             name, is_labelled = self._first = self._first or (text.name, text.is_labelled)
             if text.is_labelled and not is_labelled:
                 raise FileError(
-                    f"{text.start}: this is labelled text, but {name} is raw; give both raw, or both labelled"
+                    f"{text.start}: this is labelled text, but {name} is raw; label both, or neither"
                 )
             if is_labelled and not text.is_labelled and not may_be_raw:
                 raise FileError(

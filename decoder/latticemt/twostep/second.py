@@ -83,7 +83,7 @@ class Inflection:
         source: Source = NO_SOURCE,
         favourites: Table = NO_FAVOURITES,
     ) -> Callable[[NDArray[np.float32], int], Decoded]:
-        """Each arc has its span of `numbers`, which are those of `words`. A copied word comes with its kind."""
+        """Each arc has its span of `numbers`, which count `words`. A copied word comes with its kind."""
         self._words, model = [word for word, _ in words], self._inflector.model
         described = chain.from_iterable(self._described(*each) for each in words)
         columns = np.fromiter(described, np.int64).reshape(-1, 4).T.copy()

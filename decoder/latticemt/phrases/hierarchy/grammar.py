@@ -51,7 +51,7 @@ def keeps_order(grammar: Grammar, rule: int, use: Keys) -> bool:
 
 @exact
 def _uses(starts: Keys, patterns: Keys, first_group: int, allowed: NDArray[np.bool_], zones: Keys) -> Keys:
-    """A zone that is not the whole span must be inside one gap, or have none in it."""
+    """A rule takes words of a zone only if its whole span is in that zone."""
     rows, length, gaps = [(0, 0, 0, 0, 0, 0, 0)][:0], len(allowed) - 1, np.zeros(8, np.int64)
     for group in range(len(starts)):
         start, pattern, mask = starts[group], patterns[group], patterns[group] >> 2
@@ -64,8 +64,8 @@ def _uses(starts: Keys, patterns: Keys, first_group: int, allowed: NDArray[np.bo
                     is_gap = place < last and not (start <= place < end and mask >> place - start & 1)
                     if is_gap != was_gap:
                         gaps[count], count, was_gap = place, count + 1, is_gap
-                        for zone in zones:
-                            fits &= not zone[0] < place < zone[1] or zone[0] <= first < last <= zone[1]
+                    for zone in zones[: 0 if is_gap or place == last else len(zones)]:
+                        fits &= not zone[0] <= place < zone[1] or zone[0] <= first < last <= zone[1]
                 if fits:
                     rows.append((first, last, first_group + group, gaps[0], gaps[1], gaps[2], gaps[3]))
     out = np.empty((len(rows), 7), np.int64)
