@@ -168,3 +168,10 @@ def test_bleu(t5_int8, data, tmp_path):
     ):
         texts = [each.text for each in translator.translate_files(data / f"{name}/test.en", text_only=True)]
         assert corpus_bleu(texts, [list(read_lines(data / f"{name}/test.de"))]).score >= least
+
+
+def test_monolingual_text_that_repeats_the_translations_changes_nothing(domain, tmp_path):
+    """Or the language model would know the sentences that are held out for tuning."""
+    files = memory.write(tmp_path)
+    done = train(tmp_path / "domain", "en", "de", parallel=[files], monolingual=[files[1]])
+    assert done.version == Domain.load(domain).manifest.version

@@ -7,7 +7,7 @@ from copy import copy
 import numpy as np
 import pytest
 
-from latticemt import Translator, train
+from latticemt import LatticeError, Translator, train
 from latticemt.domains.domain import Domain
 from latticemt.lattice.ranking import best_paths
 from latticemt.phrases import features
@@ -122,6 +122,11 @@ def test_a_zone_stays_together_however_long(system, filler):
     found = texts(system, source, zones=zones)
     assert len(found) > 1 and all(re.search(r"<b>.*pushen.*</b>", text) for text in found)
     assert not any(re.search(r"<b>.*(Sekunden|müssen).*</b>", text) for text in found)
+
+
+def test_zones_that_overlap_give_no_partial_translation(system):
+    with pytest.raises(LatticeError, match="zones do not overlap"):
+        texts(system, "x_1 x_2 x_3 x_4", zones=np.array([[0, 3], [2, 4]]))
 
 
 def test_the_longest_sentence_and_the_shortest(folder):

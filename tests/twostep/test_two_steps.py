@@ -5,6 +5,7 @@ import random
 import re
 import subprocess
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ from latticemt.phrases.tokens import tokenize
 from latticemt.phrases.tuning import Example
 from latticemt.text.labelled import Reader, Text
 from latticemt.twostep import alone
+from latticemt.twostep.middle import DIVIDER
 from latticemt_client.files import read_lines
 from support import czech, memory
 from support.servers import LATTICEMT
@@ -108,6 +110,10 @@ def test_backoff_and_no_tag_leaks(trained, two_steps):
     assert re.fullmatch(r"Chyba v nov\w+ tabulka, hroch a\+b", inflected(trained(backoff=False), middle))
 
 
+def test_a_lemma_whose_forms_are_all_kept_has_them_still(trained):
+    assert inflected(trained(kept_forms=1000), "nový+A1A soubor+NISA chybět+VPAA") == "nový soubor chybí"
+
+
 def test_an_outside_lattice_is_spaced_and_weighed(two_steps):
     arcs = [
         (0, 1, "Nelze|VPNA otevřít|V-A- nový|A1A", 0),
@@ -154,7 +160,8 @@ def test_what_is_copied_or_unknown_passes_through(two_steps):
     sources = [" ".join(rng.choices(words, k=rng.randint(1, 14))) for _ in range(100)]
     for source, text in zip(sources, translations(two_steps, sources), strict=True):
         assert re.findall(r"%\w|<b>", text) == re.findall(r"%\w|<b>", source)
-        assert all(text.count(each) == source.count(each) for each in ("Žluť", "+", "x_y", "|", "\r"))
+        assert all(text.count(each) == source.count(each) for each in ("Žluť", "+", "x_y", "|", DIVIDER))
+    assert '<a href="x y">' in translations(two_steps, ['The <a href="x\ry">file'])[0]
 
 
 def test_the_model_chooses_among_inflections(t5, tmp_path):
@@ -233,8 +240,12 @@ def test_bleu_and_inflection(data, tmp_path):
         two_step=True,
     )
     texts = translations(tmp_path / "domain", read_lines(folder / "test.en"))
-    assert corpus_bleu(texts, [list(read_lines(folder / "test.cs"))]).score >= 35.5
-    system, right = Domain.load(tmp_path / "domain").system, []
+    references = [list(read_lines(folder / "test.cs"))]
+    assert (bleu := corpus_bleu(texts, references).score) >= 35.5
+    domain, right = Domain.load(tmp_path / "domain"), []
+    system, other = domain.system, replace(domain, system=replace(domain.system, hierarchical=True))
+    texts = [" ".join(other.lattice(line).best_words()) for line in read_lines(folder / "test.en")]
+    assert corpus_bleu(texts, references).score >= bleu - 1
     reduce = alone.Reducer(system)
     for each in Reader("cs").read(Text(folder / "test.factored.cs")):
         found = alone.second_step(system, alone.written(system, reduce(each))).best_words()

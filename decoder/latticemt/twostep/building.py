@@ -74,13 +74,18 @@ class Builder:
         )
         self._kept = Vocabulary(["", *(form for form, _ in frequency.most_common(kept))])
         self._middles, self._lexemes, self._middle_tags = Vocabulary(), Vocabulary(), Vocabulary()
-        self._columns = self._number()
+        lemmas = Vocabulary()
+        self._columns = self._number(lemmas)
+        hidden = [lemma for lemma in lemmas.words if lemma not in self._lexemes.ids]
+        self._hidden_lemmas = np.array([lemmas.ids[lemma] for lemma in hidden], np.int32)
+        """Those whose forms are all kept. As lexemes they come last, and no text has them."""
+        self._lexemes = Vocabulary([*self._lexemes.words, *hidden])
         self._endings = self._number_endings({form for form, _ in frequency.most_common(_OWN_ENDINGS)})
         self._has_tags = any(analysis.tag not in ("", NO_TAG) for analysis in material.analyses)
 
-    def _number(self) -> _Columns:
+    def _number(self, lemmas: Vocabulary) -> _Columns:
         """To a model of tags, a sign is its own tag, and all names have one."""
-        tags, lemmas, rows = Vocabulary(), Vocabulary(), [(kind,) * 6 for kind in range(FIRST_WORD)]
+        tags, rows = Vocabulary(), [(kind,) * 6 for kind in range(FIRST_WORD)]
         modify = cache(lambda tag: modified(tag, self._design.tags))
         for form, lemma, tag in self._material.analyses[FIRST_WORD:]:
             token = self._forms.words[form]
@@ -130,6 +135,7 @@ class Builder:
         columns, size = self._columns, len(self._forms.words)
         counts = np.bincount(text, minlength=len(columns.forms))
         lemmas = _most_frequent(columns.lexemes, columns.lemmas, counts, len(self._lexemes.words))
+        lemmas[len(lemmas) - len(self._hidden_lemmas) :] = self._hidden_lemmas
         form_counts, owners = (
             np.bincount(columns.forms, counts, size).astype(np.int32),
             lemmas[columns.lexemes],

@@ -12,7 +12,7 @@ from latticemt.text.escapes import MOSES, escape, unescape
 
 JOINER = "￭"
 """In a file, it marks a side on which a word has no space."""
-DIVIDER = "\r"
+DIVIDER = LEFT + RIGHT
 """Between a lemma and a tag, in a vocabulary. No token has it."""
 _ABSENT = "UNK"
 """As Moses writes a factor that a word lacks."""

@@ -59,8 +59,8 @@ class Corpora:
         texts = Text(source), Text(target)
         if self._design.source_tags and not texts[0].is_labelled:
             raise FileError(
-                f"{texts[0].start}: this is raw text, and --source-tags needs form|lemma|tag text or CoNLL-U; "
-                "label it, or leave that option out"
+                f"{texts[0].start}: this is raw text, and --source-tags needs labels; "
+                "give form|lemma|tag text or CoNLL-U, or leave that option out"
             )
         rows = list(zip_longest(self._readers[0].read(texts[0]), self._target(texts[1], to_tune)))
         while rows and not any(each and each.text.strip() for each in rows[-1]):

@@ -193,7 +193,7 @@ def decode(
     items = new_items(most, history_size(context))
     own, guesses, order = _estimates(context, grammar, weights, items)
     edges = Edges(np.empty((most, 4), np.int64), np.empty(most), np.empty((most, f.CONTEXTUAL), np.float32))
-    lists, listed = np.zeros((3, length + 1, length + 1, 2), np.int64), np.empty(2 * most, np.int64)
+    lists, listed = np.zeros((3, length + 1, length + 1, 2), np.int64), np.empty(3 * most, np.int64)
     sizes, slots = np.zeros(3, np.int64), np.empty(_SLOTS, np.int32)
     chart = _Chart(items, np.empty(most, np.int64), edges, sizes, listed, lists, slots, own, guesses, order)
     cubes, none = np.empty((len(grammar.uses) + length + 1, 7), np.int64), np.array([-1, 0])

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from latticemt.errors import LatticeError
 from latticemt.jit import exact
 from latticemt.lattice.arrays import assemble
 from latticemt.lattice.forests import Forest, arcs_of
@@ -13,7 +14,7 @@ from latticemt.phrases.context import Context
 from latticemt.phrases.graphs import Decoded, Graph
 from latticemt.phrases.hashing import Keys
 from latticemt.phrases.hierarchy import chart
-from latticemt.phrases.hierarchy.grammar import grammar_of
+from latticemt.phrases.hierarchy.grammar import CLOSE, grammar_of
 from latticemt.phrases.hierarchy.items import START
 from latticemt.phrases.hierarchy.rules import Rules
 from latticemt.phrases.options import Options, Sentence
@@ -73,6 +74,8 @@ def decoder(
 
     def decode(weights: NDArray[np.float32], pops: int) -> Decoded:
         edges = chart.decode(context, grammar, glued, weights, pops)
+        if CLOSE not in edges.columns[-1:, 1]:
+            raise LatticeError("no rules cover the whole sentence; check that its zones do not overlap")
         order = np.argsort(edges.columns[:, 0], kind="stable")
         columns = edges.columns[order]
         bounds = np.append(0, np.cumsum(np.bincount(columns[:, 0])))
