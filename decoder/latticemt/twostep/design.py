@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from latticemt.errors import SettingsError, quote
 from latticemt.limits import MAX_NBEST
 
-PRUNE, PATHS, KEPT_FORMS = 1.0, 10, 100
+PRUNE, PATHS, KEPT_FORMS = 0.1, 10, 100
+SEARCHED_PRUNE = 1.0
+"""In place of `PRUNE` where a neural model searches the result: it gains from a wider choice of words."""
 _CHOICES = {
     "tags": ("reduced", "full", "none"),
     "tag_set": ("", "prague", "ud", "any"),
