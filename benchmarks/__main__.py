@@ -12,9 +12,11 @@ NAMES = [
     "resilience",
     "products",
     "domains",
-    "twostep",
     "tuning",
     "table3",
+    "twostep",
+    "glossary",
+    "catalogues",
     "gpu",
 ]
 

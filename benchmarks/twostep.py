@@ -245,8 +245,8 @@ def inflection() -> None:
 def oracles() -> None:
     """The best that step two's lattice holds."""
     system, references = Domain.load(_domain("labelled")).system, lines("czech/test", "cs")
-    for between in ("string", "lattice"):
-        own = replace(system, design=replace(system.design, between=between))
+    for between in ("string (N=1)", "p=0.1", "p=1.0"):
+        own = replace(system, design=replace(system.design, **_BETWEEN[between]))
         lattices = (own.problem(line).lattice()[0] for line in lines("czech/test"))
         texts = [oracle(each, [wanted], _finished) for each, wanted in zip(lattices, references, strict=True)]
         report(between, oracle_BLEU=_BLEU.corpus_score(texts, [references]).score)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -105,6 +105,39 @@ class ModelChoice:
     source_lang: str = option("", "Such as en.")
     target_lang: str = option("", "Such as de.")
     domain: str = option("", "A folder that train wrote; with --server, one of its domains.")
+
+    glossary: str = option("", "Terms that the translations must use: CSV, TSV or TBX.", metavar="FILE")
+
+    def settled(self, remote: Remote, source_lang: str = "", target_lang: str = "") -> "ModelChoice":
+        """With languages. Where none is given, the domain's go first, then these, then the server's."""
+        own, usual = ("", ""), ("en", "")
+        if remote.server:
+            with remote.client() as client:
+                info = client.info()
+            own = next(
+                ((each.source_lang, each.target_lang) for each in info.domains if each.name == self.domain),
+                own,
+            )
+            model = next((each for each in info.models if each.name == self.model), info.models[0])
+            usual = model.source_lang or "en", model.target_lang
+        elif self.domain:
+            from latticemt.domains.manifest import read_manifest
+
+            own = read_manifest(self.domain).languages("", "")
+        ranked = zip(
+            (self.source_lang, self.target_lang), own, (source_lang, target_lang), usual, strict=True
+        )
+        source, target = (next(filter(None, each), "") for each in ranked)
+        return replace(self, source_lang=source, target_lang=target)
+
+    def options(self, remote: Remote | None = None) -> dict[str, Any]:
+        """Those of a client's call. With `remote`, the glossary's languages are settled first."""
+        if not self.glossary:
+            return vars(self) | {"glossary": None}
+        from latticemt.glossaries.reading import read_glossary
+
+        own = self.settled(remote) if remote else self
+        return vars(self) | {"glossary": read_glossary(self.glossary, own.source_lang, own.target_lang)}
 
     def connected(self, machine: "Machine", remote: Remote) -> AbstractContextManager["Client"]:
         models, domains = ([name] if name else [] for name in (self.model, self.domain))

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from latticemt.errors import SettingsError
-from latticemt.twostep.design import KEPT_FORMS, PATHS, PRUNE, TwoStep
+from latticemt.twostep.design import KEPT_FORMS, PATHS, PRUNE, SEARCHED_PRUNE, TwoStep
 from latticemt_cli.groups import option
 from latticemt_cli.output import complain
 
@@ -37,7 +37,7 @@ class Steps:
     backoff: bool = option(True, "Offer a lemma's forms that were never seen with the tag.")
     between: str = option(TwoStep.between, "What step one hands on: lattice, paths or string.")
     prune: float | None = option(
-        None, f"The lattice keeps the paths within this of the best. Default: {PRUNE:g}."
+        None, f"Keep the paths within this of the best. Default: {PRUNE:g}; for a model, {SEARCHED_PRUNE:g}."
     )
     paths: int | None = option(None, f"How many, with --between paths. Default: {PATHS}.")
     arc_weight: float | None = option(
@@ -105,6 +105,15 @@ def train(
     mix_variants: Annotated[
         bool, typer.Option("--mix-variants", help="Take every regional variant of the target language.")
     ] = False,
+    glossary: Annotated[
+        str | None, typer.Option(help="Terms that translations must use: CSV, TSV or TBX.", metavar="FILE")
+    ] = None,
+    settings: Annotated[
+        str | None,
+        typer.Option(
+            help="A file that tune wrote. Default: those of the domain that is replaced.", metavar="FILE"
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(help="It chooses the pairs that are held out.")] = 0,
     hierarchical: Annotated[
         bool, typer.Option("--hierarchical", help="Translate by rules with gaps, and a chart decoder.")
@@ -129,6 +138,8 @@ def train(
             mix_variants=mix_variants,
             hierarchical=hierarchical,
             two_step=steps.design(two_step),
+            glossary=glossary,
+            settings=settings,
             seed=seed,
             progress=progress,
         )

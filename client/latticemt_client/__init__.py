@@ -7,6 +7,7 @@ from latticemt_client.errors import (
     AuthenticationError,
     ClientError,
     DeadlineError,
+    GuaranteeError,
     InvalidRequestError,
     LatticeError,
     OverloadedError,
@@ -16,7 +17,7 @@ from latticemt_client.errors import (
     UnknownModelError,
 )
 from latticemt_client.files import Dialect, FileError, Payload
-from latticemt_client.items import Item
+from latticemt_client.items import Item, Term
 
 if TYPE_CHECKING:
     from latticemt_client.aio import AsyncClient
@@ -33,6 +34,7 @@ __all__ = [
     "DeadlineError",
     "Dialect",
     "FileError",
+    "GuaranteeError",
     "Hypothesis",
     "InvalidRequestError",
     "Item",
@@ -43,6 +45,7 @@ __all__ = [
     "Payload",
     "Result",
     "ServerError",
+    "Term",
     "TooLargeError",
     "UnavailableError",
     "UnknownModelError",

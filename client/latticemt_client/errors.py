@@ -37,5 +37,9 @@ class LatticeError(ClientError):
     """A lattice is malformed, cyclic or has no complete path."""
 
 
+class GuaranteeError(ClientError):
+    """A source's tags are unbalanced, or no translation keeps its placeholders, tags and terms."""
+
+
 class ServerError(ClientError):
     """A fault in the server."""

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias, TypedDict
 
 from latticemt_client.errors import InvalidRequestError
 from latticemt_client.files import UNSETTLED, Dialect, Payload
-from latticemt_client.items import Item
+from latticemt_client.items import Item, Term
 from latticemt_client.v1 import translator_pb2 as pb
 
 LatticeLike: TypeAlias = pb.Lattice | Payload | bytes
@@ -31,6 +31,15 @@ class Options(TypedDict, total=False):
     domain: str | None
     fallback: bool | None
     rescore: int | None
+    glossary: Sequence[Term | tuple[str, str]] | None
+
+
+def _add_terms(message: pb.Options, terms: Sequence[tuple[str, ...]]) -> None:
+    for term in terms:
+        if isinstance(term, str):
+            raise TypeError("it is a list of terms, or of pairs of source and target")
+        source, target, kind = Term(*term)
+        message.glossary.terms.add(source=source, target=target, kind=kind)
 
 
 def options_message(options: Options) -> pb.Options:
@@ -39,10 +48,12 @@ def options_message(options: Options) -> pb.Options:
         if name not in Options.__annotations__:
             raise TypeError(f"the option {name!r} is unknown; use: {', '.join(Options.__annotations__)}")
         try:
-            if value is not None:
+            if name == "glossary":
+                _add_terms(message, options["glossary"] or ())
+            elif value is not None:
                 setattr(message, name, value)
         except (TypeError, ValueError) as error:
-            raise InvalidRequestError(f"{name.replace('_', ' ')} cannot be {value!r} ({error})") from None
+            raise InvalidRequestError(f"{name.replace('_', ' ')} cannot be {value!r:.80} ({error})") from None
     return message
 
 

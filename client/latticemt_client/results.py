@@ -5,10 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
-from latticemt_client.errors import ClientError, LatticeError, ServerError, TooLargeError
+from latticemt_client.errors import ClientError, GuaranteeError, LatticeError, ServerError, TooLargeError
+from latticemt_client.items import Term
 from latticemt_client.v1 import translator_pb2 as pb
 
-_ERRORS = {pb.ERROR_KIND_LATTICE: LatticeError, pb.ERROR_KIND_LIMIT: TooLargeError}
+_ERRORS = {
+    pb.ERROR_KIND_LATTICE: LatticeError,
+    pb.ERROR_KIND_LIMIT: TooLargeError,
+    pb.ERROR_KIND_GUARANTEE: GuaranteeError,
+}
 
 
 def _optional(message: Any, name: str) -> Any:
@@ -66,6 +71,14 @@ class Result:
     @property
     def domain_version(self) -> str:
         return self.message.domain_version
+
+    @property
+    def terms(self) -> list[Term]:
+        return [Term(each.source, each.target, each.kind) for each in self.message.terms]
+
+    @property
+    def broken_terms(self) -> list[Term]:
+        return [Term(each.source, each.target, each.kind) for each in self.message.broken_terms]
 
     @property
     def stacks(self) -> Sequence[pb.Stack]:

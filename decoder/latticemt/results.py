@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from latticemt.errors import LatticeMTError
+from latticemt_client.items import Term
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,10 @@ class Result:
     match: int | None = None
     """With a domain, how alike its closest source is, in percent. Only the very same is 100."""
     domain_version: str = ""
+    terms: list[Term] = field(default_factory=list)
+    """The glossary's entries that the best text uses."""
+    broken_terms: list[Term] = field(default_factory=list)
+    """The entries that a stored translation breaks."""
     error: LatticeMTError | None = None
 
     @property

@@ -2,12 +2,14 @@
 
 import os
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from latticemt.engine import Engine, Plan
 from latticemt.errors import LatticeMTError
+from latticemt.glossaries.matching import Glossary
 from latticemt.jobs.request import LatticeLike, Setup, prepare, prepare_scoring
 from latticemt.machine import usable_cores
 from latticemt.models.opening import open_model
@@ -15,7 +17,10 @@ from latticemt.results import Hypothesis, Result
 from latticemt.settings import UNSET, Settings
 from latticemt.settings_file import domain_settings, read_settings
 from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
-from latticemt_client.items import Item
+from latticemt_client.items import Item, Term
+
+if TYPE_CHECKING:
+    from latticemt.localisation.pretranslating import Report
 
 _MOST_THREADS = 8
 _AHEAD = 1024
@@ -51,6 +56,7 @@ class Translator:
             os.fspath(model), dtype, device, max(1, threads or min(usable_cores(), _MOST_THREADS))
         )
         self.direction = self.model.description.languages.direction(source_lang, target_lang)
+        self._languages = source_lang or self.direction.source, target_lang or self.direction.target
         self._lock = threading.RLock()
 
     def translate(self, source: str, lattice: LatticeLike | None = None, **settings: Any) -> Result:
@@ -58,13 +64,19 @@ class Translator:
         return _checked(self.translate_many([(source, lattice)], **settings))
 
     def translate_many(
-        self, items: Iterable[str | tuple[str, LatticeLike | None] | Item], **settings: Any
+        self,
+        items: Iterable[str | tuple[str, LatticeLike | None] | Item],
+        *,
+        glossary: Glossary | Sequence[Term] | None = None,
+        **settings: Any,
     ) -> Iterator[Result]:
         """Translate sources, or pairs of source and lattice, in order and in bounded memory.
 
         An item that fails gives a result with `error`, and the rest go on.
         """
-        supplied = Setup(self.model, self.direction, Settings(**settings), self.defaults)
+        if not isinstance(glossary, Glossary):
+            glossary = Glossary([Term(*each) for each in glossary]) if glossary else None
+        supplied = Setup(self.model, self.direction, Settings(**settings), self.defaults, glossary=glossary)
         own = supplied._replace(domain=self.domain, defaults=self._domain_defaults)
         return self._run(
             partial(prepare, own if item.lattice is None else supplied, item) for item in map(Item.of, items)
@@ -75,6 +87,21 @@ class Translator:
     ) -> Iterator[Result]:
         """`translate_many` for a file of one sentence a line, and a file or folder of lattices."""
         return self.translate_many(read_pairs(source, lattices, dialect), **settings)
+
+    def translate_catalogues(
+        self, source: StrPath, out: StrPath, complain: Callable[[str], None] = warnings.warn, **settings: Any
+    ) -> "Report":
+        """Fill a PO or XLIFF file, or a folder of them. `complain` is told of each failure."""
+        from latticemt.localisation.pretranslating import Message, open_catalogues
+
+        def translate(messages: Iterable[Message]) -> Iterator[Result]:
+            return self.translate_many(
+                (Item(each.source, None, each.context, each.form) for each in messages),
+                text_only=True,
+                **settings,
+            )
+
+        return open_catalogues(source, out).fill(translate, *self._languages, complain)
 
     def score(self, source: str, texts: Sequence[str], *, tokenized: bool = False) -> list[Hypothesis]:
         """The model's score for each of `texts` as a translation of `source`."""

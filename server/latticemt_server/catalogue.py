@@ -16,7 +16,7 @@ from latticemt_server.config import Config, ModelConfig
 from latticemt_server.domains import Domains
 from latticemt_server.messages import Order
 
-_NO_SETTINGS = ("model", "source_lang", "target_lang", "dialect", "domain")
+_NO_SETTINGS = ("model", "source_lang", "target_lang", "dialect", "domain", "glossary")
 _LONGEST_LANGUAGE = 64
 
 

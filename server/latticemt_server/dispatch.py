@@ -33,6 +33,7 @@ class Task:
     dialect: Dialect | None = None
     domain: Snapshot | None = None
     """Held, so that the version that the item started with stays."""
+    glossary: bytes = b""
     result: "asyncio.Future[pb.Result]" = field(default_factory=asyncio.Future)
     queued: float = field(default_factory=time.perf_counter)
     strikes: int = 0
@@ -47,7 +48,7 @@ class Seat:
         self.tasks: dict[int, Task] = {}
         self.calls: Counter[int] = Counter()
         self.bytes = 0
-        self._dialects: dict[Dialect, int] = {}
+        self._kept: dict[Dialect | bytes, int] = {}
         self.most_of_a_call = max(8, batch_rows // 2)
         self.most = self.most_of_a_call * 5 // 4  # so that no one call takes every place
 
@@ -64,16 +65,17 @@ class Seat:
         self.calls[task.run.call] += 1
         self.bytes += task.size
         run = task.run if task.dialect is None else task.run._replace(dialect=self._place(task.dialect))
+        run = run._replace(glossary=self._place(task.glossary)) if task.glossary else run
         self.process.send(run, task.attachment)
 
-    def _place(self, dialect: Dialect) -> int:
-        """Where the worker keeps `dialect`. A new one takes the place of the longest unused."""
-        if (place := self._dialects.pop(dialect, None)) is None:
-            place = len(self._dialects)
+    def _place(self, table: Dialect | bytes) -> int:
+        """Where the worker keeps `table`. A new one takes the place of the longest unused."""
+        if (place := self._kept.pop(table, None)) is None:
+            place = len(self._kept)
             if place == KEPT_TABLES:
-                place = self._dialects.pop(next(iter(self._dialects)))
-            self.process.send(Keep(place, dialect))
-        self._dialects[dialect] = place
+                place = self._kept.pop(next(iter(self._kept)))
+            self.process.send(Keep(place, table))
+        self._kept[table] = place
         return place
 
     def release(self, task: Task) -> None:

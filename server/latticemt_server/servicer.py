@@ -68,7 +68,7 @@ class Servicer:
         return handle
 
     async def Translate(self, request: pb.TranslateRequest, call: Call) -> pb.TranslateResponse:
-        order, call.dialect = self._ready().order(request.options), dialect_of(request.options.dialect)
+        order = self._order(call, request.options)
         return pb.TranslateResponse(results=await self._batch(call, order, request.items))
 
     async def Score(self, request: pb.ScoreRequest, call: Call) -> pb.ScoreResponse:
@@ -107,6 +107,12 @@ class Servicer:
             raise Refusal(StatusCode.UNAVAILABLE, "the server is loading its models; try again", _RETRY_MS)
         return self.catalogue
 
+    def _order(self, call: Call, options: pb.Options) -> Order:
+        order = self._ready().order(options)
+        call.model, call.dialect = order.model, dialect_of(options.dialect)
+        call.glossary = options.glossary.SerializeToString()
+        return order
+
     async def _batch(
         self, call: Call, order: Order, items: Sequence[pb.Item] | Sequence[pb.ScoreItem]
     ) -> list[pb.Result]:
@@ -137,8 +143,7 @@ class Servicer:
         order = None
         async for request in requests:
             if order is None or request.HasField("options"):
-                order = self._ready().order(request.options)
-                call.model, call.dialect = order.model, dialect_of(request.options.dialect)
+                order = self._order(call, request.options)
             if request.HasField("item"):
                 task = self._task(call, order, request.item)
                 await stream.wait_for_room()
@@ -173,9 +178,10 @@ class Servicer:
             message, data = run("lattice"), item.lattice.SerializeToString()
         else:
             message, data = run("free"), b""
-        return Task(
-            message, data, size + len(data) + sum(map(len, message.texts)), call.request_id, dialect, domain
-        )
+            size += 0 if call.glossary is call.counted else len(call.glossary)
+            call.counted = call.glossary or call.counted
+        size += len(data) + sum(map(len, message.texts))
+        return Task(message, data, size, call.request_id, dialect, domain, call.glossary)
 
 
 def _overloaded(why: str) -> Refusal:

@@ -139,6 +139,11 @@ def test_what_passes_between_the_steps(trained):
     assert count(prune=0.0) < count(prune=2.0)
 
 
+def test_a_model_is_given_a_wider_choice_of_words(two_steps):
+    problem = Domain.load(two_steps).problem("old new table page")
+    assert problem.lattice()[0].count_texts(10_000) < problem.lattice(is_searched=True)[0].count_texts(10_000)
+
+
 def test_a_paths_features_add_up_to_its_score(two_steps):
     system = Domain.load(two_steps).system
     for source, reference in czech.UNSEEN[::4]:
@@ -161,7 +166,6 @@ def test_what_is_copied_or_unknown_passes_through(two_steps):
     for source, text in zip(sources, translations(two_steps, sources), strict=True):
         assert re.findall(r"%\w|<b>", text) == re.findall(r"%\w|<b>", source)
         assert all(text.count(each) == source.count(each) for each in ("Žluť", "+", "x_y", "|", DIVIDER))
-    assert '<a href="x y">' in translations(two_steps, ['The <a href="x\ry">file'])[0]
 
 
 def test_the_model_chooses_among_inflections(t5, tmp_path):

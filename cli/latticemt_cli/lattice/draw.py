@@ -59,7 +59,7 @@ def draw(
             raise SettingsError("a model needs the source sentences; give them with --source")
         with choice.connected(machine, remote) as client:
             given = None if choice.domain else reader.args[0]  # type: ignore[attr-defined]
-            translation = client.translate(line, given, **vars(choice), **vars(search.given)).text
+            translation = client.translate(line, given, **choice.options(remote), **vars(search.given)).text
         if search.tokenized:
             translation = detokenize(translation, choice.target_lang)
     picture = to_dot(lattice, line or "", translation, arcs).encode()

@@ -6,12 +6,13 @@ import mmap
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from latticemt.domains.manifest import (
@@ -26,6 +27,8 @@ from latticemt.domains.manifest import (
 )
 from latticemt.domains.memory import Memory
 from latticemt.errors import DomainError
+from latticemt.glossaries.matching import Glossary
+from latticemt.glossaries.terms import Term
 from latticemt.lattice.arrays import EMPTY, Lattice
 from latticemt.lattice.words import in_whole_words
 from latticemt.phrases import features
@@ -35,7 +38,7 @@ from latticemt.phrases.tokens import tokenize
 from latticemt_client.files import StrPath
 
 _ALIGNMENT = 64
-_TABLE = "table"
+_TABLE, _GLOSSARY = "table", "glossary"
 _DRAFT = ".latticemt-"
 
 
@@ -44,6 +47,7 @@ class Domain:
     manifest: Manifest
     memory: Memory
     system: System
+    glossary: Glossary | None = None
 
     @classmethod
     def load(cls, folder: StrPath) -> "Domain":
@@ -66,7 +70,9 @@ class Domain:
             from latticemt.twostep.system import TwoStepSystem
 
             system = TwoStepSystem.restored(system, arrays, manifest.design)
-        return cls(manifest, Memory(*map(arrays.__getitem__, Memory._fields)), system)
+        terms = [Term(*each) for each in orjson.loads(arrays[_GLOSSARY].data)] if _GLOSSARY in arrays else []
+        memory = Memory(*map(arrays.__getitem__, Memory._fields))
+        return cls(manifest, memory, system, Glossary(terms) if terms else None)
 
     def plain(self, source: str) -> str:
         """`source` as raw text. It must be labelled if the domain takes source tags, and raw otherwise."""
@@ -109,9 +115,16 @@ def _write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> tuple[dict[
         return places, hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def save(folder: StrPath, memory: Memory, system: System, **fields: Any) -> Manifest:
+def save(
+    folder: StrPath, memory: Memory, system: System, terms: Sequence[Term] = (), **fields: Any
+) -> Manifest:
     """`fields` are the rest of the manifest's. Renaming that is the one step that changes a domain."""
     arrays, design = system.stored()
+    if terms:
+        arrays[_GLOSSARY], design["terms"] = (
+            np.frombuffer(orjson.dumps(list(map(tuple, terms))), np.uint8),
+            len(terms),
+        )
     path = Path(folder).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     check_destination(folder)

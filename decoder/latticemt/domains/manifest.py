@@ -36,7 +36,7 @@ class Manifest:
     length_bonus: float
     margin: float
     design: dict[str, Any] = field(default_factory=dict)
-    """How a hierarchical or two-step domain differs from a plain one."""
+    """How it differs from a plain domain: by being hierarchical or two-step, or by a glossary."""
 
     @property
     def file_name(self) -> str:

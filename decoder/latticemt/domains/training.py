@@ -9,10 +9,14 @@ from itertools import chain
 from latticemt.domains.domain import check_destination, save
 from latticemt.domains.memory import remember
 from latticemt.errors import DomainError, SettingsError
+from latticemt.glossaries.reading import read_glossary
+from latticemt.guarantees.accelerators import without_accelerators
 from latticemt.memories.entries import tag_of
 from latticemt.memories.reading import gather
 from latticemt.models.languages import plain
 from latticemt.phrases.training import LONGEST_PAIR, Progress, train_system
+from latticemt.saving import write_file
+from latticemt.settings_file import IN_DOMAIN, read_settings, settings_text
 from latticemt.text.labelled import Text
 from latticemt.twostep.design import TwoStep
 from latticemt_client.files import FileError, StrPath, read_lines
@@ -56,6 +60,8 @@ def train(
     mix_variants: bool = False,
     hierarchical: bool = False,
     two_step: TwoStep | bool = False,
+    glossary: StrPath | None = None,
+    settings: StrPath | None = None,
     seed: int = 0,
     progress: Progress = lambda stage, share: None,
 ) -> Training:
@@ -70,6 +76,7 @@ def train(
     progress("reading", 0)
     tags = tag_of(source_lang), tag_of(target_lang)
     languages = plain(tags[0]), plain(tags[1])
+    terms, defaults = read_glossary(glossary, *tags) if glossary else [], read_settings(settings)
     if two_step:
         from latticemt.twostep.reading import Corpora
         from latticemt.twostep.training import train_two_step
@@ -85,7 +92,13 @@ def train(
         gathered = gather(corpora, parallel, source_lang, target_lang, mix_variants)
         tuning = [pair[:2] for pair in gather((), [tune], source_lang, target_lang).pairs] if tune else []
         more = chain.from_iterable(map(read_lines, monolingual))
-        learn = partial(train_system, [pair[:2] for pair in gathered.pairs], languages, more, tuning)
+        learn = partial(
+            train_system,
+            [without_accelerators(*pair[:2], languages[0]) for pair in gathered.pairs],
+            languages,
+            more,
+            tuning,
+        )
     memory, count = remember(gathered.pairs), len(gathered.pairs)
     gathered.pairs.clear()
     trained = learn(seed, progress, hierarchical)
@@ -98,11 +111,14 @@ def train(
         out,
         memory,
         trained.system,
+        terms,
         source_lang=tags[0],
         target_lang=tags[1],
         pairs=count,
         **SEARCH,
     )
+    if settings:
+        write_file([settings_text(defaults).encode()], os.path.join(out, IN_DOMAIN))
     return Training(
         manifest.version, count, dict(gathered.skipped.most_common()), trained.aligned, trained.tuned_on
     )

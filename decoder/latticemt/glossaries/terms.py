@@ -3,20 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from latticemt_client.items import Term as Term
+
 EXACT, KEEP, FORBIDDEN = "exact", "keep", "forbidden"
 KINDS = ("", EXACT, KEEP, FORBIDDEN)
 MAX_TERMS = 1_000_000
 MAX_TERM_CHARACTERS = 200
-
-
-class Term(NamedTuple):
-    """Terms with one source are alternatives, and the first is preferred."""
-
-    source: str
-    """Empty if the target is forbidden everywhere."""
-    target: str
-    kind: str = ""
-    """Empty if the target may be inflected; or `exact`, `keep` (the target is the source) or `forbidden`."""
 
 
 class Conflict(NamedTuple):

@@ -28,7 +28,7 @@ def scores_of(
             model, model.source(source, direction), direction.start, Texts(tokens, vocabulary.end), policy
         )
         yield [search]
-        scores.update((found.text, found) for found in search.found)
+        scores.update((found.text, found) for found in search.results())
     return scores
 
 

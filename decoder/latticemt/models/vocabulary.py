@@ -47,6 +47,24 @@ class Vocabulary:
         """The ids of a run of text between two spaces. A text's ids are those of its runs, in order."""
         return self._cached(unit) if len(unit) <= _CACHED_LENGTH else self.encode(unit)
 
+    def encode_joined(self, unit: str) -> Tokens:
+        """The ids of `unit` where no space stands before it."""
+        for before in ("", *'("-/'):
+            own, tokens = (
+                self.encode_unit(before) or self.encode_unit(unit)[:1],
+                self.encode_unit(before + unit),
+            )
+            if (
+                tokens[: len(own)] == own
+                and len(tokens) > len(own)
+                and "".join(map(self.piece, own)).strip() == before
+            ):
+                return tokens[len(own) :]
+        return self.encode_unit(unit)
+
+    def piece(self, token: int) -> str:
+        return self._pieces.get(token, "").replace(_SPACE, " ")
+
     def decode(self, tokens: Sequence[int]) -> str:
         return " ".join("".join(self._pieces[token] for token in tokens).replace(_SPACE, " ").split())
 

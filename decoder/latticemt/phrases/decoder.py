@@ -26,6 +26,27 @@ def _orientation(old_start: int, old_end: int, start: int, end: int) -> int:
     return f.MONOTONE if start == old_end else f.SWAP if end == old_start else f.APART
 
 
+@leaf
+def _respects(zones: Keys, gap: int, mask: int, start: int) -> bool:
+    """A zone is entered at its first token, and left by its last when all the others are covered."""
+
+    def covered(place: int) -> bool:
+        return place < gap or (place - gap < 62 and mask >> place - gap & 1 > 0)
+
+    for zone in range(len(zones)):
+        first, last = zones[zone, 0], zones[zone, 1] - 1
+        if not covered(first):
+            if first < start <= last or (gap < start == first and last >= gap + _DISTORTION_LIMIT):
+                return False
+        elif not covered(last):
+            if not first < start <= last:
+                return False
+            for place in range(max(first, gap), last if start == last else 0):
+                if not covered(place):
+                    return False
+    return True
+
+
 @exact
 def estimates(
     context: Context, options: Options, weights: NDArray[np.float32], length: int
@@ -73,6 +94,7 @@ def decode(
     context: Context,
     options: Options,
     ordered: NDArray[np.bool_],
+    zones: Keys,
     glued: NDArray[np.bool_],
     weights: NDArray[np.float32],
     pops: int,
@@ -171,6 +193,9 @@ def decode(
             for start in range(gap, min(length, gap + _DISTORTION_LIMIT)):
                 if mask >> start - gap & 1:
                     hole = start + 1
+                    continue
+                if not _respects(zones, gap, mask, start):
+                    blocked |= ordered[start]
                     continue
                 hole_end = start + 1
                 while mask >> hole_end - gap and not mask >> hole_end - gap & 1:

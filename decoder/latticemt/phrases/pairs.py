@@ -13,7 +13,7 @@ from latticemt.phrases.index import ID_MASK, LONGEST_PHRASE, Aligned, Index, nar
 
 SEEN, ALIKE, DRAFTED, _BEST, _LOOSE_SOURCE, _LOOSE_TARGET, _WAYS = range(7)
 """A tally's columns. The first three say where an occurrence is: in a sample, a close match or the draft."""
-_PRIOR_WAYS = np.array([0.65, 0.07, 0.28])
+PRIOR_WAYS = np.array([0.65, 0.07, 0.28])
 _LEAST_LEXICAL = 1e-3
 _OFTEN_ALONE = 0.2
 """A word that is less often without a link is dropped or invented, if the other side does not explain it."""
@@ -168,4 +168,4 @@ def orient(tally: NDArray[np.float32], ways: NDArray[np.float32]) -> None:
     """Fill in the log-probability of each orientation."""
     tallied = tally[_WAYS] + tally[_WAYS + 1] + tally[_WAYS + 2]
     for way in range(6):
-        ways[way] = np.log((tally[_WAYS + way] + 1.5 * _PRIOR_WAYS[way % 3]) / (tallied + 1.5))
+        ways[way] = np.log((tally[_WAYS + way] + 1.5 * PRIOR_WAYS[way % 3]) / (tallied + 1.5))

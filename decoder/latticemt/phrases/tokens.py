@@ -42,14 +42,22 @@ _HTML = "a|b|i|u|p|br|hr|em|tt|li|ul|ol|td|tr|big|sub|sup|div|code|span|emph|sma
 _LONG_TAG = r"""<[\w:-]{1,40}+(?: ++[\w:-]++=(?:"[^"<>]{0,2000}+"|'[^'<>]{0,2000}+'))++ *+/?>|<\w{1,40}+ />"""
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}ー"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
-_PATTERNS = {
-    "url": r"""(?:(?:https?|ftp|file)://|www\.)[^\s<>"]{0,2000}[\w/]""",
+_NO_PERCENT = r"(?:(?<!\d)|(?=%[\d.]*+[sdxouc](?!\p{L})))"
+_WIDTH = r"(?:[\d*]++\$?)*+(?:\.(?:[\d*]++\$?)++)?"
+_MARKS = {
     "tag": rf"{_LONG_TAG}|</[\w:-]++>|<[\w:-]++/>|<(?:{_HTML})>",
-    "count": r"(?<!\d)%(?:\d++\$|\(\w++\))?[-+#0']*+[\d*]*+(?:\.[\d*]++)?"
-    r"(?:hh|ll|[hlLzjt])?[diufxXg](?![A-Z]{2})|%<PRI\w++>",
-    "placeholder": r"(?<!\d)%(?:[A-Z_]{3,}+%?"
-    r"|(?:\d++\$|\(\w++\))?[-+#0]*+[\d*]*+(?:\.[\d*]++)?[a-zA-Z@]|\d++)"
-    r"|\$?\{\{?[\w.:!]*+\}\}?|\$\(\w++\)|\$\w++\$?|\\[nt]|&\#?\w++;",
+    "count": rf"{_NO_PERCENT}%(?:\d++\$|\(\w++\))?[-+#0']*+{_WIDTH}"
+    r"(?:(?:hh|ll|[hlLzjt])?[diufxXg](?![A-Z]{2})|<PRI\w++>)",
+    "placeholder": rf"%%|{_NO_PERCENT}%(?:[A-Z_]{{3,}}+%?"
+    rf"|(?:\d++\$|\(\w++\))?[-+#0]*+{_WIDTH}(?:l(?=[sc])|(?:hh|ll|[hlzj])(?=o))?[a-zA-Z@]|\d++)"
+    r"|\$?\{\{?(?:[\w.\[\]]*+(?:[:!][\w.,:!<>^=+#%-]*+)?| \$?[\w.]++ )\}\}?"
+    r"|\$\(\w++\)|\$\w++\$?|\\[nt]|&\#?\w++;",
+}
+MARK = "|".join(_MARKS.values())
+"""The pattern of a tag or placeholder."""
+_PATTERNS = {
+    "url": r"""(?:(?:https?|ftp|file)://|www\.)[^\s<>"]{0,2000}[\w/}]""",
+    **_MARKS,
     "option": r"(?<![\w>)\]}«“”-])-(?!\p{Lu}\p{Ll}{2})-?[a-zA-Z][a-zA-Z\d_-]*+",
     "grouped": r"\d{1,3}(?:[.,\u00a0\u202f ]\d{3}(?!\d))++(?:[.,]\d++)?+(?![.,]?\d)",
     "decimal": r"\d++[.,]\d++(?![.,]?\d)",
@@ -60,7 +68,7 @@ _PATTERNS = {
     "coded": r"\p{Lu}{2,}+-\d++",
     "word": rf"(?:(?<=\S)-(?=\p{{L}}\p{{Ll}}++(?![\w.]\w)))?"
     rf"{_LETTER}++(?:['’]\p{{Ll}}{{1,2}}+(?!\w))?|[{_UNSPACED}]",
-    "other": r"\.\.\.|%%|\X",
+    "other": r"\.\.\.|\X",
 }
 _TOKEN = regex.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()), regex.V1)
 _CHUNK = regex.compile(rf"(?:{_LONG_TAG}|(?<=(?<![\d.,])\d{{1,3}}) (?=\d{{3}}(?!\d))|[^ \t\n\r\f\v])++")
@@ -79,7 +87,7 @@ _KINDS = {
     "other": Kind.PUNCTUATION,
 }
 _NAME = regex.compile(r".+\p{Lu}|.*\d")
-_UNNUMBERED = regex.compile(r"%(?!\d+\$|\d+$|\(|[A-Z_]{3})|\{\}")
+_UNNUMBERED = regex.compile(r"%(?!\d+\$|\d+$|\(|[A-Z_]{3})|\{[}:!]")
 _CLOSING_TAG = regex.compile(r"</([\w:-]+)>")
 _HYPHENATED = 4
 _CACHED, _CACHED_LENGTH = 1 << 17, 256
@@ -108,12 +116,14 @@ def _kind(token: str) -> Kind:
     return Kind.ONE if text == "1" else kind
 
 
+def is_unnumbered(placeholder: str) -> bool:
+    return bool(_UNNUMBERED.match(placeholder))
+
+
 def keeps_order(token: str) -> bool:
     """Tags, and placeholders that a program fills by their order."""
     kind = kind_of(token)
-    return kind == Kind.TAG or (
-        kind in (Kind.PLACEHOLDER, Kind.COUNT) and bool(_UNNUMBERED.match(bare(token)))
-    )
+    return kind == Kind.TAG or (kind in (Kind.PLACEHOLDER, Kind.COUNT) and is_unnumbered(bare(token)))
 
 
 def _claim(text: str) -> int:

@@ -1,6 +1,7 @@
 """The default settings, and how they depend on a sentence's lattice."""
 
 import math
+from dataclasses import replace
 from typing import TypeVar
 
 from latticemt.lattice.arrays import Lattice
@@ -60,6 +61,11 @@ def for_free_text(settings: Settings) -> Policy:
         length_bonus=settings.length_bonus,
         exact=not settings.text_only,
     )
+
+
+def with_debts(policy: Policy, has_terms: bool) -> Policy:
+    """For free text whose loss is in nats. A term may have a letter that the model lacks."""
+    return replace(policy, lattice_weight=1.0, unknown_floor=2 * UNKNOWN_FLOOR if has_terms else -math.inf)
 
 
 def in_place_of_a_lattice(settings: Settings) -> Settings:

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from operator import itemgetter
 from typing import TypeAlias
 
@@ -22,14 +22,17 @@ class LatticePaths:
     Entries that lose more than `slack` against their state's best are dropped. Each keeps `nbest` texts.
     """
 
-    def __init__(self, graph: UnitGraph, end: int, slack: float, nbest: int, tokenized: bool) -> None:
-        self._graph, self._end, self._slack, self._nbest, self._tokenized = (
-            graph,
-            end,
-            slack,
-            nbest,
-            tokenized,
-        )
+    def __init__(
+        self,
+        graph: UnitGraph,
+        end: int,
+        slack: float,
+        nbest: int,
+        tokenized: bool,
+        accepts: Callable[[str], bool] | None = None,
+    ) -> None:
+        self._graph, self._end, self._slack, self._nbest = graph, end, slack, nbest
+        self._tokenized, self._accepts = tokenized, accepts
         self.start: State = 0.0, [((), graph.start, [(0.0, 0, None, None)])]
 
     def expand(self, state: State) -> Expansion:
@@ -77,7 +80,8 @@ class LatticePaths:
         return Expansion(choices)
 
     def readings(self, state: State, tokens: Sequence[int]) -> Sequence[Reading]:
-        return [Reading(self._text(path), path[0]) for path in state]
+        readings = (Reading(self._text(path), path[0]) for path in state)
+        return [each for each in readings if self._accepts is None or self._accepts(each.text)]
 
     def tokens_to_come(self, state: State) -> int:
         return int(max(len(tokens) + place.most_tokens for tokens, place, _ in state[1]))

@@ -46,7 +46,7 @@ class Search:
         self.found: list[Found] = []
         """The best distinct texts so far, best first."""
         self.stacks: list[Stack] = []
-        self.rows_run = 0
+        self.rows_run, self._ran_on = 0, False
         self._merger = Merger(constraint, policy)
         node = None
         for token in start:
@@ -65,6 +65,15 @@ class Search:
     def load(self) -> int:
         """The rows to allow for in each pass to come."""
         return max(len(self._live), self._policy.usual_width) if self._live else 0
+
+    def results(self) -> list[Found]:
+        """`found`, once the search is over. The error is raised here, so that its job can do without it."""
+        if self._ran_on:
+            raise LimitError(
+                f"the translation runs past {self._max_tokens} tokens, the most that the model takes; "
+                "split the sentence"
+            )
+        return self.found
 
     def advance(self) -> None:
         """Fill stacks until the search is over or needs the model."""
@@ -93,7 +102,7 @@ class Search:
             ):
                 if (node := child).slot < 0:
                     rows.append(node)
-        if spare > 0:
+        if spare > 0 and self._live and self._live[0].expansion.free is None:
             self._guess(rows, spare)
         self.rows_run += len(rows)
         self._held += len(rows)
@@ -199,10 +208,7 @@ class Search:
             kept = [offer for offer in kept if self._best_case(offer) > self.found[-1].score]
         if kept and self._tokens >= self._max_tokens:
             if not (self.found and kept[0].parent.expansion.free):
-                raise LimitError(
-                    f"the translation runs past {self._max_tokens} tokens, the most that the model takes; "
-                    "split the sentence"
-                )
+                self._ran_on = True
             kept = []
         if going_on and policy.exact:
             best = policy.score(going_on[0].floored, going_on[0].choice[1], self._tokens)

@@ -14,6 +14,7 @@ from latticemt.lattice.ranking import tree_of_best
 from latticemt.phrases.context import favoured
 from latticemt.phrases.corpus import Vocabulary, source_key
 from latticemt.phrases.graphs import Decoded, with_texts
+from latticemt.phrases.hashing import Keys
 from latticemt.phrases.index import ID_MASK, Index
 from latticemt.phrases.system import DRAFT_SCALE, Problem, System
 from latticemt.phrases.system import PRUNE as WIDEST
@@ -108,20 +109,24 @@ class TwoStepProblem(Problem):
         inflector = self._system.inflector
         return int(inflector.model.form_counts[form]) if (form := inflector.forms.ids.get(token)) else 0
 
+    def plain_phrase(self, tokens: Keys) -> list[str]:
+        return [middle_word(each).word for each in self.phrase(tokens)]
+
     def _draft_number(self, token: str) -> int:
         inflector = self._system.inflector
         form = inflector.forms.ids.get(token)
-        return int(inflector.model.form_middles[form]) if form else self._number(token)
+        return int(inflector.model.form_middles[form]) if form else self.number(token)
 
     def _drafted(self, tokens: list[int], draft: str) -> Iterable[str]:
         words, encoded = self._encoded(draft, self._draft_number)
         return (word for word, number in zip(words, encoded.target, strict=True) if number in tokens)
 
-    def middle(self, decoded: Decoded) -> Lattice:
+    def middle(self, decoded: Decoded, is_searched: bool = False) -> Lattice:
         """What passes between the steps, as `Decoded.pruned` gives it."""
         chosen = self._system.design
         if chosen.between == "lattice":
-            return decoded.pruned(design.PRUNE if chosen.prune is None else chosen.prune)
+            default = design.SEARCHED_PRUNE if is_searched else design.PRUNE
+            return decoded.pruned(default if chosen.prune is None else chosen.prune)
         most = (chosen.paths or design.PATHS) if chosen.between == "paths" else 1
         lattice = decoded.pruned(WIDEST if most > 1 else 0)
         options, choices = np.unique(lattice.spans[:, 0], return_inverse=True)
@@ -136,9 +141,9 @@ class TwoStepProblem(Problem):
         return source, favoured(self._system.by_forms, self.ids, self._matches, self.likeness, ids)
 
     def second_step(
-        self, decoded: Decoded, draft: str = ""
+        self, decoded: Decoded, draft: str = "", is_searched: bool = False
     ) -> tuple[Inflection, Callable[[NDArray[np.float32], int], Decoded]]:
-        lattice, inflection = self.middle(decoded), Inflection(self._system.inflector)
+        lattice, inflection = self.middle(decoded, is_searched), Inflection(self._system.inflector)
         rows = decoded.tokens[lattice.spans[:, 0]]
         distinct, numbers = np.unique(rows[rows != 0], return_inverse=True)
         sizes = np.count_nonzero(rows, 1)
@@ -156,8 +161,10 @@ class TwoStepProblem(Problem):
         first = middle_word(phrase[0])
         return [first._replace(word=self.opening([first.word])[0]).joined, *phrase[1:]]
 
-    def finish(self, decoded: Decoded, draft: str = "", trust: float = 1.0) -> Lattice:
+    def finish(
+        self, decoded: Decoded, draft: str = "", trust: float = 1.0, is_searched: bool = False
+    ) -> Lattice:
         weights = self._system.second_weights
-        inflection, decode = self.second_step(decoded, draft)
+        inflection, decode = self.second_step(decoded, draft, is_searched)
         inflected = decode(AFTER_STEP_ONE.drafting(weights, trust) if draft else weights, POPS)
         return inflection.spelled(inflected, self.opening, DRAFT_SCALE if draft else 1)

@@ -1,0 +1,118 @@
+"""What the translation of one sentence must have, and may not have."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from latticemt.glossaries.forms import Target, words_of
+from latticemt.glossaries.matching import Glossary, Occurrence, occurrences
+from latticemt.glossaries.terms import Term
+from latticemt.guarantees.marks import arguments, find_marks, signature
+from latticemt.phrases.tokens import Kind, bare, kind_of, tokenize
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What holds for all sentences of a segment."""
+
+    source_lang: str
+    target_lang: str
+    glossaries: Sequence[Glossary] = ()
+    """For a source term, the first that has it decides."""
+    syntax: str = ""
+
+
+class Needs:
+    def __init__(self, text: str, rules: Rules) -> None:
+        self.text, self.rules, self.marks = text, rules, find_marks(text, rules.syntax)
+        self._signature = signature(self.marks)
+        self.terms: list[Occurrence] = []
+        self._forbidden: list[Target] = []
+        if rules.glossaries:
+            self.terms, self._forbidden = occurrences(
+                rules.glossaries, self.tokens, rules.source_lang, rules.target_lang
+            )
+        self.wanted = Counter(each.targets for each in self.terms)
+        """How often one of each set of alternatives must stand."""
+        self.forbids = bool(self._forbidden) or any(each.forbids for each in rules.glossaries)
+
+    @cached_property
+    def without_terms(self) -> "Needs":
+        return Needs(self.text, replace(self.rules, glossaries=())) if self.terms or self.forbids else self
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        return tokenize(self.text)
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Where each token starts in the text."""
+        starts, end = [], 0
+        for token in map(bare, self.tokens):
+            starts.append(max(end, self.text.find(token, end)))
+            end = starts[-1] + len(token)
+        return starts
+
+    def span_of(self, start: int, end: int) -> tuple[int, int]:
+        """Of these tokens, in the text, without a hyphen before them."""
+        first = self.starts[start]
+        return first + (self.text[first] == "-"), self.starts[end - 1] + len(bare(self.tokens[end - 1]))
+
+    @property
+    def has_words(self) -> bool:
+        """If not, a model would make some up."""
+        return any(kind_of(token) in (Kind.WORD, Kind.NAME) for token in self.tokens) or bool(self.terms)
+
+    def holds(self, translation: str) -> bool:
+        return (
+            signature(find_marks(translation, self.rules.syntax)) == self._signature
+            and not self.has_strays(translation)
+            and not ((self.terms or self.forbids) and self.broken(translation))
+        )
+
+    def has_strays(self, translation: str) -> bool:
+        return any(translation.count(each) > self.text.count(each) for each in self.rules.syntax)
+
+    def takes_stored(self, translation: str, is_plural: bool) -> bool:
+        """A person's translation stands, unless it would break the program. `one file` needs no number."""
+        own, theirs = arguments(self.marks), arguments(find_marks(translation))
+        return theirs == own or (is_plural and theirs < own and len(own - theirs) == 1)
+
+    def missing(self, words: Sequence[str]) -> dict[tuple[Target, ...], int]:
+        """How often each set of alternatives is still wanted."""
+        counts = (
+            (targets, count - len({at for each in targets for at in each.places(words)}))
+            for targets, count in self.wanted.items()
+        )
+        return {targets: count for targets, count in counts if count > 0}
+
+    def forbidden(self, words: Sequence[str]) -> list[Term]:
+        """A forbidden word may stand within a longer one that is required."""
+        if not self.forbids:
+            return []
+        everywhere = (
+            each
+            for glossary in self.rules.glossaries
+            for each in glossary.suspects(words, self.rules.target_lang)
+        )
+        required = [each for targets in self.wanted for each in targets]
+        return [
+            each.term
+            for each in dict.fromkeys((*self._forbidden, *everywhere))
+            if set(each.places(words)).difference(
+                *(
+                    other.covered(words)
+                    for other in required
+                    if len(other.term.target) >= len(each.term.target)
+                )
+            )
+        ]
+
+    def broken(self, translation: str) -> list[Term]:
+        words = words_of(translation)
+        return [targets[0].term for targets in self.missing(words)] + self.forbidden(words)
+
+    def applied(self, translation: str) -> list[Term]:
+        words = words_of(translation) if self.wanted else []
+        return [each.term for targets in self.wanted for each in targets if each.places(words)]
