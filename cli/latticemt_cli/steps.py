@@ -9,6 +9,7 @@ import typer
 
 from latticemt.errors import DomainError, SettingsError
 from latticemt.saving import write_file
+from latticemt.text import labelled
 from latticemt_cli.groups import with_groups
 from latticemt_cli.lattice.inputs import Failures, Reader
 from latticemt_cli.options import Formats
@@ -62,7 +63,6 @@ def reduce(
     domain: _Domain,
 ) -> None:
     """Write text in the middle language: to train an outside decoder on, or to test step two."""
-    from latticemt.text import labelled
     from latticemt.twostep import alone
 
     system, text = _system(domain), labelled.Text(None if file == "-" else file)
@@ -85,7 +85,6 @@ def one(
     out: _Out = None,
 ) -> None:
     """Translate into the middle language: the best string, or what step two would be given."""
-    from latticemt.text import labelled
     from latticemt.twostep import alone, middle
 
     system = _system(domain)
@@ -117,7 +116,6 @@ def two(
 ) -> None:
     """Inflect strings or lattices of the middle language."""
     from latticemt.lattice.reading import parse
-    from latticemt.text import labelled
     from latticemt.twostep import alone
 
     if file and lattices:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from latticemt.errors import SettingsError
-from latticemt.twostep.design import PATHS, PRUNE, TwoStep
+from latticemt.twostep.design import KEPT_FORMS, PATHS, PRUNE, SEARCHED_PRUNE, TwoStep
 from latticemt_cli.groups import option
 from latticemt_cli.output import complain
 
@@ -24,7 +24,9 @@ class Steps:
     tag_set: str = option(
         "", "prague or ud. Default: as the files show; of CoNLL-U, Prague tags if it has them."
     )
-    kept_forms: int = option(TwoStep.kept_forms, "So many frequent forms stand in place of their lemmas.")
+    kept_forms: int | None = option(
+        None, f"So many frequent forms stand in place of their lemmas. Default: up to {KEPT_FORMS}."
+    )
     middle: str = option(
         TwoStep.middle, "Lemma and tag as one token (joined), or with a language model each (factors)."
     )
@@ -35,7 +37,7 @@ class Steps:
     backoff: bool = option(True, "Offer a lemma's forms that were never seen with the tag.")
     between: str = option(TwoStep.between, "What step one hands on: lattice, paths or string.")
     prune: float | None = option(
-        None, f"The lattice keeps the paths within this of the best. Default: {PRUNE:g}."
+        None, f"Keep the paths within this of the best. Default: {PRUNE:g}; for a model, {SEARCHED_PRUNE:g}."
     )
     paths: int | None = option(None, f"How many, with --between paths. Default: {PATHS}.")
     arc_weight: float | None = option(

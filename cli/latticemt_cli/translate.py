@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -14,6 +15,7 @@ import typer
 
 from latticemt.errors import SettingsError
 from latticemt.saving import check_outputs, write_file
+from latticemt.text.labelled import segments
 from latticemt_cli.catalogues import pretranslate
 from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search
 from latticemt_cli.output import OutputFormat, complain, progress, render
@@ -67,7 +69,8 @@ def translate(
         raise typer.Exit(1 if pretranslate(source, out, choice, options, machine, remote) else 0)
     check_outputs([out], [source, lattices, choice.glossary, search.settings])
     options = options | choice.options(remote)
-    pairs = read_pairs(source, lattices, formats.dialect())
+    places = deque[str]()
+    pairs = _placed(source, places) if choice.domain else read_pairs(source, lattices, formats.dialect())
     typed = source is None and sys.stdin.isatty()
     first = [] if typed else list(islice(pairs, 1))  # so that a wrong file is reported before a model loads
     failed: list[int] = []
@@ -76,7 +79,7 @@ def translate(
         closing(client.translate_many(chain(first, pairs), **options)) as results,
         progress(partial(_count_lines, source), wanted=not typed) as advance,
     ):
-        lines = _lines(results, output_format, failed, advance)
+        lines = _lines(results, output_format, places, failed, advance)
         if out:
             write_file((f"{line}\n".encode() for line in lines), out)
         for line in lines:
@@ -93,16 +96,28 @@ def _is_catalogue(source: str) -> bool:
     return is_catalogue(source)
 
 
+def _placed(source: str | None, places: deque[str]) -> Iterator[tuple[str, None]]:
+    """Lines, or sentences of CoNLL-U. `places` is told where each is."""
+    for number, segment in segments(source):
+        places.append(f"{source}, line {number}" if source else f"line {number}")
+        yield segment, None
+
+
 def _lines(
-    results: Iterable["Result"], format: OutputFormat, failed: list[int], advance: Callable[[], None]
+    results: Iterable["Result"],
+    format: OutputFormat,
+    places: deque[str],
+    failed: list[int],
+    advance: Callable[[], None],
 ) -> Iterator[str]:
     for index, result in enumerate(results):
+        place = places.popleft() if places else f"line {index + 1}"
         if result.error is not None:
             failed.append(index)
-            complain(f"line {index + 1}: {result.error}")
+            complain(f"{place}: {result.error}")
         elif result.broken_terms:
             broken = ", ".join(map(str, result.broken_terms))
-            complain(f"line {index + 1}: the stored translation breaks the glossary: {broken}")
+            complain(f"{place}: the stored translation breaks the glossary: {broken}")
         yield render(result, index, format)
         advance()
 

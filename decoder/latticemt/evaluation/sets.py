@@ -8,6 +8,7 @@ from typing import Any
 
 from latticemt.errors import SettingsError
 from latticemt.models.languages import plain
+from latticemt.text.labelled import segments
 from latticemt_client.files import UNSETTLED, Dialect, FileError, Payload, StrPath, pair_lines, read_lines
 from latticemt_client.items import Item
 
@@ -23,7 +24,7 @@ class Sentences:
     def read(cls, source: StrPath, references: Sequence[StrPath]) -> "Sentences":
         if not references:
             raise SettingsError("give the right translations with --reference")
-        sides = [list(read_lines(path)) for path in (source, *references)]
+        sides = [[each for _, each in segments(source)], *(list(read_lines(path)) for path in references)]
         filled = [max((at for at, line in enumerate(side, 1) if line.strip()), default=0) for side in sides]
         for path, side, count in zip((source, *references), sides, filled, strict=True):
             if not count:

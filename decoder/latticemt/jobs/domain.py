@@ -115,7 +115,8 @@ class InDomain:
 
     def _along_lattice(self, problem: Problem, demands: Demands, draft: str, trust: float) -> Job:
         started, manifest, needs = time.perf_counter(), self.domain.manifest, demands.needs
-        lattice, drafted = problem.lattice(draft, trust, demands)
+        is_searched = self.model.is_neural or self.job is not None
+        lattice, drafted = problem.lattice(draft, trust, demands, is_searched)
         lattice, result = sized(lattice, self.settings.prune)
         result.read_seconds = time.perf_counter() - started
         own = {name: getattr(manifest, name) for name in ("lattice_weight", "length_bonus", "margin")}

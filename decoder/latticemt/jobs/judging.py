@@ -8,7 +8,7 @@ from latticemt.engine import Job
 from latticemt.jobs.lattice import translate_lattice
 from latticemt.lattice.arrays import Lattice
 from latticemt.lattice.oracle import finisher, oracle
-from latticemt.lattice.ranking import shortest_paths
+from latticemt.lattice.ranking import tree_of_best
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.results import Hypothesis, Result
@@ -22,7 +22,7 @@ def rescore(
 ) -> Job:
     """The best by the model's score alone. A narrow search goes first, and spares all that is below it."""
     plain = replace(settings, preset="paper", lattice_weight=0.0, length_bonus=0.0, margin=math.inf)
-    tree = shortest_paths(lattice, settings.rescore, lattice)
+    tree = tree_of_best(lattice, settings.rescore)
     scouts = _SCOUTS if settings.rescore > _SCOUTS and settings.nbest == 1 else 0
     return translate_lattice(
         model, direction, replace(plain, beam=settings.rescore), source, tree, result, scouts

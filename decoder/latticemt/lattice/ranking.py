@@ -50,8 +50,9 @@ def best_paths(lattice: Lattice, most: int) -> Iterator[Path]:
             heapq.heappush(heap, (more, next(serial), lattice.targets.item(arc), longer, (arc, trail)))
 
 
-def shortest_paths(lattice: Lattice, most: int, like: Lattice) -> Lattice:
-    """`best_paths` as a lattice. Its spans are those of `like`, which has the same arcs."""
+def tree_of_best(lattice: Lattice, most: int, like: Lattice | None = None) -> Lattice:
+    """A lattice of just those paths. Its words come from `like`, if given, which has the same arcs."""
+    like = like or lattice
     states: dict[tuple[int, int], int] = {}
     ends: dict[int, float] = {}
     for path in best_paths(lattice, most):
@@ -60,5 +61,5 @@ def shortest_paths(lattice: Lattice, most: int, like: Lattice) -> Lattice:
             state = states.setdefault((state, arc), len(states) + 1)
         ends[state] = lattice.finals[lattice.targets[path.arcs[-1]] if path.arcs else 0]
     sources, arcs = np.array(list(states), np.int64).reshape(-1, 2).T.copy()
-    columns = sources, np.arange(1, len(arcs) + 1), like.scores[arcs], like.text, like.spans[arcs]
-    return like.with_arcs(*columns, np.array(list(ends)), np.array(list(ends.values())))
+    columns = sources, np.arange(1, len(arcs) + 1), lattice.scores[arcs], like.text, like.spans[arcs]
+    return lattice.with_arcs(*columns, np.array(list(ends)), np.array(list(ends.values())))

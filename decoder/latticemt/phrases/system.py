@@ -264,7 +264,9 @@ class Problem:
             options.features,
         )
 
-    def finish(self, decoded: Decoded, draft: str = "", trust: float = 1.0) -> Lattice:
+    def finish(
+        self, decoded: Decoded, draft: str = "", trust: float = 1.0, is_searched: bool = False
+    ) -> Lattice:
         """The lattice for what the decoder gave."""
         lattice = decoded.pruned(PRUNE, DRAFT_SCALE if draft else 1)
         return spelled(lattice, lambda option: self.phrase(decoded.tokens[option]), self.opening)
@@ -274,12 +276,15 @@ class Problem:
         return map(self.word, tokens)
 
     def lattice(
-        self, draft: str = "", trust: float = 1.0, demands: Demands | None = None
+        self, draft: str = "", trust: float = 1.0, demands: Demands | None = None, is_searched: bool = False
     ) -> tuple[Lattice, set[str]]:
-        """The lattice, and the tokens that only `draft` gave it. `trust` weighs agreement with that."""
+        """The lattice, and the tokens that only `draft` gave it. `trust` weighs agreement with that.
+
+        `is_searched` says that more is wanted of the lattice than its own best path.
+        """
         weights = f.PHRASAL.drafting(self._system.weights, trust) if draft else self._system.weights
         prepared = self.prepare(draft, demands)
-        lattice = self.finish(self.decoder(prepared)(weights, POPS), draft, trust)
+        lattice = self.finish(self.decoder(prepared)(weights, POPS), draft, trust, is_searched)
         if not draft:
             return lattice, set()
         tokens, drafted = prepared.options.tokens, prepared.options.features[:, f.ONLY_IN_DRAFT] > 0

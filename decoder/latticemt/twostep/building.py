@@ -19,13 +19,14 @@ from latticemt.text.tagsets import NO_TAG, modified
 from latticemt.twostep import cues
 from latticemt.twostep.analyses import Material
 from latticemt.twostep.candidates import MOST_FORMS
-from latticemt.twostep.design import TwoStep
+from latticemt.twostep.design import KEPT_FORMS, TwoStep
 from latticemt.twostep.features import AFTER_STEP_ONE, ON_STRINGS
 from latticemt.twostep.inflections import Inflections
 from latticemt.twostep.middle import DIVIDER, Middle, is_inflected, marked, middle_of
 from latticemt.twostep.second import Inflector
 from latticemt.twostep.system import TwoStepSystem
 
+_FORMS_FOR_ONE_KEPT = 50
 _ENDING = 2
 _OWN_ENDINGS = 150
 """So many of the most frequent forms count as endings of their own."""
@@ -66,15 +67,25 @@ class Builder:
         for analysis, count in zip(material.analyses, counts.tolist(), strict=False):
             if analysis.tag:
                 frequency[bare(self._forms.words[analysis.form]).lower()] += count
-        self._kept = Vocabulary(["", *(form for form, _ in frequency.most_common(design.kept_forms))])
+        kept = (
+            min(KEPT_FORMS, len(frequency) // _FORMS_FOR_ONE_KEPT)
+            if design.kept_forms is None
+            else design.kept_forms
+        )
+        self._kept = Vocabulary(["", *(form for form, _ in frequency.most_common(kept))])
         self._middles, self._lexemes, self._middle_tags = Vocabulary(), Vocabulary(), Vocabulary()
-        self._columns = self._number()
+        lemmas = Vocabulary()
+        self._columns = self._number(lemmas)
+        hidden = [lemma for lemma in lemmas.words if lemma not in self._lexemes.ids]
+        self._hidden_lemmas = np.array([lemmas.ids[lemma] for lemma in hidden], np.int32)
+        """Those whose forms are all kept. As lexemes they come last, and no text has them."""
+        self._lexemes = Vocabulary([*self._lexemes.words, *hidden])
         self._endings = self._number_endings({form for form, _ in frequency.most_common(_OWN_ENDINGS)})
         self._has_tags = any(analysis.tag not in ("", NO_TAG) for analysis in material.analyses)
 
-    def _number(self) -> _Columns:
+    def _number(self, lemmas: Vocabulary) -> _Columns:
         """To a model of tags, a sign is its own tag, and all names have one."""
-        tags, lemmas, rows = Vocabulary(), Vocabulary(), [(kind,) * 6 for kind in range(FIRST_WORD)]
+        tags, rows = Vocabulary(), [(kind,) * 6 for kind in range(FIRST_WORD)]
         modify = cache(lambda tag: modified(tag, self._design.tags))
         for form, lemma, tag in self._material.analyses[FIRST_WORD:]:
             token = self._forms.words[form]
@@ -124,6 +135,7 @@ class Builder:
         columns, size = self._columns, len(self._forms.words)
         counts = np.bincount(text, minlength=len(columns.forms))
         lemmas = _most_frequent(columns.lexemes, columns.lemmas, counts, len(self._lexemes.words))
+        lemmas[len(lemmas) - len(self._hidden_lemmas) :] = self._hidden_lemmas
         form_counts, owners = (
             np.bincount(columns.forms, counts, size).astype(np.int32),
             lemmas[columns.lexemes],

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from latticemt.errors import LabelError
 from latticemt.lattice.arrays import Lattice
-from latticemt.lattice.ranking import shortest_paths
+from latticemt.lattice.ranking import tree_of_best
 from latticemt.phrases.context import favoured
 from latticemt.phrases.corpus import Vocabulary, source_key
 from latticemt.phrases.graphs import Decoded, with_texts
@@ -121,16 +121,17 @@ class TwoStepProblem(Problem):
         words, encoded = self._encoded(draft, self._draft_number)
         return (word for word, number in zip(words, encoded.target, strict=True) if number in tokens)
 
-    def middle(self, decoded: Decoded) -> Lattice:
+    def middle(self, decoded: Decoded, is_searched: bool = False) -> Lattice:
         """What passes between the steps, as `Decoded.pruned` gives it."""
         chosen = self._system.design
         if chosen.between == "lattice":
-            return decoded.pruned(design.PRUNE if chosen.prune is None else chosen.prune)
+            default = design.SEARCHED_PRUNE if is_searched else design.PRUNE
+            return decoded.pruned(default if chosen.prune is None else chosen.prune)
         most = (chosen.paths or design.PATHS) if chosen.between == "paths" else 1
         lattice = decoded.pruned(WIDEST if most > 1 else 0)
         options, choices = np.unique(lattice.spans[:, 0], return_inverse=True)
         texts = [" ".join(map(str, filter(None, tokens))) for tokens in decoded.tokens[options].tolist()]
-        return shortest_paths(with_texts(lattice, texts, choices), most, lattice)
+        return tree_of_best(with_texts(lattice, texts, choices), most, lattice)
 
     def evidence(self, inflection: Inflection, draft: str = "") -> tuple[Source, Any]:
         """What step two takes from the source: its words, and the n-grams of close matches and of `draft`."""
@@ -140,9 +141,9 @@ class TwoStepProblem(Problem):
         return source, favoured(self._system.by_forms, self.ids, self._matches, self.likeness, ids)
 
     def second_step(
-        self, decoded: Decoded, draft: str = ""
+        self, decoded: Decoded, draft: str = "", is_searched: bool = False
     ) -> tuple[Inflection, Callable[[NDArray[np.float32], int], Decoded]]:
-        lattice, inflection = self.middle(decoded), Inflection(self._system.inflector)
+        lattice, inflection = self.middle(decoded, is_searched), Inflection(self._system.inflector)
         rows = decoded.tokens[lattice.spans[:, 0]]
         distinct, numbers = np.unique(rows[rows != 0], return_inverse=True)
         sizes = np.count_nonzero(rows, 1)
@@ -160,8 +161,10 @@ class TwoStepProblem(Problem):
         first = middle_word(phrase[0])
         return [first._replace(word=self.opening([first.word])[0]).joined, *phrase[1:]]
 
-    def finish(self, decoded: Decoded, draft: str = "", trust: float = 1.0) -> Lattice:
+    def finish(
+        self, decoded: Decoded, draft: str = "", trust: float = 1.0, is_searched: bool = False
+    ) -> Lattice:
         weights = self._system.second_weights
-        inflection, decode = self.second_step(decoded, draft)
+        inflection, decode = self.second_step(decoded, draft, is_searched)
         inflected = decode(AFTER_STEP_ONE.drafting(weights, trust) if draft else weights, POPS)
         return inflection.spelled(inflected, self.opening, DRAFT_SCALE if draft else 1)
