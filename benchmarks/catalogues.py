@@ -17,7 +17,7 @@ from support import T5
 from support.servers import LATTICEMT
 
 _INSTALLED = Path("/usr/share/locale/de/LC_MESSAGES")
-_TEST, _DEV = ("coreutils", "gtk20", "psql-15"), ("make", "tar", "wget", "software-properties")
+_TEST, _DEV = ("coreutils", "gtk20", "psql-15"), ("make", "tar", "wget")
 _FOLDER = tempfile.TemporaryDirectory()
 
 

@@ -15,9 +15,9 @@ from benchmarks.domains import domain_flag
 from latticemt_client import Client, Result, Term
 from support import T5
 
-_FUNCTION_WORDS = """this that with from must only have when cannot could will should than then already between while
-because after before without there more also such about each into still which your their other been does were what
-some less many next please during instead"""
+_FUNCTION_WORDS = """this that with from must only have when cannot could will should than then already
+between while because after before without there more also such about each into still which your their other
+been does were what some less many next please during instead"""
 
 
 def _lemmas(text: str, language: str) -> set[str]:

@@ -8,7 +8,7 @@ SCRIPT = "<script>document.title = 'run'</script>"
 
 
 def graph(number, reference, scale=1.0):
-    """A word's rivals: a fluent one that only the lattice knows to be wrong, and one that only the model does."""
+    """Some rivals of a word only the lattice knows to be wrong, and others only the model."""
     rivals = {
         "Branch": ("Zweig", -0.9),
         "Hook": ("Haken", -0.9),
