@@ -19,6 +19,7 @@ _SEPARABLE = re.compile(
     r"(zurück|zusammen|herunter|heraus|hinzu|weiter|bereit|wieder(?:her)?|durch|fest|fehl|fort|frei|hoch|nach"
     r"|auf|aus|ein|mit|vor|weg|dar|her|ab|an|um|zu(?!ck))(?=..*[aeiouäöü].*n$)"
 )
+_VERB_PREFIX = re.compile(r"(?:auf|aus|ein|an|ab|um|vor)?(?:ge|zu|be)?")
 _NOT_COMPOUNDS = ("un", "de", "des", "ver", "be", "ent", "er", "zer", "miss", "nicht", "in", "dis")
 """These change a word's meaning: `gültig` is not in `ungültig`."""
 _LAST_VOWEL = re.compile(r"(au|ei|ie|[aeiou])([^aeiouäöü]+(?:e[lnr])?)$")
@@ -61,7 +62,7 @@ class _Word:
             return bool(after) or is_own or self._stands_alone(stem)
         return (
             len(after) >= (3 if len(stem) > 3 else 5)
-            and (not before or len(stem) > 3)
+            and (not before or len(stem) > 3 or len(before) > 4)
             and (is_own or len(stem) > 3)
         )
 
@@ -94,13 +95,23 @@ class _Noun(_Word):
             changed.lower(),
             *([short.lower() + "iz"] if text.endswith("ex") else [short.lower()]),
         ]
+        stems += [small[:-2]] if small.endswith("en") and len(small) > 6 else []
         super().__init__(stems, [text, *(text + end for end in ends)])
+
+    def _fits(self, before: str, stem: str, after: str, is_capital: bool) -> bool:
+        """English uses a noun as a verb at will: `gefiltert`, `auflisten` and `kontaktieren` count too."""
+        is_verb = (
+            len(stem) > 3
+            and after.removeprefix("ier") in _VERB - _NOUN | {"en", "n"}
+            and _VERB_PREFIX.fullmatch(before)
+        )
+        return bool(is_verb) or super()._fits(before, stem, after, is_capital)
 
     def _follows(self, before: str, is_capital: bool) -> bool:
         return is_capital
 
     def _stands_alone(self, stem: str) -> bool:
-        return len(stem) == len(self.stems[0])
+        return len(stem) == len(self.stems[0]) or stem + "en" == self.stems[0]
 
 
 class _Adjective(_Word):
@@ -136,6 +147,10 @@ class _Verb(_Word):
         self._strong |= {
             particle + each + "t" for each in strong if root[-2:] != each[-2:] or "i" in each or "ä" in each
         }
+        if root.endswith(("enn", "end")):
+            self._strong |= {
+                particle + "ge" * (not plain) + root[:-3] + "a" + root[-2:] + "t" + end for end in _ADJECTIVE
+            }
         self._finite = {third, root + "e", root + "en", *(each + "t" for each in strong)}
         stems = [particle + infix + root for infix in ("", "ge", *(["zu"] if particle else []))]
         participle = particle + "ge" * (not plain) + third

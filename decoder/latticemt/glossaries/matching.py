@@ -8,11 +8,12 @@ from latticemt.errors import GuaranteeError, LimitError
 from latticemt.glossaries.forms import Target, folded, target_of
 from latticemt.glossaries.lemmas import bases
 from latticemt.glossaries.terms import FORBIDDEN, KEEP, MAX_TERMS, Term, conflicts
-from latticemt.phrases.tokens import Kind, bare, kind_of, spell, tokenize
+from latticemt.phrases.tokens import LEFT, Kind, bare, kind_of, spell, tokenize
 
 _PLAIN = re.compile(r"[a-zA-Z]+(?: [a-zA-Z]+)*")
 _MARKS = (Kind.PLACEHOLDER, Kind.COUNT, Kind.TAG)
 _GRAM = 3
+_QUOTES = set("\"'`“”‘’«»")
 
 
 class Occurrence(NamedTuple):
@@ -107,6 +108,24 @@ def _fitting(terms: Sequence[Term], text: str) -> list[Term]:
     ]
 
 
+def _names(tokens: Sequence[str]) -> list[range]:
+    """What a program reads, and a term is no part of: `"log-level"`, `show-line-number-bar`, `DROP TABLE`."""
+    shapes = "".join(
+        "-"
+        if token.startswith(LEFT + "-")
+        else "q"
+        if bare(token) in _QUOTES
+        else "A"
+        if len(token) > 1 and token.isupper()
+        else "a"
+        if token.islower()
+        else "."
+        for token in tokens
+    )
+    found = re.finditer(r"(?<=q)a(?:-a?)+(?=q)|a(?:-a?){3,}" + r"|AA+" * ("a" in shapes), shapes)
+    return [range(*each.span()) for each in found]
+
+
 def occurrences(
     glossaries: Sequence[Glossary], tokens: Sequence[str], source_lang: str, target_lang: str
 ) -> tuple[list[Occurrence], list[Target]]:
@@ -119,11 +138,14 @@ def occurrences(
         for end, entries in glossary.entries(words, start, source_lang)
     ]
     taken = {place for place, token in enumerate(tokens) if kind_of(token) in _MARKS}
+    names = _names(tokens) if matches else []
     required, forbidden = list[Occurrence](), list[Target]()
     banned: dict[range, set[str]] = {}
     for shortness, _, start, entries in sorted(matches, key=lambda each: each[:3]):
         span = range(places[start], places[start - shortness - 1] + 1)
-        if not taken.isdisjoint(span):
+        if not taken.isdisjoint(span) or any(
+            span.start in each and span[-1] in each and span != each for each in names
+        ):
             continue
         forbidden += (target_of(each, target_lang) for each in entries if each.kind == FORBIDDEN)
         banned.setdefault(span, set()).update(each.target for each in entries if each.kind == FORBIDDEN)

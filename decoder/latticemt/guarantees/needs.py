@@ -1,7 +1,7 @@
 """What the translation of one sentence must have, and may not have."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -21,6 +21,8 @@ class Rules:
     glossaries: Sequence[Glossary] = ()
     """For a source term, the first that has it decides."""
     syntax: str = ""
+    unused: Collection[tuple[Target, ...]] | None = None
+    """The terms that the model does not use by itself, if that is known."""
 
 
 class Needs:

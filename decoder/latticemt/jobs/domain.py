@@ -8,6 +8,7 @@ from functools import partial
 from latticemt.domains.domain import Domain
 from latticemt.engine import Job
 from latticemt.errors import GuaranteeError, LimitError
+from latticemt.glossaries.forms import words_of
 from latticemt.guarantees.layout import Layout, Part, lay_out
 from latticemt.guarantees.needs import Needs, Rules
 from latticemt.jobs.free import UNMET, translate_freely
@@ -88,18 +89,27 @@ class InDomain:
             kept = [each for each in free.hypotheses if keeps_copies(problem.tokens, each.text)]
             if kept and kept[0] is free.hypotheses[0]:
                 return replace(free, hypotheses=kept)
-            drafts, draft, trust = False, free.text, _FOREIGN_TRUST
+            draft, trust = free.text, _FOREIGN_TRUST
+        elif drafts:
+            quick = Settings(beam=None if problem.familiarity < _UNFAMILIAR else 1, text_only=True)
+            draft = (yield from self._drafted(quick, needs.without_terms)).text
         # Most sentences have their terms unasked, and a lattice that is not narrowed has the better phrases.
-        for demands in dict.fromkeys((Demands(needs.without_terms), Demands(needs), Demands(needs, True))):
-            if drafts and not demands.is_strict and not (draft and needs.holds(draft)):
-                quick = Settings(
-                    beam=None if draft or problem.familiarity < _UNFAMILIAR else 1, text_only=True
-                )
-                draft = (yield from self._drafted(quick, demands.needs)).text or draft
+        result = yield from self._along_lattice(problem, Demands(needs.without_terms), draft, trust)
+        if self.job or (result.text and needs.without_terms is needs):
+            return result
+        kept = [each for each in result.hypotheses if needs.holds(each.text)]
+        if kept and kept[0] is result.hypotheses[0]:
+            return replace(result, hypotheses=kept)
+        unused = needs.missing(words_of(result.text))
+        if falls_back and unused and not (draft and needs.holds(draft)):
+            rules = replace(needs.rules, unused=needs.missing(words_of(draft)) if draft else unused)
+            draft = (
+                yield from self._drafted(Settings(beam=1, text_only=True), Needs(needs.text, rules))
+            ).text or draft
+        for demands in Demands.in_turn(needs, unused):
             result = yield from self._along_lattice(problem, demands, draft, trust)
-            if result.hypotheses and (demands.needs is needs or self.job or needs.holds(result.text)):
-                kept = [each for each in result.hypotheses[1:] if self.job or needs.holds(each.text)]
-                return replace(result, hypotheses=[result.hypotheses[0], *kept])
+            if result.hypotheses:
+                return result
         if not falls_back:
             raise GuaranteeError(UNMET)
         return (yield from self._freely(alone, needs))
@@ -115,8 +125,7 @@ class InDomain:
 
     def _along_lattice(self, problem: Problem, demands: Demands, draft: str, trust: float) -> Job:
         started, manifest, needs = time.perf_counter(), self.domain.manifest, demands.needs
-        is_searched = self.model.is_neural or self.job is not None
-        lattice, drafted = problem.lattice(draft, trust, demands, is_searched)
+        lattice, drafted = problem.lattice(draft, trust, demands)
         lattice, result = sized(lattice, self.settings.prune)
         result.read_seconds = time.perf_counter() - started
         own = {name: getattr(manifest, name) for name in ("lattice_weight", "length_bonus", "margin")}

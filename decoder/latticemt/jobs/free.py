@@ -74,8 +74,14 @@ class _FreeTranslator:
         needs, policy = self._needs, self._policy
         if not needs.has_words:
             return (yield from self._rescored([Found(needs.text, 0.0, 0.0, 0.0, ())]))
-        if needs.without_terms is not needs and (found := (yield from self._unprompted())):
-            return found
+        unused = needs.rules.unused
+        if unused is None and needs.without_terms is not needs:
+            found = yield from self._unprompted()
+            if found and needs.holds(found[0].text):
+                return [each for each in found if needs.holds(each.text)]
+            unused, self.stacks = needs.missing(words_of(found[0].text if found else "")), []
+        if unused:
+            self._stand_ins = StandIns(needs, [each for each in needs.terms if each.targets in unused])
         is_plain = not (needs.marks or needs.terms or needs.forbids)
         found, wants_unknown = yield from self._search(is_plain, True, policy.beam)
         if wants_unknown or not found:  # a letter that the model lacks, or a mark of its own making
@@ -87,18 +93,15 @@ class _FreeTranslator:
         return (yield from self._rescored(found))
 
     def _unprompted(self) -> _Steps[list[Found]]:
-        """The model's own texts, if its best has the terms. If not, the source will show the missing ones."""
-        needs, found = self._needs, []
-        own = _FreeTranslator(self._model, self._direction, self._settings, needs.without_terms)
+        """The model's own texts. It inflects a term best where nothing asks for it."""
+        own, found = (
+            _FreeTranslator(self._model, self._direction, self._settings, self._needs.without_terms),
+            [],
+        )
         with suppress(LimitError, GuaranteeError):
             found = yield from own.translate()
-            if needs.holds(found[0].text):
-                self.stacks = own.stacks
-                return [each for each in found if needs.holds(each.text)]
-            self._length = min(self._length, len(found[0].tokens) or self._length)
-        missing = needs.missing(words_of(found[0].text if found else ""))
-        self._stand_ins = StandIns(needs, [each for each in needs.terms if each.targets in missing])
-        return []
+            self.stacks, self._length = own.stacks, min(self._length, len(found[0].tokens) or self._length)
+        return found
 
     def _search(self, is_plain: bool, unknowns: bool, beam: int) -> _Steps[tuple[list[Found], bool]]:
         """The texts that meet the needs, and whether one was dropped for an unknown token."""

@@ -1,6 +1,6 @@
 """Narrowing a sentence's options to those that keep its tags around their words, and use its terms."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,8 @@ _KNOWN_FORMS = 12
 @dataclass(frozen=True)
 class Demands:
     needs: Needs
+    terms: tuple[Occurrence, ...] = ()
+    """Those of its terms whose other translations are left out."""
     is_strict: bool = False
     """Also keep the source's order, and leave out whatever could join a mark, or make one."""
 
@@ -40,9 +42,16 @@ class Demands:
         pairs = ((each.start, self.needs.marks[each.partner].start) for each in tags if each.partner >= 0)
         return [(places[a], places[b] + 1) for a, b in pairs if a < b and a in places and b in places]
 
+    @classmethod
+    def in_turn(cls, needs: Needs, unused: Container[tuple[Target, ...]]) -> list["Demands"]:
+        """From the fewest to the most."""
+        fewest, every = tuple(each for each in needs.terms if each.targets in unused), tuple(needs.terms)
+        mild = [cls(needs, terms) for terms in dict.fromkeys((fewest, every)) if terms or needs.forbids]
+        return [*mild, cls(needs, every, is_strict=True)]
+
     def sentence(self, sentence: Sentence) -> Sentence:
         locked = np.full(len(sentence.ids), self.is_strict or self.needs.forbids)
-        for start, end, _ in self.needs.terms:
+        for start, end, _ in self.terms:
             locked[start:end] = True
         for start, end in self._zones:
             locked[[start, end - 1]] = True
@@ -65,7 +74,7 @@ class Demands:
                 words[option] = words_of(bare(spell(problem.plain_phrase(options.tokens[option]))))
             return words[option]
 
-        for start, end, targets in self.needs.terms:
+        for start, end, targets in self.terms:
             inside[start:end] = True
             touching = kept & (starts < end) & (start < ends)
             kept &= ~touching
@@ -74,7 +83,7 @@ class Demands:
             ).tolist():
                 count = sum(
                     each.targets == targets and starts[option] <= each.start < ends[option]
-                    for each in self.needs.terms
+                    for each in self.terms
                 )
                 kept[option] = sum(len(each.places(words_at(option))) for each in targets) >= count
         if self.needs.forbids or self.is_strict:
@@ -87,7 +96,7 @@ class Demands:
             (place, place + 1, [sentence.copies[place, 0]], True)
             for place in np.flatnonzero(~inside).tolist()
         ]
-        for term in self.needs.terms:
+        for term in self.terms:
             there = {
                 tuple(filter(None, row))
                 for row in options.tokens[kept & (starts == term.start) & (ends == term.end)].tolist()
