@@ -10,7 +10,7 @@ from latticemt.glossaries.lemmas import bases
 from latticemt.glossaries.terms import FORBIDDEN, KEEP, MAX_TERMS, Term, conflicts
 from latticemt.phrases.tokens import LEFT, Kind, bare, kind_of, spell, tokenize
 
-_PLAIN = re.compile(r"[a-zA-Z]+(?: [a-zA-Z]+)*")
+_PLAIN = re.compile(r"[a-zA-Z][a-zA-Z\d]*(?: [a-zA-Z][a-zA-Z\d]*)*")
 _MARKS = (Kind.PLACEHOLDER, Kind.COUNT, Kind.TAG)
 _GRAM = 3
 _QUOTES = set("\"'`“”‘’«»")
@@ -53,9 +53,10 @@ class Glossary:
         for term in terms:
             self._terms.setdefault(_key(term.source), []).append(term)
         self._everywhere = [each for each in self._terms.pop("", ()) if each.kind == FORBIDDEN]
-        self._prefixes = {
-            key[: space.start()] for key in self._terms if " " in key for space in re.finditer(" ", key)
-        }
+        self._prefixes: set[str] = set()
+        for key in self._terms:
+            while (key := key.rpartition(" ")[0]) and key not in self._prefixes:
+                self._prefixes.add(key)
         self._grams: dict[str, dict[str, list[Target]]] = {}
 
     @property

@@ -5,6 +5,7 @@ A hypothesis's loss is what it still owes, so that one which has paid is not cro
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from latticemt.glossaries.forms import Target, words_of
@@ -30,9 +31,15 @@ class _Thread(NamedTuple):
     left: tuple[int, ...]
     """The pieces to come."""
     inside: int = -1
+    terms: int = 0
+    """How many are still owed."""
     pending: Tokens = ()
     share: float = 0.0
     """The debt for each of those."""
+
+    @property
+    def loss(self) -> float:
+        return PIECE_DEBT * len(self.left) + TERM_DEBT * self.terms + self.share * len(self.pending)
 
 
 class Required:
@@ -50,7 +57,7 @@ class Required:
         words = "|".join(each.stand_in for each in self._pieces if each.stand_in.isalnum())
         self._echo = re.compile(rf"(?<![^\W\u0e00-\uffff])(?:{words or '(?!)'})(?![^\W\u0e00-\uffff])")
         self._missing: dict[str, dict[tuple[Target, ...], int]] = {}
-        self.start: State = 0, [_Thread("", tuple(range(len(self._pieces))))]
+        self.start: State = 0, [_Thread("", tuple(range(len(self._pieces))), terms=len(needs.terms))]
 
     def expand(self, state: State) -> Expansion:
         count, threads = state
@@ -62,15 +69,15 @@ class Required:
         ):
             following.setdefault(thread.pending[0], []).append(thread._replace(pending=thread.pending[1:]))
         # A model that runs on must first pay, and then end.
-        writing = [each for each in resting if count < self._overdue * (1 if self._loss(each) else 2)]
+        writing = [each for each in resting if count < self._overdue * (1 if each.loss else 2)]
 
         def choice(token: int, forced: Sequence[_Thread] = ()) -> Choice | None:
             if token == self._vocabulary.end:
                 texts = [each.text.strip() for each in resting if self._may_end(each)]
                 return (token, 0.0, texts[0]) if texts else None
             free = () if token == self._banned else (self._written(each, token) for each in writing)
-            after = sorted(dict.fromkeys((*forced, *filter(None, free))), key=self._loss)[:_THREADS]
-            return (token, self._loss(after[0]), (count + 1, after)) if after else None
+            after = sorted(dict.fromkeys((*forced, *filter(None, free))), key=attrgetter("loss"))[:_THREADS]
+            return (token, after[0].loss, (count + 1, after)) if after else None
 
         choices = filter(None, (choice(token, forced) for token, forced in following.items()))
         ending = choice(self._vocabulary.end) if count >= self._overdue else None
@@ -89,10 +96,6 @@ class Required:
         if self._needs.wanted and text not in self._missing:
             self._missing[text] = self._needs.missing(words_of(text))
         return self._missing.get(text, {})
-
-    def _loss(self, thread: _Thread) -> float:
-        terms = sum(self._owed_terms(thread.text).values())
-        return PIECE_DEBT * len(thread.left) + TERM_DEBT * terms + thread.share * len(thread.pending)
 
     def _may_end(self, thread: _Thread) -> bool:
         return (
@@ -125,7 +128,10 @@ class Required:
         role = self._pieces[index].role
         inside = index if role > 0 else self._pieces[thread.inside].parent if role else thread.inside
         return _Thread(
-            thread.text + space + code_of(index), tuple(each for each in thread.left if each != index), inside
+            thread.text + space + code_of(index),
+            tuple(each for each in thread.left if each != index),
+            inside,
+            thread.terms,
         )
 
     def _spellings(self, before: str, text: str) -> Iterator[tuple[str, Tokens]]:
@@ -149,13 +155,19 @@ class Required:
                     pending=tokens, share=PIECE_DEBT / len(tokens)
                 )
         opens = not thread.text.strip() and self._needs.text[0].isupper()
-        for target in (each for targets in self._owed_terms(thread.text) for each in targets):
+        owed = self._owed_terms(thread.text) if thread.terms else {}
+        for target in (each for targets in owed for each in targets):
             for form in target.inflections:
                 form = capitalized(form) if opens and not target.is_exact else form
                 for space, tokens in self._spellings(thread.text, form):
                     if tokens:
-                        yield thread._replace(
-                            text=thread.text + space + form, pending=tokens, share=TERM_DEBT / len(tokens)
+                        yield _Thread(
+                            thread.text + space + form,
+                            thread.left,
+                            thread.inside,
+                            thread.terms - 1,
+                            tokens,
+                            TERM_DEBT / len(tokens),
                         )
 
     def _written(self, thread: _Thread, token: int) -> _Thread | None:
@@ -174,7 +186,13 @@ class Required:
                 thread = self._with_piece(thread, index)
             else:
                 thread = _Thread(thread.text + character, thread.left, thread.inside)
-        return None if self._is_faulty(thread.text) else thread
+        if self._is_faulty(thread.text):
+            return None
+        return (
+            thread._replace(terms=sum(self._owed_terms(thread.text).values()))
+            if self._needs.terms
+            else thread
+        )
 
     def _is_faulty(self, text: str) -> bool:
         """Whether it has a fault that no further token can mend. A stand-in may yet grow into a word."""
