@@ -266,7 +266,7 @@ def german() -> None:
 
 
 def speed() -> None:
-    """`translate --model none` on `tune`, `dev` and `test`, and the same within one process."""
+    """`translate --model none` on `tune`, `dev` and `test`, with its start; and `test` within one process."""
     sources = [line for part in ("tune", "dev", "test") for line in lines(f"czech/{part}")]
     folders = _domain("direct"), _domain("labelled")
     translators = [Translator("none", domain=each) for each in folders]
@@ -278,11 +278,11 @@ def speed() -> None:
     def library(translator: Translator) -> None:
         list(translator.translate_many(sources[-500:], text_only=True))
 
-    for label, work, given, count in (
-        ("library", library, translators, 500),
-        ("command", command, folders, len(sources)),
+    for label, work, given, count, rounds in (
+        ("library", library, translators, 500, ROUNDS),
+        ("command", command, folders, len(sources), 1),
     ):
-        seconds = [[timed(partial(work, each))[0] for each in given] for _ in range(ROUNDS)]
+        seconds = [[timed(partial(work, each))[0] for each in given] for _ in range(rounds)]
         first, second = (count / median(each) for each in zip(*seconds, strict=True))
         report(label, direct_a_second=first, two_step_a_second=second, ratio=second / first)
 

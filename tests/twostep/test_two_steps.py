@@ -91,8 +91,8 @@ def test_source_tags(trained, two_steps):
 
 
 def test_a_source_tag_decides_between_translations(tmp_path):
-    (tmp_path / "en").write_text("file|file|NN\nfile|file|VB\nFile|file|NN\nthe|the|DT\n")
-    (tmp_path / "cs").write_text("soubor\npodat\nSoubor\nten\n")
+    (tmp_path / "en").write_text("file|file|NN\n" * 3 + "file|file|VB\n" * 2 + "the|the|DT\n")
+    (tmp_path / "cs").write_text("soubor\nsouboru\nsoubory\npodat\nPodat\nten\n")
     train(
         tmp_path / "out",
         "en",

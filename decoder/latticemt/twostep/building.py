@@ -27,6 +27,7 @@ from latticemt.twostep.second import Inflector
 from latticemt.twostep.system import TwoStepSystem
 
 _FORMS_FOR_ONE_KEPT = 50
+_LEAST_FOR_A_TAG = 2
 _ENDING = 2
 _OWN_ENDINGS = 150
 """So many of the most frequent forms count as endings of their own."""
@@ -118,12 +119,22 @@ class Builder:
         return np.array([*range(FIRST_WORD), *map(number, self._forms.words[FIRST_WORD:])], np.int32)
 
     def _with_source_tags(self, corpus: Corpus) -> Corpus:
-        """A form keeps its id where it has its usual tag."""
+        """A form gets a new id only for a tag with which it mostly has another translation.
+
+        Splitting every form by its tags would starve the phrases of occurrences, for no gain.
+        """
         material, words, ids = self._material, Vocabulary(corpus.source_words.words), corpus.source.ids.copy()
-        tags = material.source_tag_ids
-        usual = _most_frequent(ids, tags, None, len(words.words))
+        tags, (olds, news) = material.source_tag_ids, material.bitext.links
+        tagged = np.unique(ids.astype(np.int64) << 32 | tags, return_inverse=True)[1].astype(np.int32)
+        lemmas, size = self._columns.lemmas[material.parallel[news]], len(ids)
+        usual, own = (
+            _most_frequent(each[olds], lemmas, None, size + len(words.words))[each] for each in (ids, tagged)
+        )
+        for_usual, for_own = (
+            np.bincount(tagged[olds], lemmas == each[olds], size)[tagged] for each in (usual, own)
+        )
         is_word = np.array([at >= FIRST_WORD and is_inflected(each) for at, each in enumerate(words.words)])
-        others = np.flatnonzero(is_word[ids] & (usual[ids] != tags))
+        others = np.flatnonzero(is_word[ids] & (for_own >= 2 * for_usual + _LEAST_FOR_A_TAG))
         ids[others] = [
             words.add(words.words[form] + DIVIDER + material.source_tags.words[tag])
             for form, tag in zip(ids[others].tolist(), tags[others].tolist(), strict=True)

@@ -98,7 +98,7 @@ class TwoStepProblem(Problem):
         super().__init__(system, source.text)
 
     def _source_ids(self) -> list[int]:
-        """A form with its usual tag, or with one that it never had, has the id of the form alone."""
+        """Where the tag makes no known difference, a word has the id of its form alone."""
         ids, known = super()._source_ids(), self._system.source_words.ids
         if not self._system.design.source_tags:
             return ids
