@@ -9,9 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from latticemt import read_glossary
+from latticemt.settings_file import read_settings
 from latticemt_server.config import Config, read_config
 from support import EXAMPLES, ROOT, T5
-from support.servers import config, program, serving
+from support.servers import config, output_of, program, serving
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -59,6 +61,21 @@ def test_the_lattice_commands(tmp_path):
 
 def test_training_a_domain(tmp_path):
     assert "Der Merge ist fehlgeschlagen, weil" in shell(blocks("docs/domains.md", "sh")[0], tmp_path)
+
+
+def test_pretranslating(tmp_path):
+    assert "3 by machine, 0 failed" in shell(blocks("docs/localisation.md", "sh")[0], tmp_path)
+    output_of("msgfmt", "-c", "--use-fuzzy", "-o", tmp_path / "mo", tmp_path / "app.de.po")
+    assert "ungültige" in (tmp_path / "app.de.po").read_text()
+    (tmp_path / "terms.csv").write_text(blocks("docs/localisation.md", "csv")[0])
+    assert len(read_glossary(tmp_path / "terms.csv", "en", "de")) == 5
+
+
+def test_evaluating_and_tuning(address, tmp_path):
+    script = "".join(blocks("docs/evaluating.md", "sh")).replace(f"--model {T5}", f"--server {address}")
+    assert "wrote settings.toml" in shell(script, tmp_path) and (tmp_path / "report.html").exists()
+    (tmp_path / "shown.toml").write_text(blocks("docs/evaluating.md", "toml")[0])
+    assert read_settings(tmp_path / "shown.toml").beam == 4
 
 
 def test_the_settings_file(tmp_path):

@@ -7,5 +7,7 @@ MAX_BEAM = 10_000
 MAX_NBEST = 1_000
 MAX_CHARACTERS = 100_000
 """The longest source segment or text to score."""
+MAX_SENTENCE_CHARACTERS = 10_000
+"""The longest sentence of a segment that has no lattice."""
 MAX_HELD_ROWS = 50_000
 """The most token prefixes whose attention state one search may hold."""

@@ -169,3 +169,15 @@ def test_other_kinds_of_domain(tmp_path, kind):
     check_mixes(translator, 150)
     text = translator.translate("Cannot <b>push</b> the file right now.", glossary=[("file", "Akte")]).text
     assert "<b>pushen</b>" in text and "Akte" in text
+
+
+def test_a_forbidden_word_is_not_just_misspelt(t5_int8):
+    source = "Git found three files in the directory."
+    assert "Verzeichnis" in t5_int8.translate(source).text
+    assert "Verzei" not in t5_int8.translate(source, glossary=[Term("", "Verzeichnis", "forbidden")]).text
+
+
+def test_a_sentence_past_the_limit(translators):
+    for translator in translators.values():
+        with pytest.raises(LimitError, match="the limit is 10,000"):
+            translator.translate("a %" + "1" * 20_000)

@@ -1,5 +1,7 @@
 """Marks, layout and accelerators, with no model."""
 
+from functools import partial
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +14,7 @@ from latticemt.guarantees.accelerators import (
     without_accelerators,
 )
 from latticemt.guarantees.layout import lay_out
-from latticemt.guarantees.marks import find_marks
+from latticemt.guarantees.marks import find_marks, takes_same_arguments
 from latticemt.guarantees.needs import Needs, Rules
 from latticemt.guarantees.stand_ins import StandIns
 from latticemt.search.loops import has_loop
@@ -89,10 +91,10 @@ def test_what_holds(source, right, wrong):
 
 
 def test_a_stored_translation_may_number_its_placeholders_but_not_lose_or_swap_them():
-    takes = needs("%s has %-5d").takes_stored
+    takes = partial(takes_same_arguments, "%s has %-5d")
     assert takes("%2$d hat %1$s", False) and takes("%s hat %8i", False)
     assert not any(takes(each, False) for each in ("%d hat %s", "%s hat", "%1$d hat %2$s", "%s hat %d %s"))
-    assert needs("%d file").takes_stored("eine Datei", True)
+    assert takes_same_arguments("%d file", "eine Datei", True)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,14 @@ from pathlib import Path
 from typing import TypeAlias
 
 from latticemt_client.files.dialect import UNSETTLED, Dialect
-from latticemt_client.files.opening import MAX_LATTICE_BYTES, FileError, StrPath, name_of, open_bytes
+from latticemt_client.files.opening import (
+    MAX_LATTICE_BYTES,
+    FileError,
+    StrPath,
+    name_of,
+    open_bytes,
+    read_bytes,
+)
 from latticemt_client.files.settling import FST_MAGIC, SAMPLE_BYTES, settle
 
 _BLOCK = SAMPLE_BYTES
@@ -141,11 +148,6 @@ _CUTTERS: dict[str, Callable[[bytes, io.BufferedIOBase], _Parts]] = {
 }
 
 
-def _content(path: Path, most: int) -> bytes:
-    with open_bytes(path) as file:
-        return file.read(most).removeprefix(codecs.BOM_UTF8)
-
-
 def _from_folder(folder: Path, dialect: Dialect) -> Iterator[Payload]:
     files: dict[int, Path] = {}
     for path in sorted(folder.iterdir()):
@@ -157,10 +159,10 @@ def _from_folder(folder: Path, dialect: Dialect) -> Iterator[Payload]:
     sample = b""
     for _, path in sorted(files.items()):
         if len(sample) < SAMPLE_BYTES and not sample.startswith(FST_MAGIC):
-            sample = (sample + _content(path, SAMPLE_BYTES) + b"\n").lstrip()
+            sample = (sample + read_bytes(path, SAMPLE_BYTES) + b"\n").lstrip()
     try:
         dialect = settle(dialect, sample) if sample else replace(dialect, format="fst-text")
     except FileError as error:
         raise FileError(f"{folder}: {error}") from None
     for number, path in sorted(files.items()):
-        yield Payload(_content(path, MAX_LATTICE_BYTES + 4), dialect, 1, number)
+        yield Payload(read_bytes(path, MAX_LATTICE_BYTES + 4), dialect, 1, number)

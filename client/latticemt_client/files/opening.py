@@ -77,10 +77,10 @@ def open_bytes(path: StrPath | None) -> Iterator[io.BufferedIOBase]:
         raise FileError(f"cannot read {name_of(path)}: {error.strerror or error}") from error
 
 
-def read_bytes(path: StrPath) -> bytes:
+def read_bytes(path: StrPath, most: int = MAX_LATTICE_BYTES) -> bytes:
     """A small file, whole and without its byte-order mark."""
     with open_bytes(path) as file:
-        return file.read(MAX_LATTICE_BYTES).removeprefix(codecs.BOM_UTF8)
+        return file.read(most).removeprefix(codecs.BOM_UTF8)
 
 
 def read_lines(path: StrPath | None) -> Iterator[str]:

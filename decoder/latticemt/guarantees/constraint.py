@@ -46,11 +46,17 @@ class Required:
     """A state is the number of tokens, and their threads."""
 
     def __init__(
-        self, needs: Needs, stand_ins: StandIns, vocabulary: Vocabulary, length: int, banned: int | None
+        self,
+        needs: Needs,
+        stand_ins: StandIns,
+        vocabulary: Vocabulary,
+        length: int,
+        banned: int | None,
+        avoided: tuple[str, ...],
     ) -> None:
-        """`length` is the most tokens to expect, the terms aside."""
+        """`length` is the most tokens to expect, the terms aside. No word may start with one of `avoided`."""
         self._needs, self._stand_ins, self._vocabulary, self._banned = needs, stand_ins, vocabulary, banned
-        self._pieces = stand_ins.pieces
+        self._pieces, self._avoided = stand_ins.pieces, avoided
         self._overdue = (
             length + 4 + sum(len(vocabulary.encode(each.targets[0].term.target)) for each in needs.terms)
         )
@@ -204,4 +210,5 @@ class Required:
             text.count(each) > self._stand_ins.source.count(each) for each in self._needs.rules.syntax
         ):
             return True
-        return self._needs.forbids and bool(self._needs.forbidden(words_of(text)))
+        words = words_of(text) if self._needs.forbids else []
+        return bool(words and (self._needs.forbidden(words) or words[-1].lower().startswith(self._avoided)))

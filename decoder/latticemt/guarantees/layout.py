@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from latticemt.errors import GuaranteeError
 from latticemt.guarantees.accelerators import Accelerator, find_accelerator, with_accelerator
-from latticemt.guarantees.marks import Mark, check_balance, find_marks, syntax_of
+from latticemt.guarantees.marks import Mark, check_balance, find_marks, masked, syntax_of
 from latticemt.text.sentences import split_sentences
 
 _Span: TypeAlias = tuple[int, int]
@@ -140,15 +140,14 @@ def lay_out(segment: str, source_lang: str, target_lang: str, longest: int = 0) 
     """A line of at most `longest` characters stays whole. Raises `GuaranteeError` for unbalanced tags."""
     text = segment if segment.isascii() else unicodedata.normalize("NFC", segment.translate(_OWN_CHARACTERS))
     marks = find_marks(text)
-    flat = _masked(text, marks, " ")
-    if not any(map(str.isalpha, flat)):
+    if not any(map(str.isalpha, masked(text, [(each.start, each.end) for each in marks], " "))):
         return Layout([Part(segment.strip())], segment.partition(segment.strip())[::2])
     check_balance(text, marks)
     syntax = syntax_of(marks)
     if key := find_accelerator(text, source_lang):
         text, syntax = text[: key.position] + text[key.position + 1 :], syntax + key.mark
         marks = find_marks(text)
-    flat = _masked(text, marks, "%")
+    flat = masked(text, [(each.start, each.end) for each in marks], "%")  # nothing in a mark ends a sentence
     spaces = {found.span(): _is_wrap(flat, *found.span()) for found in _GAP.finditer(flat)}
     wraps = [span for span, is_wrap in spaces.items() if is_wrap]
     flat = _GAP.sub(lambda found: " " * len(found[0]), flat)
@@ -168,12 +167,3 @@ def lay_out(segment: str, source_lang: str, target_lang: str, longest: int = 0) 
     if target_lang not in _UNSPACED:
         gaps[1:-1] = [gap or " " for gap in gaps[1:-1]]
     return Layout(parts, gaps, syntax)
-
-
-def _masked(text: str, marks: Sequence[Mark], filler: str) -> str:
-    """Nothing within a mark ends a sentence, or is a word."""
-    stretches = _between([(each.start, each.end) for each in marks], 0, len(text))
-    return "".join(
-        text[slice(*span)] + filler * size
-        for span, size in zip(stretches, [*(len(each.text) for each in marks), 0], strict=True)
-    )

@@ -1,7 +1,7 @@
 """A text's placeholders and tags, and how they nest."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import regex
@@ -87,6 +87,13 @@ def check_balance(text: str, marks: Sequence[Mark]) -> None:
                 )
 
 
+def masked(text: str, spans: Iterable[tuple[int, int]], filler: str) -> str:
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = filler * (end - start)
+    return "".join(characters)
+
+
 def syntax_of(marks: Sequence[Mark]) -> str:
     """The characters that mean something to the program that reads a text with these marks."""
     firsts = {first for mark in marks for first in mark.text[:2] if first in "%{$\\<&"}
@@ -102,7 +109,13 @@ def signature(marks: Sequence[Mark]) -> tuple[list[str], Counter[tuple[str, int]
     )
 
 
-def arguments(marks: Sequence[Mark]) -> set[tuple[object, str]]:
+def takes_same_arguments(source: str, translation: str, is_plural: bool) -> bool:
+    """Whether a person's translation is safe for the program. `one file` needs no number."""
+    own, theirs = (_arguments(find_marks(each)) for each in (source, translation))
+    return theirs == own or (is_plural and theirs < own and len(own - theirs) == 1)
+
+
+def _arguments(marks: Sequence[Mark]) -> set[tuple[object, str]]:
     """What a program passes for them. A person's translation may number them, and change their widths."""
     found: set[tuple[object, str]] = set()
     seen, position = Counter[str](), 0

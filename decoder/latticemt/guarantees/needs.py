@@ -1,15 +1,18 @@
 """What the translation of one sentence must have, and may not have."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from latticemt.glossaries.forms import Target, words_of
 from latticemt.glossaries.matching import Glossary, Occurrence, occurrences
 from latticemt.glossaries.terms import Term
-from latticemt.guarantees.marks import arguments, find_marks, signature
+from latticemt.guarantees.marks import find_marks, signature
 from latticemt.phrases.tokens import Kind, bare, kind_of, tokenize
+
+_START = 4
 
 
 @dataclass(frozen=True)
@@ -76,11 +79,6 @@ class Needs:
     def has_strays(self, translation: str) -> bool:
         return any(translation.count(each) > self.text.count(each) for each in self.rules.syntax)
 
-    def takes_stored(self, translation: str, is_plural: bool) -> bool:
-        """A person's translation stands, unless it would break the program. `one file` needs no number."""
-        own, theirs = arguments(self.marks), arguments(find_marks(translation))
-        return theirs == own or (is_plural and theirs < own and len(own - theirs) == 1)
-
     def missing(self, words: Sequence[str]) -> dict[tuple[Target, ...], int]:
         """How often each set of alternatives is still wanted."""
         counts = (
@@ -93,15 +91,10 @@ class Needs:
         """A forbidden word may stand within a longer one that is required."""
         if not self.forbids:
             return []
-        everywhere = (
-            each
-            for glossary in self.rules.glossaries
-            for each in glossary.suspects(words, self.rules.target_lang)
-        )
         required = [each for targets in self.wanted for each in targets]
         return [
             each.term
-            for each in dict.fromkeys((*self._forbidden, *everywhere))
+            for each in self._suspects(words)
             if set(each.places(words)).difference(
                 *(
                     other.covered(words)
@@ -110,6 +103,18 @@ class Needs:
                 )
             )
         ]
+
+    def avoided(self, draft: str) -> tuple[str, ...]:
+        """How the forbidden words of a draft start. A model that may not finish one would misspell it."""
+        words = words_of(draft)
+        others = [each.lower() for each in words if not self.forbidden([each])]
+        others += [each.term.target.lower() for targets in self.wanted for each in targets]
+        starts = (each.target.lower()[:_START] for each in self.forbidden(words) if each.target.isalpha())
+        return tuple(start for start in starts if not any(each.startswith(start) for each in others))
+
+    def _suspects(self, words: Sequence[str]) -> Iterable[Target]:
+        everywhere = (each.suspects(words, self.rules.target_lang) for each in self.rules.glossaries)
+        return dict.fromkeys(chain(self._forbidden, *everywhere))
 
     def broken(self, translation: str) -> list[Term]:
         words = words_of(translation)

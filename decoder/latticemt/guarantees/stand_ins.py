@@ -10,6 +10,7 @@ from itertools import count, cycle
 
 from latticemt.glossaries.forms import Target
 from latticemt.glossaries.matching import Occurrence
+from latticemt.guarantees.marks import masked
 from latticemt.guarantees.needs import Needs
 from latticemt.phrases.tokens import Kind, kind_of
 from latticemt.text.casing import capitalized
@@ -17,6 +18,7 @@ from latticemt.text.casing import capitalized
 _CODE, _FIRST_CODE = "\ufdd2", 0xF0000
 _CODED = re.compile(f"( *){_CODE}(.)( *)")
 _BRACKETS = (("[", "]"), ("(", ")"))
+_NEXT_WORD = re.compile(r" (?!(?:for|in|on|or|and|with|when|if|to|as|at|by|but)\b)[^\W\d]")
 _GLUED_WORD = re.compile(r"[^\W\d_\u0e00-\uffff]{4}")
 _LEFT_RUN, _RIGHT_RUN = re.compile(r"[A-Za-z\d_]*$"), re.compile(r"[A-Za-z\d_]*")
 _ADDRESS = re.compile(r"\w+://[^\s<>\"]*[\w/}]")
@@ -74,11 +76,18 @@ def _pieces(needs: Needs) -> Iterator[Piece]:
     yield from [last] if last else []
 
 
-def _like(written: str, target: Target, opens: bool) -> str:
+def _like(written: str, after: str, target: Target, opens: bool) -> str:
     """The form of `target` that is likeliest for a source term that is `written` so."""
     (source, listed, _), forms = target.term, target.inflections
-    if len(forms) > 1 and written[-1] == "s" != source[-1] and not listed.islower():
+    if (
+        len(forms) > 1
+        and written[-1] == "s" != source[-1]
+        and written[-2:-1].isalpha()
+        and not listed.islower()
+    ):
         listed = listed + "s" if listed + "s" in forms and listed.lower() == source.lower() else forms[1]
+    elif listed.islower() and forms[1:2] == [listed + "e"] and _NEXT_WORD.match(after):
+        listed = forms[1]  # an adjective before its noun
     return capitalized(listed) if opens and written[0].isupper() and not target.is_exact else listed
 
 
@@ -87,9 +96,7 @@ class StandIns:
         """`terms` are shown in the target language, which makes a model write them in the right place."""
         text, found = needs.text, list(_pieces(needs))
         self._hints = [(*needs.span_of(each.start, each.end), each.targets[0]) for each in terms]
-        plain = text
-        for piece in found:
-            plain = plain[: piece.start] + " " * len(piece.text) + plain[piece.end :]
+        plain = masked(text, [(each.start, each.end) for each in found], " ")
         pairs = [each for each in _BRACKETS if not set(each) & set(plain)]
         self.brackets = "[]()" if any(each.role for each in found) else ""
         """A model may write these only for a piece. So the source's own are pieces too."""
@@ -119,7 +126,12 @@ class StandIns:
                 glued = False, not after[:1].isspace()
             elif piece.role < 0:
                 stand_in, glued = opened.pop()[1], (not text[piece.start - 1].isspace(), False)
-            elif not stand_in:
+            elif stand_in:
+                glued = (
+                    stand_in in ")]" and not before[-1:].isspace(),
+                    stand_in in "([" and not after[:1].isspace(),
+                )
+            else:
                 stand_in = next(numbers if kind_of(piece.text) == Kind.COUNT else letters)
                 glued = bool(_GLUED_WORD.fullmatch(before)), bool(_GLUED_WORD.fullmatch(after))
             spaces = [" " * (not piece.role and each.isalnum()) for each in (before[-1:], after[:1])]
@@ -132,7 +144,12 @@ class StandIns:
         shown = ""
         for first, last, target in self._hints:
             if start <= first and last <= end:
-                shown, start = shown + text[start:first] + _like(text[first:last], target, not first), last
+                shown, start = (
+                    shown
+                    + text[start:first]
+                    + _like(text[first:last], text[last : last + 9], target, not first),
+                    last,
+                )
         return shown + text[start:end]
 
     def last_piece(self, text: str) -> Piece:

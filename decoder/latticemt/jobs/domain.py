@@ -10,6 +10,7 @@ from latticemt.engine import Job
 from latticemt.errors import GuaranteeError, LimitError
 from latticemt.glossaries.forms import words_of
 from latticemt.guarantees.layout import Layout, Part, lay_out
+from latticemt.guarantees.marks import takes_same_arguments
 from latticemt.guarantees.needs import Needs, Rules
 from latticemt.jobs.free import UNMET, translate_freely
 from latticemt.jobs.lattice import LatticeJob, sized, translate_lattice
@@ -46,8 +47,9 @@ class InDomain:
 
     def translate(self, item: Item, rules: Rules) -> Job:
         segment, text = item.source, self.domain.plain(item.source)
-        needs, edges = Needs(text.strip(), rules), text.partition(text.strip())[::2]
-        if stored := self._stored(needs, item.context, item.form):
+        edges = text.partition(text.strip())[::2]
+        if stored := self._stored(text, item.context, item.form):
+            needs = Needs(text.strip(), rules)
             result = Result([Hypothesis(stored.join(edges))], "memory", match=100)
             result.terms, result.broken_terms = needs.applied(stored), needs.broken(stored)
         elif text != segment:  # its labels belong to the whole of it
@@ -62,12 +64,12 @@ class InDomain:
                 result.origin, result.match = "lattice", 99
         return replace(result, domain_version=self.domain.manifest.version)
 
-    def _stored(self, needs: Needs, context: str = "", form: int | None = None) -> str | None:
-        stored = None if self.settings.preset else self.domain.memory.translation(needs.text, context, form)
-        return stored if stored and needs.takes_stored(stored, form is not None) else None
+    def _stored(self, source: str, context: str = "", form: int | None = None) -> str | None:
+        stored = None if self.settings.preset else self.domain.memory.translation(source, context, form)
+        return stored if stored and takes_same_arguments(source, stored, form is not None) else None
 
     def _part(self, needs: Needs, source: str = "") -> Job:
-        if (stored := self._stored(needs)) and needs.holds(stored) and "\n" not in stored:
+        if (stored := self._stored(needs.text)) and needs.holds(stored) and "\n" not in stored:
             return Result([Hypothesis(stored)], "memory", match=100)
         if not needs.tokens:
             return Result([Hypothesis(needs.text)], "lattice", match=0)

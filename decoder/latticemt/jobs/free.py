@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar
 
 from latticemt.engine import Job
 from latticemt.errors import GuaranteeError, LimitError
-from latticemt.glossaries.forms import words_of
+from latticemt.glossaries.forms import Target, words_of
 from latticemt.guarantees.constraint import Required
 from latticemt.guarantees.layout import lay_out
 from latticemt.guarantees.needs import Needs, Rules
@@ -25,6 +25,7 @@ from latticemt.search.constraint import AnyToken, Constraint
 from latticemt.search.loops import Unlooped, has_loop
 from latticemt.search.stacks import Found, Search
 from latticemt.settings import Settings
+from latticemt.text.casing import capitalized
 from latticemt.text.unspellable import Unspellable, evident_capital, missing_capitals
 
 T = TypeVar("T")
@@ -67,6 +68,7 @@ class _FreeTranslator:
             2 * len(model.source_vocabulary.encode(self._stand_ins.source)),
         )
         """The most tokens to expect."""
+        self._avoided: tuple[str, ...] = ()
         self.stacks: list[Stack] = []
 
     def translate(self) -> _Steps[list[Found]]:
@@ -74,14 +76,15 @@ class _FreeTranslator:
         needs, policy = self._needs, self._policy
         if not needs.has_words:
             return (yield from self._rescored([Found(needs.text, 0.0, 0.0, 0.0, ())]))
-        unused = needs.rules.unused
-        if unused is None and needs.without_terms is not needs:
+        unused, is_first = needs.rules.unused or (), needs.rules.unused is None or needs.forbids
+        draft = ""
+        if is_first and needs.without_terms is not needs:
             found = yield from self._unprompted()
-            if found and needs.holds(found[0].text):
+            if needs.holds(draft := found[0].text if found else "") and draft:
                 return [each for each in found if needs.holds(each.text)]
-            unused, self.stacks = needs.missing(words_of(found[0].text if found else "")), []
-        if unused:
-            self._stand_ins = StandIns(needs, [each for each in needs.terms if each.targets in unused])
+            unused, self._avoided, self.stacks = needs.missing(words_of(draft)), needs.avoided(draft), []
+        if shown := [each for each in needs.terms if each.targets in unused]:
+            self._stand_ins = StandIns(needs, shown)
         is_plain = not (needs.marks or needs.terms or needs.forbids)
         found, wants_unknown = yield from self._search(is_plain, True, policy.beam)
         if wants_unknown or not found:  # a letter that the model lacks, or a mark of its own making
@@ -90,6 +93,8 @@ class _FreeTranslator:
             found = (yield from self._search(False, False, max(2 * policy.beam, _LAST_BEAM)))[0]
         if not found:
             raise GuaranteeError(UNMET)
+        for target in (each for targets in needs.wanted if is_first for each in targets):
+            found[0] = found[0]._replace(text=(yield from self._inflected(found[0].text, target, draft)))
         return (yield from self._rescored(found))
 
     def _unprompted(self) -> _Steps[list[Found]]:
@@ -113,7 +118,9 @@ class _FreeTranslator:
         banned, policy = None if unknowns else vocabulary.unknown, replace(self._policy, beam=beam)
         constraint: Constraint = AnyToken(vocabulary.decode, vocabulary.end, banned)
         if not is_plain:
-            constraint = Required(self._needs, self._stand_ins, vocabulary, self._length, banned)
+            constraint = Required(
+                self._needs, self._stand_ins, vocabulary, self._length, banned, self._avoided
+            )
             policy = defaults.with_debts(policy, bool(self._needs.terms))
         source = self._model.source(sentence, self._direction)
         constraint = constraint if has_loop(source.tokens) else Unlooped(constraint)
@@ -131,6 +138,22 @@ class _FreeTranslator:
             if text := next((text for text in texts if UNKNOWN not in text and self._needs.holds(text)), ""):
                 found.append(each._replace(text=text))
         return found, wants_unknown
+
+    def _inflected(self, text: str, target: Target, draft: str) -> _Steps[str]:
+        """A model copies the form that it was shown. With the true source, it finds the one that fits."""
+        forms = [*target.inflections, *map(capitalized, target.inflections)]
+        pattern = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, forms))})(?![\w-])")
+        start = 0
+        while len(target.inflections) > 1 and (word := pattern.search(text, start)):
+            start, own = word.start() + 1, (each for each in forms if each[0] == word[0][0])
+            if word[0] in words_of(draft):
+                continue
+            texts = (text[: word.start()] + each + text[word.end() :] for each in own)
+            scores = yield from scores_of(
+                self._model, self._direction, self._needs.text, filter(self._needs.holds, texts)
+            )
+            text = max(scores, key=lambda each: scores[each].model_score)
+        return text
 
     def _with_capitals(self, text: str) -> _Steps[str]:
         """T5 writes `<unk>ffnen` for `Öffnen`. Spelling, or its score for `öffnen`, tells the letter."""

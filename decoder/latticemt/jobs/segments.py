@@ -7,8 +7,10 @@ from dataclasses import replace
 from itertools import product
 
 from latticemt.engine import Job
+from latticemt.errors import LimitError
 from latticemt.guarantees.layout import Layout
 from latticemt.guarantees.needs import Needs, Rules
+from latticemt.limits import MAX_SENTENCE_CHARACTERS
 from latticemt.results import Hypothesis, Result
 from latticemt.search.stacks import Search
 
@@ -16,6 +18,10 @@ _PARTS_AT_ONCE = 16
 
 
 def translate_parts(layout: Layout, rules: Rules, nbest: int, translate: Callable[[Needs], Job]) -> Job:
+    if (longest := max(len(part.text) for part in layout.parts)) > MAX_SENTENCE_CHARACTERS:
+        raise LimitError(
+            f"a sentence has {longest:,} characters, and the limit is {MAX_SENTENCE_CHARACTERS:,}; split it"
+        )
     rules = replace(rules, syntax=rules.syntax + layout.syntax)
     results: list[Result] = []
     for start in range(0, len(layout.parts), _PARTS_AT_ONCE):
