@@ -9,6 +9,7 @@ from latticemt.evaluation.running import Pass, Runner
 from latticemt.evaluation.scoring import Metrics, Score, paired_scores
 from latticemt.evaluation.sets import Candidates
 from latticemt.models.description import NO_MODEL
+from latticemt.models.languages import plain
 from latticemt.text.labelled import raw_text
 from latticemt_client.items import Item
 
@@ -97,9 +98,10 @@ class Comparison:
         items = candidates.items(range(len(sources)), with_references=column == "oracle")
         owner: object = id(candidates)
         if column == "model_alone":
-            options.pop("domain", None)
+            if options.pop("domain", None):  # it may take the source with tags
+                sources = [raw_text(each, plain(options.get("source_lang", ""))) for each in sources]
             texts = (raw_text(each, options.get("source_lang", "")) for each in sources)
-            items, owner = map(Item, texts), (id(sources), *sorted(options.items()))
+            items, owner = map(Item, texts), (id(candidates.sentences), *sorted(options.items()))
         if (key := (column, model, owner)) not in self._passes:
             if column == "lattice_best":  # or the first use of a format, which compiles its reader, is timed
                 list(self._runner.translate(candidates.items(range(min(8, len(sources)))), **options))
