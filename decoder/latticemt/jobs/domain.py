@@ -8,7 +8,9 @@ from functools import partial
 from latticemt.domains.domain import Domain
 from latticemt.engine import Job
 from latticemt.errors import GuaranteeError, LimitError
+from latticemt.glossaries.forms import words_of
 from latticemt.guarantees.layout import Layout, Part, lay_out
+from latticemt.guarantees.marks import takes_same_arguments
 from latticemt.guarantees.needs import Needs, Rules
 from latticemt.jobs.free import UNMET, translate_freely
 from latticemt.jobs.lattice import LatticeJob, sized, translate_lattice
@@ -45,8 +47,9 @@ class InDomain:
 
     def translate(self, item: Item, rules: Rules) -> Job:
         segment, text = item.source, self.domain.plain(item.source)
-        needs, edges = Needs(text.strip(), rules), text.partition(text.strip())[::2]
-        if stored := self._stored(needs, item.context, item.form):
+        edges = text.partition(text.strip())[::2]
+        if stored := self._stored(text, item.context, item.form):
+            needs = Needs(text.strip(), rules)
             result = Result([Hypothesis(stored.join(edges))], "memory", match=100)
             result.terms, result.broken_terms = needs.applied(stored), needs.broken(stored)
         elif text != segment:  # its labels belong to the whole of it
@@ -61,12 +64,12 @@ class InDomain:
                 result.origin, result.match = "lattice", 99
         return replace(result, domain_version=self.domain.manifest.version)
 
-    def _stored(self, needs: Needs, context: str = "", form: int | None = None) -> str | None:
-        stored = None if self.settings.preset else self.domain.memory.translation(needs.text, context, form)
-        return stored if stored and needs.takes_stored(stored, form is not None) else None
+    def _stored(self, source: str, context: str = "", form: int | None = None) -> str | None:
+        stored = None if self.settings.preset else self.domain.memory.translation(source, context, form)
+        return stored if stored and takes_same_arguments(source, stored, form is not None) else None
 
     def _part(self, needs: Needs, source: str = "") -> Job:
-        if (stored := self._stored(needs)) and needs.holds(stored) and "\n" not in stored:
+        if (stored := self._stored(needs.text)) and needs.holds(stored) and "\n" not in stored:
             return Result([Hypothesis(stored)], "memory", match=100)
         if not needs.tokens:
             return Result([Hypothesis(needs.text)], "lattice", match=0)
@@ -81,37 +84,50 @@ class InDomain:
 
     def _sentence(self, problem: Problem, needs: Needs) -> Job:
         falls_back = self.model.is_neural and self.settings.fallback is not False and needs.has_words
-        draft, trust, alone = "", 1.0, in_place_of_a_lattice(self.settings)
-        if falls_back and not (problem.knows_all and problem.best_likeness > _CLOSE_MATCH):
-            is_foreign, free = problem.familiarity < _FOREIGN, Result()
-            quick = Settings(beam=None if problem.familiarity < _UNFAMILIAR else 1, text_only=True)
-            with suppress(LimitError, GuaranteeError):  # a model can run on and on; the lattice cannot
-                free = yield from (
-                    self._freely(alone, needs) if is_foreign else self._freely(quick, needs.without_terms)
-                )
-            kept = [
-                each for each in free.hypotheses if is_foreign and keeps_copies(problem.tokens, each.text)
-            ]
+        drafts = falls_back and not (problem.knows_all and problem.best_likeness > _CLOSE_MATCH)
+        alone, draft, trust = in_place_of_a_lattice(self.settings), "", 1.0
+        if drafts and problem.familiarity < _FOREIGN:
+            free = yield from self._drafted(alone, needs)
+            kept = [each for each in free.hypotheses if keeps_copies(problem.tokens, each.text)]
             if kept and kept[0] is free.hypotheses[0]:
                 return replace(free, hypotheses=kept)
-            draft, trust = free.text, _FOREIGN_TRUST if is_foreign else 1.0
+            draft, trust = free.text, _FOREIGN_TRUST
+        elif drafts:
+            quick = Settings(beam=None if problem.familiarity < _UNFAMILIAR else 1, text_only=True)
+            draft = (yield from self._drafted(quick, needs.without_terms)).text
         # Most sentences have their terms unasked, and a lattice that is not narrowed has the better phrases.
-        for demands in dict.fromkeys((Demands(needs.without_terms), Demands(needs), Demands(needs, True))):
+        result = yield from self._along_lattice(problem, Demands(needs.without_terms), draft, trust)
+        if self.job or (result.text and needs.without_terms is needs):
+            return result
+        kept = [each for each in result.hypotheses if needs.holds(each.text)]
+        if kept and kept[0] is result.hypotheses[0]:
+            return replace(result, hypotheses=kept)
+        unused = needs.missing(words_of(result.text))
+        if falls_back and unused and not (draft and needs.holds(draft)):
+            rules = replace(needs.rules, unused=needs.missing(words_of(draft)) if draft else unused)
+            draft = (
+                yield from self._drafted(Settings(beam=1, text_only=True), Needs(needs.text, rules))
+            ).text or draft
+        for demands in Demands.in_turn(needs, unused):
             result = yield from self._along_lattice(problem, demands, draft, trust)
-            if result.hypotheses and (demands.needs is needs or self.job or needs.holds(result.text)):
-                kept = [each for each in result.hypotheses[1:] if self.job or needs.holds(each.text)]
-                return replace(result, hypotheses=[result.hypotheses[0], *kept])
+            if result.hypotheses:
+                return result
         if not falls_back:
             raise GuaranteeError(UNMET)
         return (yield from self._freely(alone, needs))
+
+    def _drafted(self, settings: Settings, needs: Needs) -> Job:
+        """With no text, if the model fails. It can run on and on, as a lattice cannot."""
+        with suppress(LimitError, GuaranteeError):
+            return (yield from self._freely(settings, needs))
+        return Result()
 
     def _freely(self, settings: Settings, needs: Needs) -> Job:
         return translate_freely(self.model, self.direction, settings, needs.text, needs.rules)
 
     def _along_lattice(self, problem: Problem, demands: Demands, draft: str, trust: float) -> Job:
         started, manifest, needs = time.perf_counter(), self.domain.manifest, demands.needs
-        is_searched = self.model.is_neural or self.job is not None
-        lattice, drafted = problem.lattice(draft, trust, demands, is_searched)
+        lattice, drafted = problem.lattice(draft, trust, demands)
         lattice, result = sized(lattice, self.settings.prune)
         result.read_seconds = time.perf_counter() - started
         own = {name: getattr(manifest, name) for name in ("lattice_weight", "length_bonus", "margin")}
