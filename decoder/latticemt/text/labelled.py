@@ -175,9 +175,13 @@ class Text:
         self.name, rest = name_of(path), segments(path)
         first = list(islice(rest, _SAMPLE))
         self.segments, filled = chain(first, rest), [each for each in first if each[1].strip()]
-        self.is_empty, self.has_old_ends = not filled, len(filled) == 1 and "\r" in filled[0][1]
+        self.is_empty = not filled
         self.is_labelled = 2 * sum(_has_factors(each) for _, each in filled) > len(filled)
         self.start = f"{self.name}, line {filled[0][0] if filled else 1}"
+        if len(filled) == 1 and "\r" in filled[0][1] and any(map(is_labelled, filled[0][1].split("\r"))):
+            raise FileError(
+                f"{self.start}: the lines end in a carriage return alone; save it with line feeds"
+            )
 
     def raw(self, remedy: str) -> Iterator[str]:
         for number, segment in self.segments:
@@ -213,10 +217,6 @@ class Reader:
         self._checked.add(word.tag)
 
     def read(self, text: Text) -> Iterator[Labelled]:
-        if text.has_old_ends:
-            raise FileError(
-                f"{text.start}: the lines end in a carriage return alone; save it with line feeds"
-            )
         if not text.is_labelled:
             yield from map(Labelled, text.raw("label every line of the file, or none"))
             return
