@@ -89,4 +89,6 @@ def test_links(page):
     for path, heading in re.findall(r"\]\(([^)#:]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / (path or page.name)
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-        assert not heading or heading in [each.lower().replace(" ", "-") for each in headings]
+        assert not heading or heading in [
+            re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+        ]

@@ -56,7 +56,7 @@ def test_a_folder_is_filled_once(tmp_path, address, domain, remote):
     (tmp_path / "in").mkdir()
     (tmp_path / "in/app.pot").write_text(POT)
     (tmp_path / "in/page.xlf").write_text(XLIFF)
-    (tmp_path / "terms.csv").write_text("English;German\nfile;Akte\nbranch;Zweig\n")
+    (tmp_path / "terms.csv").write_text("English;German\nfile;Akte\ncommit;Version\n")
     flags = (
         ["--server", address, "--domain", "git"]
         if remote
@@ -69,7 +69,7 @@ def test_a_folder_is_filled_once(tmp_path, address, domain, remote):
     output_of("msgfmt", "-c", "--use-fuzzy", "-o", tmp_path / "mo", tmp_path / "de/app.po")
     menu, stored, plural, broken = polib.pofile(tmp_path / "de/app.po")
     assert menu.fuzzy and menu.msgstr.count("_") == 1 and "Akte" in menu.msgstr.replace("_", "")
-    assert stored.msgstr == memory.PAIRS[0][1] and stored.fuzzy and "branch = Zweig" in stored.tcomment
+    assert stored.msgstr == memory.PAIRS[0][1] and stored.fuzzy and "commit = Version" in stored.tcomment
     assert [each.count("%d") + each.endswith("\n") for each in plural.msgstr_plural.values()] == [2, 2]
     assert broken.msgstr == ""
     target = etree.parse(tmp_path / "de/page.xlf").find(".//{*}target")

@@ -9,7 +9,6 @@ from latticemt.evaluation.running import Pass, Runner
 from latticemt.evaluation.scoring import Metrics, Score, paired_scores
 from latticemt.evaluation.sets import Candidates
 from latticemt.models.description import NO_MODEL
-from latticemt.models.languages import plain
 from latticemt.text.labelled import raw_text
 from latticemt_client.items import Item
 
@@ -98,8 +97,7 @@ class Comparison:
         items = candidates.items(range(len(sources)), with_references=column == "oracle")
         owner: object = id(candidates)
         if column == "model_alone":
-            if options.pop("domain", None):  # it may take the source with tags
-                sources = [raw_text(each, plain(options.get("source_lang", ""))) for each in sources]
+            options.pop("domain", None)
             texts = (raw_text(each, options.get("source_lang", "")) for each in sources)
             items, owner = map(Item, texts), (id(candidates.sentences), *sorted(options.items()))
         if (key := (column, model, owner)) not in self._passes:

@@ -63,7 +63,10 @@ class Required:
         words = "|".join(each.stand_in for each in self._pieces if each.stand_in.isalnum())
         self._echo = re.compile(rf"(?<![^\W\u0e00-\uffff])(?:{words or '(?!)'})(?![^\W\u0e00-\uffff])")
         self._missing: dict[str, dict[tuple[Target, ...], int]] = {}
-        self.start: State = 0, [_Thread("", tuple(range(len(self._pieces))), terms=len(needs.terms))]
+        self.start: State = (
+            0,
+            [_Thread("", tuple(range(len(self._pieces))), terms=sum(self._owed_terms("").values()))],
+        )
 
     def expand(self, state: State) -> Expansion:
         count, threads = state
@@ -100,7 +103,10 @@ class Required:
 
     def _owed_terms(self, text: str) -> dict[tuple[Target, ...], int]:
         if self._needs.wanted and text not in self._missing:
-            self._missing[text] = self._needs.missing(words_of(text))
+            missing = self._needs.missing(words_of(text)).items()
+            self._missing[text] = {
+                each: count for each, count in missing if each[0] not in self._stand_ins.kept
+            }
         return self._missing.get(text, {})
 
     def _may_end(self, thread: _Thread) -> bool:

@@ -10,6 +10,7 @@ from itertools import count, cycle
 
 from latticemt.glossaries.forms import Target
 from latticemt.glossaries.matching import Occurrence
+from latticemt.glossaries.terms import KEEP
 from latticemt.guarantees.marks import masked
 from latticemt.guarantees.needs import Needs
 from latticemt.phrases.tokens import Kind, kind_of
@@ -96,6 +97,12 @@ class StandIns:
         """`terms` are shown in the target language, which makes a model write them in the right place."""
         text, found = needs.text, list(_pieces(needs))
         self._hints = [(*needs.span_of(each.start, each.end), each.targets[0]) for each in terms]
+        self.kept: set[Target] = set()
+        """The terms that are not to be translated, and so are pieces."""
+        for start, end, target in self._hints:
+            if target.term.kind == KEEP and not any(start < each.end and each.start < end for each in found):
+                found.append(Piece(start, start + len(target.term.target), target.term.target, False))
+                self.kept.add(target)
         plain = masked(text, [(each.start, each.end) for each in found], " ")
         pairs = [each for each in _BRACKETS if not set(each) & set(plain)]
         self.brackets = "[]()" if any(each.role for each in found) else ""
