@@ -112,7 +112,7 @@ class _Tuner:
         best = max((start, *near), key=attrgetter("bleu"))
         if self._is_domain and not is_better(best, start):
             return start
-        return min((each for each in (best, *near) if is_level(each, best)), key=lambda each: sum(each.rows))
+        return min((each for each in (start, *near) if is_level(each, best)), key=lambda each: sum(each.rows))
 
     def _climb(self, weight: float, bonus: float, count: int) -> Iterator[Trial]:
         """A higher weight is faster, so the search goes up while that loses nothing, and otherwise down."""
