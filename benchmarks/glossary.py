@@ -87,8 +87,8 @@ def quality(consistency: float = 0.9) -> None:
             )
 
 
-def large_glossary(size: int) -> list[Term]:
-    """The frequent terms, and made-up ones of one to three real words."""
+def rare_terms(size: int) -> list[Term]:
+    """Made up, most of two or three real words."""
     rng = random.Random(0)
     english, german = (
         sorted(_lemmas(" ".join(lines("software/train", side)), side)) for side in ("en", "de")
@@ -97,12 +97,18 @@ def large_glossary(size: int) -> list[Term]:
         " ".join(rng.choices(english, k=rng.choice((2, 2, 3)))) if at % 4 else f"{rng.choice(english)}x{at}"
         for at in range(size)
     )
-    return (frequent_terms() + [Term(each, rng.choice(german)) for each in made])[:size]
+    return [Term(each, rng.choice(german)) for each in made]
 
 
 def speed() -> None:
     """Each call sends the glossary anew. The first is the server's first with any glossary."""
-    glossaries = {"none": [], "200": frequent_terms(), "50,000": large_glossary(50_000)}
+    frequent, rare = frequent_terms(), rare_terms(50_000)
+    glossaries = {
+        "no": [],
+        "200 frequent": frequent,
+        "50,000 rare": rare,
+        "50,000 of both": frequent + rare[200:],
+    }
     seconds: dict[str, list[float]] = {name: [] for name in glossaries}
     with fresh_server(T5, "int8", domain_flag("software")) as (_, client):
         _results(client, domain="software")
@@ -110,7 +116,7 @@ def speed() -> None:
             terms = glossaries[name] and [*glossaries[name], Term(f"turn{turn}", "Runde")]
             seconds[name].append(timed(partial(_results, client, domain="software", glossary=terms))[0])
     for name, own in seconds.items():
-        ratios = [each / base for each, base in zip(own, seconds["none"], strict=True)]
+        ratios = [each / base for each, base in zip(own, seconds["no"], strict=True)]
         report(f"{name} terms", seconds=median(own), ratio=median(ratios), first=ratios[0])
 
 
