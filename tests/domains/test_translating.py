@@ -88,6 +88,7 @@ def test_the_model_translates_what_the_domain_does_not_know(both, t5):
     foreign = "My grandmother bakes a cake every Sunday."
     result = both.translate(foreign)
     assert (result.text, result.origin) == (t5.translate(foreign).text, "model")
+    assert both.translate(foreign, beam=64).rows == result.rows  # a lattice's beam is not the model's
     assert "grandmother" in both.translate(foreign, fallback=False).text.lower()
     result = both.translate("Cannot push the window right now.")
     assert result.origin == "mixed" and "Fenster" in result.text and "pushen" in result.text

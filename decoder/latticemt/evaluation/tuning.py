@@ -53,7 +53,9 @@ class _Tuner:
     def __init__(self, trials: Trials, defaults: Trial) -> None:
         self._trials, self._is_domain = trials, trials.candidates.lattices is None
         used = [tuple(each.settings.items()) for each in defaults.done.results]
-        usual = Counter(filter(None, used)).most_common(1)[0][0]
+        counts = Counter(filter(None, used))
+        # The wide beam with which a small lattice is scored in full would be a waste on the others.
+        usual = min(counts, key=lambda each: (dict(each)["beam"], -counts[each]))
         others = [index for index, each in enumerate(used) if each and each != usual]
         self._start = trials.run(dict(usual), others, defaults)
         self._unit = self._spent = sum(defaults.rows) + _OVERHEAD * len(used)
@@ -146,7 +148,7 @@ class _Tuner:
         ]
         if margin == math.inf:
             narrower = [each | {"margin": MARGIN} for each in narrower]
-        trials = (self._try(chosen, 0.7, **changes) for changes in narrower)
+        trials = (self._try(chosen, 0.7 * bool(at), **changes) for at, changes in enumerate(narrower))
         chosen = next((each for each in trials if each and self._saves(each, chosen, best)), chosen)
         if weight and (threshold := stepped(min(margin, MARGIN) / weight or 1e-9)) < chosen.settings["prune"]:
             pruned = self._try(chosen, 0.8, prune=threshold)

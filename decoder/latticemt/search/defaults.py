@@ -69,8 +69,8 @@ def with_debts(policy: Policy, has_terms: bool) -> Policy:
 
 
 def in_place_of_a_lattice(settings: Settings) -> Settings:
-    """For the model alone. What suits a lattice would be too narrow, and its bonus has nothing to balance."""
-    return Settings(beam=max(BEAM, settings.beam or 0), nbest=settings.nbest, text_only=settings.text_only)
+    """For the model alone. A beam, margin or bonus that suits a lattice does not suit free text."""
+    return Settings(nbest=settings.nbest, text_only=settings.text_only)
 
 
 def slacks(policy: Policy, is_neural: bool) -> list[float]:
