@@ -26,7 +26,7 @@ class Trial:
 
 
 def describe(settings: Mapping[str, Any]) -> str:
-    shown = {name: str(value).lower() for name, value in settings.items() if name != "text_only"}
+    shown = {name: str(value).lower() for name, value in settings.items()}
     return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in shown.items()) or "the defaults"
 
 

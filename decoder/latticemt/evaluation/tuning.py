@@ -66,7 +66,7 @@ class _Tuner:
         if self._trials.model == NO_MODEL:  # the lattice's best path is the same at any setting
             return self._start
         best = self._with_fallback(self._weighed())
-        chosen = self._narrowed(best, best)
+        chosen = self._narrowed(best)
         if chosen is best and (wider := self._try(best, 1.8, **self._wider(best))) and is_better(wider, best):
             return wider
         return chosen
@@ -140,16 +140,16 @@ class _Tuner:
             else best
         )
 
-    def _narrowed(self, chosen: Trial, best: Trial) -> Trial:
+    def _narrowed(self, best: Trial) -> Trial:
         """Each saving is held against `best`, so that small losses cannot add up."""
-        beam, margin, weight = (chosen.settings[name] for name in ("beam", "margin", "lattice_weight"))
+        beam, margin, weight = (best.settings[name] for name in ("beam", "margin", "lattice_weight"))
         narrower: list[dict[str, Any]] = [
             {"beam": each} for each in dict.fromkeys((1, 2, BEAM)) if each < beam
         ]
         if margin == math.inf:
             narrower = [each | {"margin": MARGIN} for each in narrower]
-        trials = (self._try(chosen, 0.7 * bool(at), **changes) for at, changes in enumerate(narrower))
-        chosen = next((each for each in trials if each and self._saves(each, chosen, best)), chosen)
+        trials = (self._try(best, 0.7 * bool(at), **changes) for at, changes in enumerate(narrower))
+        chosen = next((each for each in trials if each and self._saves(each, best, best)), best)
         if weight and (threshold := stepped(min(margin, MARGIN) / weight or 1e-9)) < chosen.settings["prune"]:
             pruned = self._try(chosen, 0.8, prune=threshold)
             chosen = pruned if pruned and self._saves(pruned, chosen, best) else chosen

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import regex
 
 from latticemt.errors import GuaranteeError
+from latticemt.glossaries.lemmas import is_known
 from latticemt.guarantees.marks import find_marks
 
 _MARKED = regex.compile(
@@ -22,23 +23,17 @@ class Accelerator(NamedTuple):
     key: str
 
 
-def _is_word(text: str, language: str) -> bool:
-    from latticemt.glossaries.lemmas import is_known
-
-    return is_known(text, language)
-
-
 def _marks_a_key(before: str, mark: str, after: str, language: str) -> bool:
     """Within a word, it may also join a name such as `file_name`, `AT&T` or `HEAD~n`."""
     word = before + after
     if not before:
-        return mark != "_" or not (len(word) > 2 and word.isupper()) or _is_word(word, language)
+        return mark != "_" or not (len(word) > 2 and word.isupper()) or is_known(word, language)
     if word.isupper() or not after[0].islower() or (len(before) > 1 and before.isupper()):
         return word == "OK"
     if mark != "_":
-        return word.istitle() or _is_word(word, language)
-    halves = min(len(before), len(after)) > 2 and _is_word(before, language) and _is_word(after, language)
-    return _is_word(word, language) and (word.istitle() or not halves)
+        return word.istitle() or is_known(word, language)
+    halves = min(len(before), len(after)) > 2 and is_known(before, language) and is_known(after, language)
+    return is_known(word, language) and (word.istitle() or not halves)
 
 
 def find_accelerator(text: str, language: str) -> Accelerator | None:

@@ -12,6 +12,7 @@ from latticemt.errors import GuaranteeError
 from latticemt.guarantees.accelerators import Accelerator, find_accelerator, with_accelerator
 from latticemt.guarantees.marks import Mark, check_balance, find_marks, masked, syntax_of
 from latticemt.text.sentences import split_sentences
+from latticemt.text.spacing import UNSPACED
 
 _Span: TypeAlias = tuple[int, int]
 
@@ -20,7 +21,6 @@ _ONE_BREAK = re.compile(r"[ \t]*\r?\n[ \t]*")
 _OWN_CHARACTERS = dict.fromkeys(range(0xFDD0, 0xFDF0))
 _WRAPPED, _SURELY_WRAPPED = 30, 60
 """A line of so many characters may have been broken for its width."""
-_UNSPACED = ("zh", "ja", "th", "lo")
 
 
 @dataclass(frozen=True)
@@ -164,6 +164,6 @@ def lay_out(segment: str, source_lang: str, target_lang: str, longest: int = 0) 
         breaks = [((at - 1) / len(words), text[slice(*span)]) for at, span in zip(ends, own, strict=False)]
         parts.append(Part(words, breaks, key if key and start <= key.position < end else None))
     gaps = [text[slice(*span)] for span in _between(spans, 0, len(text))]
-    if target_lang not in _UNSPACED:
+    if target_lang not in UNSPACED:
         gaps[1:-1] = [gap or " " for gap in gaps[1:-1]]
     return Layout(parts, gaps, syntax)

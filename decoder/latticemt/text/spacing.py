@@ -56,7 +56,7 @@ _RIGHT_QUOTES = {"sv", "fi"}
 """Languages that write ”so” and »so»."""
 _ELIDING = {"fr", "it", "ca"}
 _SPACED_PERCENT = {"de", "fr", "cs", "sk", "sv", "fi", "no", "nb", "es", "ru", "da"}
-_UNSPACED = {"zh", "ja", "th", "lo"}
+UNSPACED = {"zh", "ja", "th", "lo"}
 
 
 class Spacing(NamedTuple):
@@ -135,7 +135,7 @@ class Spacer:
             after = "join"
         elif word[0] == "`" and word[-1] not in "'`":
             opened = (opened + "`")[-_DEEPEST_QUOTE:]
-        elif self._language in _UNSPACED and _UNSPACED_SCRIPT.match(word[-1]):
+        elif self._language in UNSPACED and _UNSPACED_SCRIPT.match(word[-1]):
             after = "unspaced"
         elif self._language == "en" and word[-1] == "s":
             after = "s"
