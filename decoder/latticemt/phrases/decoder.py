@@ -11,13 +11,14 @@ from latticemt.phrases.context import NO_WORD, Context, follow, history_size
 from latticemt.phrases.graphs import Graph
 from latticemt.phrases.hashing import Keys, mix
 from latticemt.phrases.options import Options
+from latticemt.phrases.order import REACH
 
 POPS = 250
 """The hypotheses that are scored for each stack."""
 _BEAM = 80
 """Of those, how many are extended."""
 _THRESHOLD = 2.0
-_DISTORTION_LIMIT = 7
+_DISTORTION_LIMIT = REACH
 _SLOTS = 1024
 
 
@@ -45,6 +46,18 @@ def _respects(zones: Keys, gap: int, mask: int, start: int) -> bool:
                 if not covered(place):
                     return False
     return True
+
+
+@leaf
+def _regret(regrets: NDArray[np.float32], gap: int, mask: int, start: int, end: int) -> tuple[float, float]:
+    """For taking a span before the uncovered words after it, and before those that it overtakes."""
+    early = overtaking = 0.0
+    for other in range(gap, min(len(regrets), end + REACH)):
+        if not (start <= other < end or (other - gap < 62 and mask >> other - gap & 1)):
+            for own in range(start, end):
+                early += regrets[own, other] * (other > own)
+                overtaking += regrets[own, other] * (other < own)
+    return early, overtaking
 
 
 @exact
@@ -96,6 +109,7 @@ def decode(
     ordered: NDArray[np.bool_],
     zones: Keys,
     glued: NDArray[np.bool_],
+    regrets: NDArray[np.float32],
     weights: NDArray[np.float32],
     pops: int,
 ) -> Graph:
@@ -142,6 +156,7 @@ def decode(
             way = _orientation(old_start, old_end, start, end)
             out[f.DISTORTION], out[f.BEFORE + way] = abs(start - old_end), options.ways[option, way]
             out[f.AFTER + way] = options.ways[last[old], 3 + way] if old else 0
+            out[f.EARLY], out[f.OVERTAKING] = _regret(regrets, gaps[old], bits[old], int64(start), int64(end))
             for at in range(size):
                 histories[count, at], backoffs[count, at] = histories[old, at], backoffs[old, at]
             for token in options.tokens[option]:
@@ -222,6 +237,8 @@ def decode(
                     )
                     estimate += weights[f.BEFORE + way] * options.ways[order[place], way]
                     estimate += weights[f.AFTER + way] * options.ways[last[old], 3 + way] if old else 0
+                    early, overtaking = _regret(regrets, gap, mask, start, end)
+                    estimate += weights[f.EARLY] * early + weights[f.OVERTAKING] * overtaking
                     stack = covered + end - start
                     best[stack] = max(best[stack], estimate)
                     if estimate > best[stack] - 2 * _THRESHOLD:

@@ -22,13 +22,16 @@ _WEIGHTS = {
     "draft_4gram": (0.0, 0.11),
     "tag_language_model": (0.03, 0.0),
     # These depend on the phrase before.
-    "distortion": (-0.02, 0.04),
+    "distortion": (0.0, 0.04),
     "before_monotone": (0.085, 0.06),
     "before_swap": (0.02, -0.02),
     "before_apart": (0.075, 0.07),
     "after_monotone": (0.11, 0.1),
     "after_swap": (0.05, 0.07),
     "after_apart": (0.11, 0.06),
+    # These depend on the words that are left.
+    "too_early": (-0.08, 0.0),
+    "overtaking": (-0.06, 0.0),
     # These belong to a phrase pair.
     "words": (0.13, -0.06),
     "phrases": (0.01, 0.02),
@@ -62,13 +65,13 @@ _WEIGHTS = {
 
 NAMES = tuple(_WEIGHTS)
 LANGUAGE_MODEL, UNKNOWN_WORDS, MATCH, DRAFT, TAG_MODEL = 0, 1, 2, 6, 10
-DISTORTION, BEFORE, AFTER, WORDS = 11, 12, 15, 18
+DISTORTION, BEFORE, AFTER, EARLY, OVERTAKING, WORDS = 11, 12, 15, 18, 19, 20
 WORDWISE, CONTEXTUAL = DISTORTION, WORDS
 """So many features depend on the words before, and so many on those or on the phrase before."""
-PHRASES, FORWARD, BACKWARD, LEXICAL_FORWARD, LEXICAL_BACKWARD, ONCE, SOURCE_ONCE, LOG_COUNT = range(19, 27)
-MATCH_SHARE, BEST_MATCH, UNALIGNED_SOURCE, UNALIGNED_TARGET, MARKS, SIGNS, COMMAS = range(27, 34)
-COPIED, COPIED_KNOWN, COPIED_CHANGED, DROPPED, INVENTED, IN_DRAFT, ONLY_IN_DRAFT = range(34, 41)
-GAPS, END_GAPS, REORDERED, COUNT = range(41, len(NAMES) + 1)
+PHRASES, FORWARD, BACKWARD, LEXICAL_FORWARD, LEXICAL_BACKWARD, ONCE, SOURCE_ONCE, LOG_COUNT = range(21, 29)
+MATCH_SHARE, BEST_MATCH, UNALIGNED_SOURCE, UNALIGNED_TARGET, MARKS, SIGNS, COMMAS = range(29, 36)
+COPIED, COPIED_KNOWN, COPIED_CHANGED, DROPPED, INVENTED, IN_DRAFT, ONLY_IN_DRAFT = range(36, 43)
+GAPS, END_GAPS, REORDERED, COUNT = range(43, len(NAMES) + 1)
 MONOTONE, SWAP, APART = range(3)
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from latticemt.phrases.hashing import Ids, Keys, Table
 from latticemt.phrases.index import ID_BITS, ID_MASK, Aligned, Index
 from latticemt.phrases.matches import closest
 from latticemt.phrases.options import Options, Sentence, collect
+from latticemt.phrases.order import NO_ORDER, Weights, regrets
 from latticemt.phrases.tokens import (
     FIRST_WORD,
     LEFT,
@@ -51,6 +52,7 @@ class System:
     weights: NDArray[np.float32]
     factors: Factors = ONE_FACTOR
     hierarchical: bool = False
+    order: Weights = field(default_factory=NO_ORDER.copy)
 
     def read(self, source: str) -> Labelled:
         if is_labelled(source):
@@ -67,6 +69,7 @@ class System:
         """Its arrays, and the settings in which it differs from a plain system."""
         arrays = self.index._asdict() | {name: getattr(self, name).packed() for name in _VOCABULARIES}
         arrays |= self.factors._asdict() if len(self.factors.first_factors) else {}
+        arrays |= {"order": self.order} if len(self.order) else {}
         return arrays, {"hierarchical": True} if self.hierarchical else {}
 
     def first_factors(self, ids: Ids) -> Ids:
@@ -100,8 +103,9 @@ def restored(
     sources, targets = (Vocabulary.unpacked(arrays[name]) for name in _VOCABULARIES)
     index = Index(*map(arrays.__getitem__, Index._fields))
     factors = Factors(*(arrays.get(name, none) for name, none in ONE_FACTOR._asdict().items()))
-    vector = f.PHRASAL.vector(weights)
-    return System(index, sources, targets, separators, vector, factors, design.get("hierarchical", False))
+    vector, hierarchical = f.PHRASAL.vector(weights), design.get("hierarchical", False)
+    order = arrays.get("order", NO_ORDER)
+    return System(index, sources, targets, separators, vector, factors, hierarchical, order)
 
 
 class Prepared(NamedTuple):
@@ -258,8 +262,9 @@ class Problem:
 
             found = rules.collect(system.index, sentence, self._matches, self.likeness, prepared.draft)
             return forest.decoder(context, options, found, sentence, self.word)
+        against = regrets(system.order, self.ids)
         return lambda weights, pops: Decoded(
-            decode(context, options, sentence.ordered, sentence.zones, prepared.glued, weights, pops),
+            decode(context, options, sentence.ordered, sentence.zones, prepared.glued, against, weights, pops),
             options.tokens,
             options.features,
         )

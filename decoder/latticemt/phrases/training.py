@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from latticemt.machine import usable_cores
-from latticemt.phrases import alignment, features, index, ngrams, tuning
+from latticemt.phrases import alignment, features, index, ngrams, order, tuning
 from latticemt.phrases.corpus import Corpus, Side, Tokens, Vocabulary, encode, role_of, side_of, stem_of
 from latticemt.phrases.hashing import Ids, Table
 from latticemt.phrases.system import MAX_TOKENS, Problem, System
@@ -146,7 +146,8 @@ def untuned(bitext: Bitext, model: Table, hierarchical: bool) -> System:
         for each in corpus[:2]
     )
     built = index.build(corpus.source, corpus.target, links, corpus.copies, stems, (sources, targets), model)
-    return System(built, *corpus[:2], corpus.separators, features.PHRASAL.default, hierarchical=hierarchical)
+    system = System(built, *corpus[:2], corpus.separators, features.PHRASAL.default)
+    return replace(system, hierarchical=True) if hierarchical else replace(system, order=order.learn(built))
 
 
 def example(problem: Problem, reference: Tokens, word: Callable[[int], str] | None = None) -> tuning.Example:
