@@ -23,6 +23,10 @@ def check_products():
             found = backend.linear(x, backend.matrix(weight, bias))
             sizes = np.outer(*(np.linalg.norm(each, axis=1) for each in (x, weight)))
             assert (abs(found - (x @ weight.T + bias)) <= tolerance * sizes).all(), (dtype, rows, inputs)
+            # Rows that are mostly zero take another way, unless they stand among full ones.
+            x, matrix = np.maximum(x - 2, 0) * (np.arange(rows) > 0)[:, None], backend.matrix(weight, bias)
+            among_full = np.concatenate([x, np.ones_like(x)])
+            assert (backend.linear(x, matrix) == backend.linear(among_full, matrix)[:rows]).all()
 
 
 def test_products():

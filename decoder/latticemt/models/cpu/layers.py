@@ -8,7 +8,7 @@ import numpy as np
 from latticemt.jit import vectorized
 from latticemt.models.backend import Floats, Ints
 from latticemt.models.cpu.products import LOWEST, exp
-from latticemt.models.cpu.simd import larger, narrow, prefetch, widen
+from latticemt.models.cpu.simd import LINE, larger, narrow, prefetch, widen
 
 _f = np.float32
 
@@ -61,7 +61,7 @@ def attention(heads: int, size: int) -> Callable[[Floats, Floats, Ints, Ints, In
                 # The slots lie anywhere, so the processor cannot guess what comes next.
                 upcoming = keys[r, min(t + 2, counts[r] - 1)]
                 for h in range(heads):
-                    for k in range(h * size, (h + 1) * size, 64 // memory.itemsize):
+                    for k in range(h * size, (h + 1) * size, LINE // memory.itemsize):
                         prefetch(memory, upcoming, np.int64(first_key) + k)
                         prefetch(memory, keys[r, t], np.int64(first_value) + k)
                     score = bias[len(bias) // 2 + t - positions[r], h] if len(bias) else _f(0)

@@ -12,13 +12,16 @@ from numpy.typing import NDArray
 
 from latticemt.jit import threaded, vectorized
 from latticemt.models.backend import Activation, Floats, Ints
-from latticemt.models.cpu.simd import PANEL, TILE_ROWS, larger, smaller, tile
+from latticemt.models.cpu.simd import PANEL, TILE_ROWS, larger, smaller
+from latticemt.models.cpu.tiles import sparse_tile, tile
 from latticemt.models.cpu.weights import BIAS, SCALE, TOTAL, unpack
 
 BLOCK = 256
 """Output columns finished at a time: few enough to stay in the cache between product and finish."""
 
 LOWEST = np.float32(-1e37)
+_SPARSE = 0.4
+"""Below this share of groups in use, leaving out the others is faster."""
 _STEP, _LOW = range(2)
 _RELU, _SILU, _GELU, _GELU_TANH = (
     int(kind) for kind in (Activation.RELU, Activation.SILU, Activation.GELU, Activation.GELU_TANH)
@@ -83,18 +86,47 @@ def quantize(x: Floats, values: NDArray[Any]) -> Floats:
 
 
 @vectorized
+def _used(values: NDArray[Any]) -> Ints:
+    """For each row, its groups of four bytes that are not zero; the last column counts them.
+
+    It has no rows unless most are zero, as they are after a ReLU.
+    """
+    groups, count = values.view(np.uint32), 0
+    for r in range(len(groups)):
+        for k in range(groups.shape[1]):
+            count += groups[r, k] != 0
+    used = np.empty((len(groups) * (count < _SPARSE * groups.size), groups.shape[1] + 1), np.int32)
+    for r in range(len(used)):
+        count = 0
+        for k in range(groups.shape[1]):
+            used[r, np.uint64(count)] = k
+            count += groups[r, k] != 0
+        used[r, -1] = count
+    return used
+
+
+@vectorized
 def _block(
-    values: NDArray[Any], ranges: Floats, panels: NDArray[Any], columns: Floats, start: int, out: Floats
+    values: NDArray[Any],
+    ranges: Floats,
+    used: Ints,
+    panels: NDArray[Any],
+    columns: Floats,
+    start: int,
+    out: Floats,
 ) -> int:
     """Compute the block of outputs that begins at `start` into `out`, and return its width."""
     rows, width = len(out), min(BLOCK, columns.shape[1] - start)
     tiles = -(-rows // TILE_ROWS)
     height, taller = divmod(rows, tiles)
+    share = panels.shape[1] * panels.itemsize // rows
     for column in range(0, width, PANEL):
-        row = 0
-        for t in range(tiles):
+        panel, row = (start + column) // PANEL, 0
+        for r in range(rows if len(used) else 0):
+            sparse_tile(values, r, used, used[r, -1], panels, panel, out, column, r * share)
+        for t in range(0 if len(used) else tiles):
             count = height + (t < taller)
-            tile(values, row, count, panels, (start + column) // PANEL, out, column, (t, tiles))
+            tile(values, row, count, panels, panel, out, column, (t, tiles))
             row += count
     scale, total, bias = columns[SCALE, start:], columns[TOTAL, start:], columns[BIAS, start:]
     for r in range(rows):
@@ -117,10 +149,10 @@ def linear(
     parts: int,
 ) -> None:
     """Write or add the `part`-th share of a linear layer's outputs to `out`."""
-    scratch = np.empty((len(values), BLOCK + PANEL), np.float32)
+    scratch, used = np.empty((len(values), BLOCK + PANEL), np.float32), _used(values)
     blocks = -(-columns.shape[1] // BLOCK)
     for block in range(blocks * part // parts, blocks * (part + 1) // parts):
-        width = _block(values, ranges, panels, columns, block * BLOCK, scratch)
+        width = _block(values, ranges, used, panels, columns, block * BLOCK, scratch)
         for r in range(len(values)):
             row, target = scratch[r, :width], out[r, block * BLOCK :]
             _activate(row, activation)
@@ -150,10 +182,10 @@ def survey(
     `sums[row, block]` gets the block's highest logit and its sum of exponentials below that.
     `top_tokens[row, part]` and `top_logits[row, part]` get the best allowed tokens, best first.
     """
-    scratch = np.empty((len(sums), BLOCK + PANEL), np.float32)
+    scratch, used = np.empty((len(sums), BLOCK + PANEL), np.float32), _used(values)
     blocks = sums.shape[1]
     for block in range(blocks * part // parts, blocks * (part + 1) // parts):
-        width = _block(values, ranges, panels, columns, block * BLOCK, scratch)
+        width = _block(values, ranges, used, panels, columns, block * BLOCK, scratch)
         for r in range(len(sums)):
             peak, total = LOWEST, _f(0)
             for j in range(width):

@@ -1,4 +1,4 @@
-"""Packing a linear layer into the panels that `simd.tile` reads, and reading single outputs back."""
+"""Packing a linear layer into the panels that `tiles.tile` reads, and reading single outputs back."""
 
 from typing import Any, NamedTuple
 
@@ -62,7 +62,7 @@ def _pack_floats(weight: Floats, panels: NDArray[Any], _: Floats) -> None:
 
 @vectorized
 def _widest_short_sum(row: Floats) -> float:
-    """The largest sum of like-signed weights that meet in one 16-bit lane of `simd.tile`."""
+    """The largest sum of like-signed weights that meet in one 16-bit lane of `tiles.tile`."""
     widest = np.float32(0)
     for start in range(0, len(row), DEPTH_STEP):
         for lane in (0, 2):
