@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from latticemt.domains.domain import Domain
-from latticemt.phrases import features, ngrams
+from latticemt.phrases import features, ngrams, order
 from latticemt.phrases.context import HISTORY, NO_WORD, advance
 from latticemt.phrases.corpus import side_of
 from latticemt.phrases.hashing import table_of
@@ -65,6 +65,14 @@ def test_the_language_model_sums_to_one_in_any_context(sentences):
 
     for context in ([], texts[1][:1], texts[0][:5], texts[2], [39, 99], [20, 20, 20, 20]):
         assert sum(chance(context, word) for word in (0, 99, *words)) == pytest.approx(1, abs=1e-4)
+
+
+def test_the_order_model_puts_a_verb_after_an_object_that_it_has_not_seen(domain):
+    system = Domain.load(domain).system
+    problem = Problem(system, "Cannot push the window right now.")
+    regrets, (cannot, push, the, window) = order.regrets(system.order, problem.ids), range(4)
+    for first, second in ((cannot, push), (the, push), (window, push), (the, window)):
+        assert regrets[first, second] == 0 < regrets[second, first]
 
 
 def test_a_paths_features_add_up_to_its_score(domain):

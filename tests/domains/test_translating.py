@@ -71,6 +71,16 @@ def test_numbers_placeholders_and_lines(both, source, expected):
     assert both.translate(source).text == expected
 
 
+@pytest.mark.parametrize("kind", [{}, {"hierarchical": True}, {"two_step": True}])
+def test_a_code_is_written_only_if_the_source_has_its_digits(tmp_path, kind):
+    pairs = [(f"Pack {word}", f"Packung EU/1/08/458 {word}") for word in ("alpha", "beta", "gamma")]
+    train(tmp_path / "domain", "en", "de", parallel=[memory.write(tmp_path, [*pairs, ("3-D", "3D")])], **kind)
+    translator = Translator("none", domain=tmp_path / "domain")
+    for source in ("Pack delta", "alpha Pack 1/98/090", "beta Pack alpha"):
+        assert not any("458" in each.text for each in translator.translate(source, nbest=20).hypotheses)
+    assert "EU/1/08/458" in translator.translate("Pack beta 1 08 458").text
+
+
 def test_nothing_that_is_copied_is_lost_doubled_or_put_out_of_order(alone, both):
     rng, words = random.Random(0), " ".join(source for source, _ in memory.PAIRS[::50]).split()
     for translator, count in ((alone, 200), (both, 15)):
@@ -163,7 +173,7 @@ def test_bleu(t5_int8, data, tmp_path):
     )
     alone, both = Translator("none", domain=tmp_path / "domain"), within(t5_int8, tmp_path / "domain")
     for translator, name, least in (
-        (alone, "software", 46.0),
+        (alone, "software", 50.5),
         (both, "software", 52.1),
         (both, "general", 26.0),
     ):

@@ -29,7 +29,8 @@ from latticemt_client.items import Item
 _CLOSE_MATCH = 0.65
 """With a match this alike and no unknown word, a draft of the model's adds nothing."""
 _FOREIGN, _UNFAMILIAR = 0.8, 1.1
-"""Below the first familiarity, the model translates alone. Below the second, its draft gets a full beam."""
+"""Below the first familiarity, the model translates alone. Below the second, its draft is searched for."""
+_SEARCHED_DRAFT, _QUICK_DRAFT = Settings(beam=2, margin=1.5, text_only=True), Settings(beam=1, text_only=True)
 _FOREIGN_TRUST = 3.0
 _WHOLE_CHARACTERS = 350
 """A longer segment is translated sentence by sentence."""
@@ -93,8 +94,8 @@ class InDomain:
                 return replace(free, hypotheses=kept)
             draft, trust = free.text, _FOREIGN_TRUST
         elif drafts:
-            quick = Settings(beam=None if problem.familiarity < _UNFAMILIAR else 1, text_only=True)
-            draft = (yield from self._drafted(quick, needs.without_terms)).text
+            effort = _SEARCHED_DRAFT if problem.familiarity < _UNFAMILIAR else _QUICK_DRAFT
+            draft = (yield from self._drafted(effort, needs.without_terms)).text
         # Most sentences have their terms unasked, and a lattice that is not narrowed has the better phrases.
         result = yield from self._along_lattice(problem, Demands(needs.without_terms), draft, trust)
         if self.job or (result.text and needs.without_terms is needs):
@@ -105,9 +106,7 @@ class InDomain:
         unused = needs.missing(words_of(result.text))
         if falls_back and unused and not (draft and needs.holds(draft)):
             rules = replace(needs.rules, unused=needs.missing(words_of(draft)) if draft else unused)
-            draft = (
-                yield from self._drafted(Settings(beam=1, text_only=True), Needs(needs.text, rules))
-            ).text or draft
+            draft = (yield from self._drafted(_QUICK_DRAFT, Needs(needs.text, rules))).text or draft
         for demands in Demands.in_turn(needs, unused):
             result = yield from self._along_lattice(problem, demands, draft, trust)
             if result.hypotheses:

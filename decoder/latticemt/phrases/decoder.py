@@ -10,7 +10,7 @@ from latticemt.phrases import features as f
 from latticemt.phrases.context import NO_WORD, Context, follow, history_size
 from latticemt.phrases.graphs import Graph
 from latticemt.phrases.hashing import Keys, mix
-from latticemt.phrases.options import Options
+from latticemt.phrases.options import Options, Sentence
 from latticemt.phrases.order import REACH
 
 POPS = 250
@@ -106,18 +106,17 @@ def estimates(
 def decode(
     context: Context,
     options: Options,
-    ordered: NDArray[np.bool_],
-    zones: Keys,
+    sentence: Sentence,
     glued: NDArray[np.bool_],
     regrets: NDArray[np.float32],
     weights: NDArray[np.float32],
     pops: int,
 ) -> Graph:
-    """`glued` says which options have no space after them.
+    """`glued` says which options have no space after them, and `regrets` is from `order.regrets`.
 
     A hypothesis covers all before its `gap`, and from there on the places in its `bits`.
     """
-    length, size = len(ordered), history_size(context)
+    ordered, zones, length, size = sentence.ordered, sentence.zones, len(sentence.ids), history_size(context)
     own, guesses, order, ranges, future = estimates(context, options, weights, length)
     most = length * pops + 1
     scores, outlooks, keys = np.zeros(most), np.zeros(most), np.zeros(most, np.int64)

@@ -9,6 +9,7 @@ from latticemt.jit import exact, int64, leaf
 from latticemt.phrases import features as f
 from latticemt.phrases import pairs
 from latticemt.phrases.corpus import ROLES
+from latticemt.phrases.digits import Digits, are_made_up
 from latticemt.phrases.hashing import Ids, Keys, mix
 from latticemt.phrases.index import ID_BITS, LONGEST_PHRASE, Aligned, Index, grow, sides_of
 from latticemt.phrases.pairs import Pool
@@ -37,6 +38,7 @@ class Sentence(NamedTuple):
     """Which tokens a rule with gaps may not take as its own."""
     zones: Keys
     """The start and end of each stretch that is translated as a block. They may nest, and not overlap."""
+    digits: Digits
 
 
 class Options(NamedTuple):
@@ -186,11 +188,14 @@ def collect(
             extracted, alike = _tally(
                 index, sentence, matches, likeness, draft, (start, length), suffixes, pool
             )
+            barred = 0
             for at in range(count := extracted):
                 ranks[at] = pairs.promise(pool.tallies[at], samples, alike)
-            if length == 1 and (not count or samples < _RARE or ids[start] < FIRST_WORD):
+                if are_made_up(sentence.digits, pool.tokens[at]):
+                    ranks[at], barred = -np.inf, barred + 1
+            if length == 1 and (count == barred or samples < _RARE or ids[start] < FIRST_WORD):
                 count = _add_copies(sentence.copies[start], pool, ranks, count)
-            for _ in range(min(count, _KEPT)):
+            for _ in range(min(count - barred, _KEPT)):
                 at, out = int(ranks[:count].argmax()), features[total]
                 out[:], spans[total, 0], spans[total, 1] = 0, start, start + length
                 for j in range(LONGEST_PHRASE):

@@ -65,12 +65,19 @@ def _odds(weights: Weights, cues: Keys) -> float:
 @exact
 def _learn(index: Index, sentences: Keys, weights: Weights) -> None:
     """By AdaGrad, on the words that have links."""
-    squares, cues, firsts = np.full(len(weights), 0.1, np.float32), np.empty(_CUES, np.int64), index.source_first
+    squares, cues, firsts = (
+        np.full(len(weights), 0.1, np.float32),
+        np.empty(_CUES, np.int64),
+        index.source_first,
+    )
     for sentence in sentences:
         start, end = int64(index.starts[sentence]), index.starts[sentence + 1] - 1
         for left in range(start, end):
             for right in range(left + 1, min(end, left + REACH + 1)):
-                if min(index.source_last[left], index.source_last[right]) < 0 or firsts[left] == firsts[right]:
+                if (
+                    min(index.source_last[left], index.source_last[right]) < 0
+                    or firsts[left] == firsts[right]
+                ):
                     continue
                 own = cues[: _cues(index.source, start, left, right, len(weights), cues)]
                 error = (firsts[right] < firsts[left]) - 1 / (1 + np.exp(-_odds(weights, own)))

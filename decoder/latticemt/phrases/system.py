@@ -16,6 +16,7 @@ from latticemt.phrases.context import ONE_FACTOR, Context, Factors, favoured
 from latticemt.phrases.corpus import Encoded, Vocabulary, encode_target, source_key
 from latticemt.phrases.decoder import POPS, decode
 from latticemt.phrases.demands import Demands
+from latticemt.phrases.digits import Digits, digits_in_source, digits_of_words
 from latticemt.phrases.drafts import NO_DRAFT, align_draft
 from latticemt.phrases.graphs import Decoded, spelled
 from latticemt.phrases.hashing import Ids, Keys, Table
@@ -84,6 +85,14 @@ class System:
     @cached_property
     def sorted_words(self) -> list[str]:
         return sorted(filter(str.isalpha, self.target_words.words))
+
+    @cached_property
+    def digits(self) -> Ids:
+        return digits_of_words(map(self.plain_word, self.target_words.words))
+
+    def plain_word(self, word: str) -> str:
+        """With no tag, if the system's words have any."""
+        return word
 
     def source_id(self, token: str) -> int:
         kind, ids = kind_of(token), self.source_words.ids
@@ -173,7 +182,8 @@ class Problem:
                     self.number(each) if at != 1 or each != token else 0 for at, each in enumerate(forms)
                 ]
         ordered = np.array([keeps_order(token) for token in self.tokens])
-        return Sentence(self.ids, ordered, copies, np.zeros_like(ordered), np.zeros((0, 2), np.int64))
+        digits = Digits(self._system.digits, digits_in_source(self.tokens))
+        return Sentence(self.ids, ordered, copies, np.zeros_like(ordered), np.zeros((0, 2), np.int64), digits)
 
     def number(self, token: str) -> int:
         known = self._system.target_words
@@ -195,8 +205,7 @@ class Problem:
         return [self.word(token) for token in tokens.tolist() if token]
 
     def plain_phrase(self, tokens: Keys) -> list[str]:
-        """With no tags, if the system's words have any."""
-        return self.phrase(tokens)
+        return list(map(self._system.plain_word, self.phrase(tokens)))
 
     def known_words(self, starts: Sequence[str], is_capital: bool) -> Iterator[tuple[str, int]]:
         """The target words that begin with one of `starts`, with their ids."""
@@ -264,7 +273,7 @@ class Problem:
             return forest.decoder(context, options, found, sentence, self.word)
         against = regrets(system.order, self.ids)
         return lambda weights, pops: Decoded(
-            decode(context, options, sentence.ordered, sentence.zones, prepared.glued, against, weights, pops),
+            decode(context, options, sentence, prepared.glued, against, weights, pops),
             options.tokens,
             options.features,
         )

@@ -14,7 +14,6 @@ from latticemt.lattice.ranking import tree_of_best
 from latticemt.phrases.context import favoured
 from latticemt.phrases.corpus import Vocabulary, source_key
 from latticemt.phrases.graphs import Decoded, with_texts
-from latticemt.phrases.hashing import Keys
 from latticemt.phrases.index import ID_MASK, Index
 from latticemt.phrases.system import DRAFT_SCALE, Problem, System
 from latticemt.phrases.system import PRUNE as WIDEST
@@ -80,6 +79,9 @@ class TwoStepSystem(System):
     def problem(self, text: str) -> "TwoStepProblem":
         return TwoStepProblem(self, self.read(text))
 
+    def plain_word(self, word: str) -> str:
+        return middle_word(word).word
+
     @cached_property
     def by_forms(self) -> Index:
         return self.index._replace(target=self.inflector.model.parallel_forms)
@@ -108,9 +110,6 @@ class TwoStepProblem(Problem):
     def _frequency(self, token: str) -> int:
         inflector = self._system.inflector
         return int(inflector.model.form_counts[form]) if (form := inflector.forms.ids.get(token)) else 0
-
-    def plain_phrase(self, tokens: Keys) -> list[str]:
-        return [middle_word(each).word for each in self.phrase(tokens)]
 
     def _draft_number(self, token: str) -> int:
         inflector = self._system.inflector

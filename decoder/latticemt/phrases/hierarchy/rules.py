@@ -9,6 +9,7 @@ from latticemt.jit import exact, int64, leaf
 from latticemt.phrases import features as f
 from latticemt.phrases import pairs
 from latticemt.phrases.corpus import ROLES
+from latticemt.phrases.digits import are_made_up
 from latticemt.phrases.hashing import Ids, Keys
 from latticemt.phrases.hierarchy.extraction import ROOM, SPAN, TERMINALS, Harvest, explore, gaps_in, ones
 from latticemt.phrases.index import LONGEST_PHRASE, Aligned, Index, grow, sides_of
@@ -127,7 +128,7 @@ def collect(
         for at in np.argsort(4.0 * harvest.owners[: len(ranks)] - ranks):
             pattern = int64(harvest.owners[at])
             previous, kept = pattern, kept + 1 if pattern == previous else 1
-            if kept > _KEPT or ranks[at] < _LEAST_PROMISE:
+            if kept > _KEPT or ranks[at] < _LEAST_PROMISE or are_made_up(sentence.digits, pool.tokens[at]):
                 continue
             (samples, alike, met), mask, scores = (
                 harvest.counts[pattern],
