@@ -70,7 +70,7 @@ def test_the_language_model_sums_to_one_in_any_context(sentences):
 def test_the_order_model_puts_a_verb_after_an_object_that_it_has_not_seen(domain):
     system = Domain.load(domain).system
     problem = Problem(system, "Cannot push the window right now.")
-    regrets, (cannot, push, the, window) = order.regrets(system.order, problem.ids), range(4)
+    regrets, (cannot, push, the, window) = order.leanings_of(system.order, problem.ids)[0], range(4)
     for first, second in ((cannot, push), (the, push), (window, push), (the, window)):
         assert regrets[first, second] == 0 < regrets[second, first]
 

@@ -11,14 +11,13 @@ from latticemt.phrases.context import NO_WORD, Context, follow, history_size
 from latticemt.phrases.graphs import Graph
 from latticemt.phrases.hashing import Keys, mix
 from latticemt.phrases.options import Options, Sentence
-from latticemt.phrases.order import REACH
+from latticemt.phrases.order import Leanings
 
 POPS = 250
 """The hypotheses that are scored for each stack."""
 _BEAM = 80
 """Of those, how many are extended."""
 _THRESHOLD = 2.0
-_DISTORTION_LIMIT = REACH
 _SLOTS = 1024
 
 
@@ -28,7 +27,7 @@ def _orientation(old_start: int, old_end: int, start: int, end: int) -> int:
 
 
 @leaf
-def _respects(zones: Keys, gap: int, mask: int, start: int) -> bool:
+def _respects(zones: Keys, gap: int, mask: int, start: int, limit: int) -> bool:
     """A zone is entered at its first token, and left by its last when all the others are covered."""
 
     def covered(place: int) -> bool:
@@ -37,7 +36,7 @@ def _respects(zones: Keys, gap: int, mask: int, start: int) -> bool:
     for zone in range(len(zones)):
         first, last = zones[zone, 0], zones[zone, 1] - 1
         if not covered(first):
-            if first < start <= last or (gap < start == first and last >= gap + _DISTORTION_LIMIT):
+            if first < start <= last or (gap < start == first and last >= gap + limit):
                 return False
         elif not covered(last):
             if not first < start <= last:
@@ -49,10 +48,10 @@ def _respects(zones: Keys, gap: int, mask: int, start: int) -> bool:
 
 
 @leaf
-def _regret(regrets: NDArray[np.float32], gap: int, mask: int, start: int, end: int) -> tuple[float, float]:
+def _regret(leanings: Leanings, gap: int, mask: int, start: int, end: int) -> tuple[float, float]:
     """For taking a span before the uncovered words after it, and before those that it overtakes."""
-    early = overtaking = 0.0
-    for other in range(gap, min(len(regrets), end + REACH)):
+    (regrets, limit), early, overtaking = leanings, 0.0, 0.0
+    for other in range(gap, min(len(regrets), end + limit)):
         if not (start <= other < end or (other - gap < 62 and mask >> other - gap & 1)):
             for own in range(start, end):
                 early += regrets[own, other] * (other > own)
@@ -108,15 +107,16 @@ def decode(
     options: Options,
     sentence: Sentence,
     glued: NDArray[np.bool_],
-    regrets: NDArray[np.float32],
+    leanings: Leanings,
     weights: NDArray[np.float32],
     pops: int,
 ) -> Graph:
-    """`glued` says which options have no space after them, and `regrets` is from `order.regrets`.
+    """`glued` says which options have no space after them.
 
     A hypothesis covers all before its `gap`, and from there on the places in its `bits`.
     """
-    ordered, zones, length, size = sentence.ordered, sentence.zones, len(sentence.ids), history_size(context)
+    ordered, zones, limit = sentence.ordered, sentence.zones, leanings.limit
+    length, size = len(ordered), history_size(context)
     own, guesses, order, ranges, future = estimates(context, options, weights, length)
     most = length * pops + 1
     scores, outlooks, keys = np.zeros(most), np.zeros(most), np.zeros(most, np.int64)
@@ -155,7 +155,9 @@ def decode(
             way = _orientation(old_start, old_end, start, end)
             out[f.DISTORTION], out[f.BEFORE + way] = abs(start - old_end), options.ways[option, way]
             out[f.AFTER + way] = options.ways[last[old], 3 + way] if old else 0
-            out[f.EARLY], out[f.OVERTAKING] = _regret(regrets, gaps[old], bits[old], int64(start), int64(end))
+            out[f.EARLY], out[f.OVERTAKING] = _regret(
+                leanings, gaps[old], bits[old], int64(start), int64(end)
+            )
             for at in range(size):
                 histories[count, at], backoffs[count, at] = histories[old, at], backoffs[old, at]
             for token in options.tokens[option]:
@@ -204,20 +206,18 @@ def decode(
                 gap,
                 False,
             )  # where this uncovered stretch starts; whether an ordered token is left before it
-            for start in range(gap, min(length, gap + _DISTORTION_LIMIT)):
+            for start in range(gap, min(length, gap + limit)):
                 if mask >> start - gap & 1:
                     hole = start + 1
                     continue
-                if not _respects(zones, gap, mask, start):
+                if not _respects(zones, gap, mask, start, limit):
                     blocked |= ordered[start]
                     continue
                 hole_end = start + 1
                 while mask >> hole_end - gap and not mask >> hole_end - gap & 1:
                     hole_end += 1
                 hole_end = hole_end if mask >> hole_end - gap else length
-                for end in range(
-                    start + 1, min(hole_end, gap + (40 if start == gap else _DISTORTION_LIMIT)) + 1
-                ):
+                for end in range(start + 1, min(hole_end, gap + (40 if start == gap else limit)) + 1):
                     if blocked and ordered[end - 1]:
                         break
                     if not ranges[start, end, 1]:
@@ -236,7 +236,7 @@ def decode(
                     )
                     estimate += weights[f.BEFORE + way] * options.ways[order[place], way]
                     estimate += weights[f.AFTER + way] * options.ways[last[old], 3 + way] if old else 0
-                    early, overtaking = _regret(regrets, gap, mask, start, end)
+                    early, overtaking = _regret(leanings, gap, mask, start, end)
                     estimate += weights[f.EARLY] * early + weights[f.OVERTAKING] * overtaking
                     stack = covered + end - start
                     best[stack] = max(best[stack], estimate)

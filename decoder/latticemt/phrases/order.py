@@ -3,7 +3,7 @@
 A phrase pair's orientation knows only its neighbours. This knows that a verb waits for its whole object.
 """
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,11 @@ Weights: TypeAlias = NDArray[np.float32]
 """One for each hash of a cue. Their number is a power of two."""
 
 NO_ORDER: Weights = np.zeros(0, np.float32)
-REACH = 14
+_REACH = 14
 """Words that are further apart have no preference."""
-_CUES = 16 + 3 * REACH
+_UNGUIDED_LIMIT = 7
+"""For a stored domain that has no such model. Longer jumps would cost it a point of BLEU."""
+_CUES = 16 + 3 * _REACH
 _MOST_BITS, _ROUNDS, _STEP = 22, 2, 0.1
 
 
@@ -73,7 +75,7 @@ def _learn(index: Index, sentences: Keys, weights: Weights) -> None:
     for sentence in sentences:
         start, end = int64(index.starts[sentence]), index.starts[sentence + 1] - 1
         for left in range(start, end):
-            for right in range(left + 1, min(end, left + REACH + 1)):
+            for right in range(left + 1, min(end, left + _REACH + 1)):
                 if (
                     min(index.source_last[left], index.source_last[right]) < 0
                     or firsts[left] == firsts[right]
@@ -93,13 +95,21 @@ def learn(index: Index) -> Weights:
     return weights
 
 
-@exact
-def regrets(weights: Weights, ids: Ids) -> NDArray[np.float32]:
+class Leanings(NamedTuple):
+    """How one sentence may be reordered."""
+
+    regrets: NDArray[np.float32]
     """At [a, b]: the log-odds against translating word a before word b, if there are any."""
-    out, padded = np.zeros((len(ids), len(ids)), np.float32), np.zeros(len(ids) + 2, np.int32)
+    limit: int
+    """A jump ahead covers no word this far from the first that is left."""
+
+
+@exact
+def leanings_of(weights: Weights, ids: Ids) -> Leanings:
+    regrets, padded = np.zeros((len(ids), len(ids)), np.float32), np.zeros(len(ids) + 2, np.int32)
     padded[1:-1], cues = ids, np.empty(_CUES, np.int64)
     for left in range(len(ids) if len(weights) else 0):
-        for right in range(left + 1, min(len(ids), left + REACH + 1)):
+        for right in range(left + 1, min(len(ids), left + _REACH + 1)):
             odds = _odds(weights, cues[: _cues(padded, int64(1), left + 1, right + 1, len(weights), cues)])
-            out[left, right], out[right, left] = max(odds, 0), max(-odds, 0)
-    return out
+            regrets[left, right], regrets[right, left] = max(odds, 0), max(-odds, 0)
+    return Leanings(regrets, int64(_REACH if len(weights) else _UNGUIDED_LIMIT))

@@ -23,7 +23,7 @@ from latticemt.phrases.hashing import Ids, Keys, Table
 from latticemt.phrases.index import ID_BITS, ID_MASK, Aligned, Index
 from latticemt.phrases.matches import closest
 from latticemt.phrases.options import Options, Sentence, collect
-from latticemt.phrases.order import NO_ORDER, Weights, regrets
+from latticemt.phrases.order import NO_ORDER, Weights, leanings_of
 from latticemt.phrases.tokens import (
     FIRST_WORD,
     LEFT,
@@ -271,9 +271,9 @@ class Problem:
 
             found = rules.collect(system.index, sentence, self._matches, self.likeness, prepared.draft)
             return forest.decoder(context, options, found, sentence, self.word)
-        against = regrets(system.order, self.ids)
+        leanings = leanings_of(system.order, self.ids)
         return lambda weights, pops: Decoded(
-            decode(context, options, sentence, prepared.glued, against, weights, pops),
+            decode(context, options, sentence, prepared.glued, leanings, weights, pops),
             options.tokens,
             options.features,
         )
