@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from latticemt.errors import SettingsError
 from latticemt_cli.options import Machine, ModelChoice, Remote
 from latticemt_cli.output import complain, progress
-from latticemt_client import Item
 
 if TYPE_CHECKING:
     from latticemt.localisation.pretranslating import Message
@@ -28,7 +27,7 @@ def pretranslate(
     with ExitStack() as stack:
 
         def translate(messages: Iterable["Message"]) -> Iterator["Result"]:
-            items = [Item(each.source, None, each.context, each.form) for each in messages]
+            items = [each.item() for each in messages]
             client = stack.enter_context(choice.connected(machine, remote))
             advance = stack.enter_context(progress(items.__len__))
             for result in stack.enter_context(closing(client.translate_many(items, **options))):

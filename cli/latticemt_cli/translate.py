@@ -1,6 +1,5 @@
 """`latticemt translate`."""
 
-import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from latticemt.errors import SettingsError
+from latticemt.localisation.places import is_catalogue
 from latticemt.saving import check_outputs, write_file
 from latticemt.text.labelled import segments
 from latticemt_cli.catalogues import pretranslate
@@ -61,7 +61,7 @@ def translate(
     if choice.glossary and lattices:
         raise SettingsError("a supplied lattice cannot follow a glossary; use a domain, or the model alone")
     options = vars(replace(search.given, text_only=output_format == OutputFormat.TEXT))
-    if source and _is_catalogue(source):
+    if source and is_catalogue(source):
         if not out or lattices or output_format != OutputFormat.TEXT:
             raise SettingsError(
                 f"{source} holds catalogues; give --out, and no --lattices or --output-format"
@@ -85,15 +85,6 @@ def translate(
         for line in lines:
             print(line, flush=True)
     raise typer.Exit(1 if failed else 0)
-
-
-def _is_catalogue(source: str) -> bool:
-    """The readers are slow to import, and no use for a name such as `test.en`."""
-    if not Path(source).is_dir() and not re.search(r"(?i)\.(pot?|\w*xli?f+|xml)(\.gz)?$", source):
-        return False
-    from latticemt.localisation.places import is_catalogue
-
-    return is_catalogue(source)
 
 
 def _placed(source: str | None, places: deque[str]) -> Iterator[tuple[str, None]]:

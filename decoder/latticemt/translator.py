@@ -95,11 +95,7 @@ class Translator:
         from latticemt.localisation.pretranslating import Message, open_catalogues
 
         def translate(messages: Iterable[Message]) -> Iterator[Result]:
-            return self.translate_many(
-                (Item(each.source, None, each.context, each.form) for each in messages),
-                text_only=True,
-                **settings,
-            )
+            return self.translate_many(map(Message.item, messages), text_only=True, **settings)
 
         return open_catalogues(source, out).fill(translate, *self._languages, complain)
 

@@ -8,7 +8,8 @@ import polib
 import pytest
 
 from latticemt import FileError
-from latticemt.localisation.pretranslating import Message, Report, is_catalogue, open_catalogues
+from latticemt.localisation.places import is_catalogue
+from latticemt.localisation.pretranslating import Message, Report, open_catalogues
 from support.servers import output_of
 
 HEADER = r"""# Notes app.

@@ -3,12 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
+from latticemt_client.items import Item
+
 
 class Message(NamedTuple):
     source: str
     context: str = ""
     form: int | None = None
     """Which of the target's plural forms is wanted."""
+
+    def item(self) -> Item:
+        return Item(self.source, None, self.context, self.form)
 
 
 class Answer(Protocol):

@@ -4,13 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from latticemt.memories import units
-from latticemt.memories.reading import files_in, suffix_of
+from latticemt.memories.names import XLIFF_SUFFIXES, files_in, suffix_of
 from latticemt.saving import write_file
 from latticemt_client.files import FileError, StrPath, open_bytes
 
 PO_SUFFIXES = (".po", ".pot")
-_SUFFIXES = (*PO_SUFFIXES, *units.SUFFIXES)
+_SUFFIXES = (*PO_SUFFIXES, *XLIFF_SUFFIXES)
 
 
 def is_catalogue(path: StrPath) -> bool:

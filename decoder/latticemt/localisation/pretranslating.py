@@ -9,15 +9,14 @@ import langcodes
 
 from latticemt.localisation import places
 from latticemt.localisation.gaps import Answer, Catalogue, Draft, Filling, Gap, Message, Unfit
-from latticemt.localisation.places import is_catalogue
 from latticemt.localisation.po import PoCatalogue
 from latticemt.localisation.xliff import XliffCatalogue
 from latticemt.memories.entries import is_code, place_of, tag_of
-from latticemt.memories.reading import suffix_of
+from latticemt.memories.names import suffix_of
 from latticemt.models.languages import plain
 from latticemt_client.files import FileError, StrPath
 
-__all__ = ["Answer", "Catalogues", "Message", "Report", "is_catalogue", "open_catalogues"]
+__all__ = ["Answer", "Catalogues", "Message", "Report", "open_catalogues"]
 
 
 @dataclass

@@ -11,7 +11,7 @@ import langcodes
 
 from latticemt.errors import DomainError, LanguageError, quote
 from latticemt.limits import MAX_CHARACTERS
-from latticemt.memories import catalogues, markup, tables, units
+from latticemt.memories import catalogues, markup, tables
 from latticemt.memories.entries import (
     OTHER_LANGUAGE,
     UNTRANSLATED,
@@ -22,9 +22,10 @@ from latticemt.memories.entries import (
     tag_of,
     wanted_variants,
 )
+from latticemt.memories.names import XLIFF_SUFFIXES, files_in
 from latticemt_client.files import FileError, StrPath, open_bytes
 
-_SUFFIXES = (".tmx", *units.SUFFIXES, ".po", ".mo", ".gmo", ".csv", ".tsv")
+_SUFFIXES = (".tmx", *XLIFF_SUFFIXES, ".po", ".mo", ".gmo", ".csv", ".tsv")
 _XML = re.compile(rb"<(?:\?xml|!DOCTYPE|(?:\w+:)?(?:tmx|xliff)\b)", re.IGNORECASE)
 _PO = re.compile(rb'^(?:\xef\xbb\xbf)?\s*msgid\s+"', re.MULTILINE)
 
@@ -60,18 +61,6 @@ def _reader(path: Path) -> Callable[[Path, Languages], Entries]:
     if head.startswith(b"PK\x03\x04"):
         raise FileError(f"{path} is a workbook or an archive; save it as CSV, or unpack it")
     return tables.read
-
-
-def suffix_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
-    """At any depth, plain or gzipped, but not hidden."""
-    found = (each for each in folder.rglob("*") if suffix_of(each) in suffixes and each.is_file())
-    return sorted(
-        each for each in found if not any(part[0] == "." for part in each.relative_to(folder).parts)
-    )
 
 
 def _from_corpus(path: Path, languages: Languages) -> Entries:

@@ -4,7 +4,6 @@ import re
 
 from latticemt.memories.xml import LANG, Element
 
-SUFFIXES = (".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff")
 UNITS = ("trans-unit", "unit")
 UNTRANSLATED_STATES = ("new", "needs-translation")
 CONTEXT_TYPE = re.compile(r"(x-)?((\w+-)?msgctxt|context(-?id)?|resname|meaning)", re.IGNORECASE)
