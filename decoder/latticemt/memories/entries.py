@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import langcodes
 
+from latticemt.errors import LanguageError, quote
 from latticemt.models.languages import plain
 
 UNTRANSLATED, UNREVIEWED, OTHER_LANGUAGE = "untranslated", "fuzzy or needing review", "in other languages"
@@ -58,6 +59,21 @@ def is_code(text: str) -> bool:
 class Languages(NamedTuple):
     source: str
     target: str
+
+    @classmethod
+    def checked(cls, source_lang: str, target_lang: str) -> "Languages":
+        """From the codes that a user gave to train on."""
+        for side, code in (("source", source_lang), ("target", target_lang)):
+            if not langcodes.tag_is_valid(tag_of(code) or "?"):
+                raise LanguageError(
+                    f"{quote(code)} is no language; give --{side}-lang a code such as en or de-CH"
+                )
+        languages = cls(tag_of(source_lang), tag_of(target_lang))
+        if languages.source == languages.target:
+            raise LanguageError(
+                f"both languages are {languages.source}; check --source-lang and --target-lang"
+            )
+        return languages
 
     def side_of(self, code: str) -> int | None:
         """0 for the source's language, and 1 for the target's. Of two variants of one, the closer."""

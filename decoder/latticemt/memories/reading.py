@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-import langcodes
-
-from latticemt.errors import DomainError, LanguageError, quote
+from latticemt.errors import DomainError, LanguageError
 from latticemt.limits import MAX_CHARACTERS
 from latticemt.memories import catalogues, markup, tables
 from latticemt.memories.entries import (
@@ -45,6 +43,24 @@ class Gathered:
     pairs: list[Pair] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     """How many entries, for each reason."""
+
+    def admits(self, source: str, target: str) -> bool:
+        """Whether a pair can be learnt from. If not, it is counted as skipped."""
+        if not source.strip() or not target.strip():
+            self.skipped[UNTRANSLATED if source.strip() else "empty"] += 1
+        elif max(len(source), len(target)) > MAX_CHARACTERS:
+            self.skipped[f"longer than {MAX_CHARACTERS:,} characters"] += 1
+        else:
+            return True
+        return False
+
+    def check_some(self, corpora: Sequence[StrPath], parallel: Sequence[tuple[StrPath, StrPath]]) -> None:
+        if not self.pairs:
+            names = ", ".join(map(str, [*corpora, *(each for pair in parallel for each in pair)]))
+            reasons = "".join(f"; {count:,} {reason}" for reason, count in self.skipped.most_common())
+            raise DomainError(
+                f"{names}: there is no translation to learn from{reasons}; give a memory that has some"
+            )
 
 
 def _reader(path: Path) -> Callable[[Path, Languages], Entries]:
@@ -90,14 +106,7 @@ def gather(
     mix_variants: bool = False,
 ) -> Gathered:
     """The earlier of `corpora` rank first, and `parallel` after them."""
-    for side, code in (("source", source_lang), ("target", target_lang)):
-        if not langcodes.tag_is_valid(tag_of(code) or "?"):
-            raise LanguageError(
-                f"{quote(code)} is no language; give --{side}-lang a code such as en or de-CH"
-            )
-    languages, gathered = Languages(tag_of(source_lang), tag_of(target_lang)), Gathered()
-    if languages.source == languages.target:
-        raise LanguageError(f"both languages are {languages.source}; check --source-lang and --target-lang")
+    languages, gathered = Languages.checked(source_lang, target_lang), Gathered()
     readers = [_from_corpus(Path(each), languages) for each in corpora]
     readers += [tables.read_parallel(Path(source), Path(target), languages) for source, target in parallel]
     entries: list[tuple[int, Entry]] = []
@@ -105,11 +114,7 @@ def gather(
         for entry in reader:
             if isinstance(entry, str):
                 gathered.skipped[entry] += 1
-            elif not entry.source.strip() or not entry.target.strip():
-                gathered.skipped[UNTRANSLATED if entry.source.strip() else "empty"] += 1
-            elif max(len(entry.source), len(entry.target)) > MAX_CHARACTERS:
-                gathered.skipped[f"longer than {MAX_CHARACTERS:,} characters"] += 1
-            else:
+            elif gathered.admits(entry.source, entry.target):
                 entries.append((rank, entry))
     found = {tag_of(variant) for variant in {entry.variant for _, entry in entries}}
     wanted = found if mix_variants else wanted_variants(languages.target, found)
@@ -124,10 +129,5 @@ def gather(
             )
         else:
             gathered.skipped[f"in {tag_of(entry.variant)} (--mix-variants takes them)"] += 1
-    if not gathered.pairs:
-        names = ", ".join(map(str, [*corpora, *(each for pair in parallel for each in pair)]))
-        reasons = "".join(f"; {count:,} {reason}" for reason, count in gathered.skipped.most_common())
-        raise DomainError(
-            f"{names}: there is no translation to learn from{reasons}; give a memory that has some"
-        )
+    gathered.check_some(corpora, parallel)
     return gathered

@@ -4,15 +4,17 @@ import csv
 import io
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from latticemt.memories.entries import Entries, Entry, Languages, WrongLanguages, is_code
 from latticemt.models.languages import plain
 from latticemt_client.files import FileError, open_bytes, read_lines
+
+T = TypeVar("T")
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_LINES, HEADER_ROWS = 200, 10
@@ -195,15 +197,28 @@ def check_order(pairs: Sequence[Sequence[str]], languages: Languages, what: str)
             )
 
 
-def read_parallel(source: Path, target: Path, languages: Languages) -> Entries:
-    pairs = list(zip_longest(read_lines(source), read_lines(target)))
-    while pairs and not any(each and each.strip() for each in pairs[-1]):
+def in_step(
+    sides: tuple[Iterable[T], Iterable[T]],
+    text_of: Callable[[T], str],
+    names: tuple[object, object],
+    unit: str,
+    languages: Languages,
+) -> list[tuple[T, T]]:
+    """Two files' lines or sentences in pairs, checked for their number and languages. Empty ones may follow."""
+    pairs: list[Any] = list(zip_longest(*sides))
+    while pairs and not any(each and text_of(each).strip() for each in pairs[-1]):
         pairs.pop()
     counts = [sum(pair[side] is not None for pair in pairs) for side in (0, 1)]
     if counts[0] != counts[1]:
         raise FileError(
-            f"{source} has {counts[0]:,} lines and {target} has {counts[1]:,}; "
-            "give a translation for each line"
+            f"{names[0]} has {counts[0]:,} {unit}s and {names[1]} has {counts[1]:,}; "
+            f"give a translation for each {unit}"
         )
-    check_order(pairs[:: len(pairs) // 300 + 1], languages, f"{source} and {target}")
-    return (Entry(*pair) for pair in pairs)
+    sample = [(text_of(source), text_of(target)) for source, target in pairs[:: len(pairs) // 300 + 1]]
+    check_order(sample, languages, f"{names[0]} and {names[1]}")
+    return pairs
+
+
+def read_parallel(source: Path, target: Path, languages: Languages) -> Entries:
+    sides = read_lines(source), read_lines(target)
+    return (Entry(*pair) for pair in in_step(sides, str, (source, target), "line", languages))

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from operator import attrgetter
 
-import langcodes
-
-from latticemt.errors import DomainError, LanguageError, SettingsError
-from latticemt.limits import MAX_CHARACTERS
-from latticemt.memories.entries import UNTRANSLATED, Languages, tag_of
+from latticemt.errors import SettingsError
+from latticemt.memories.entries import Languages
 from latticemt.memories.reading import Gathered, gather
 from latticemt.memories.reading import Pair as Entry
-from latticemt.memories.tables import check_order
+from latticemt.memories.tables import in_step
 from latticemt.models.languages import plain
 from latticemt.text.labelled import Labelled, Reader, Text
 from latticemt.twostep.analyses import Pair
@@ -23,11 +20,7 @@ class Corpora:
     """The target language's files are all labelled, or all raw. Only those to tune on may be raw besides."""
 
     def __init__(self, source_lang: str, target_lang: str, design: TwoStep) -> None:
-        self._languages, self._design = Languages(tag_of(source_lang), tag_of(target_lang)), design
-        if len(set(self._languages)) < 2 or not all(
-            langcodes.tag_is_valid(tag or "?") for tag in self._languages
-        ):
-            raise LanguageError("give --source-lang and --target-lang two codes, such as en and cs")
+        self._languages, self._design = Languages.checked(source_lang, target_lang), design
         tag_set = design.tag_set or ("" if design.tags == "reduced" else "any")
         self._readers = Reader(plain(self._languages[0])), Reader(plain(self._languages[1]), tag_set)
         self._first: tuple[str, bool] | None = None
@@ -62,21 +55,11 @@ class Corpora:
                 f"{texts[0].start}: this is raw text, and --source-tags needs labels; "
                 "give form|lemma|tag text or CoNLL-U, or leave that option out"
             )
-        rows = list(zip_longest(self._readers[0].read(texts[0]), self._target(texts[1], to_tune)))
-        while rows and not any(each and each.text.strip() for each in rows[-1]):
-            rows.pop()
-        counts = [sum(row[side] is not None for row in rows) for side in (0, 1)]
-        if counts[0] != counts[1]:
-            raise FileError(
-                f"{texts[0].name} has {counts[0]:,} sentences and {texts[1].name} has {counts[1]:,}; "
-                "give a translation for each"
-            )
-        pairs = [
+        sides = self._readers[0].read(texts[0]), self._target(texts[1], to_tune)
+        rows = in_step(sides, attrgetter("text"), (texts[0].name, texts[1].name), "sentence", self._languages)
+        return [
             (old._replace(text=old.text.strip()), new._replace(text=new.text.strip())) for old, new in rows
         ]
-        sample = [(old.text, new.text) for old, new in pairs[:: len(pairs) // 300 + 1]]
-        check_order(sample, self._languages, f"{texts[0].name} and {texts[1].name}")
-        return pairs
 
     def gather(
         self, corpora: Sequence[StrPath], parallel: Sequence[tuple[StrPath, StrPath]], mix_variants: bool
@@ -91,16 +74,10 @@ class Corpora:
         pairs = [(Labelled(each.source), Labelled(each.target)) for each in gathered.pairs]
         for rank, files in enumerate(parallel, len(corpora)):
             for source, target in self.pairs(*files):
-                if not source.text or not target.text:
-                    gathered.skipped[UNTRANSLATED if source.text else "empty"] += 1
-                elif max(len(source.text), len(target.text)) > MAX_CHARACTERS:
-                    gathered.skipped[f"longer than {MAX_CHARACTERS:,} characters"] += 1
-                else:
+                if gathered.admits(source.text, target.text):
                     gathered.pairs.append(Entry(source.text, target.text, rank, ""))
                     pairs.append((source, target))
-        if not pairs:
-            names = ", ".join(str(file) for files in parallel for file in files)
-            raise DomainError(f"{names}: there is no translation to learn from; give files that have some")
+        gathered.check_some(corpora, parallel)
         return gathered, pairs
 
     def monolingual(self, paths: Sequence[StrPath]) -> Iterator[Labelled]:
