@@ -37,7 +37,7 @@ def best(
         Translator("none", text.source_lang, text.target_lang, domain=origin.domain or None),
         Failures(),
     )
-    for index, (source, reader) in enumerate(readers(file, origin, formats)):
+    for index, (source, reader) in enumerate(readers(file, origin, formats, translator.domain)):
         try:
             lattice = None if origin.domain else reader()
             if source is None and lattice and lattice.is_empty:

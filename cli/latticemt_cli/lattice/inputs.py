@@ -17,6 +17,7 @@ from latticemt_client.files import read_all, read_pairs
 
 if TYPE_CHECKING:
     from latticemt import Lattice
+    from latticemt.domains.domain import Domain
 
 File: TypeAlias = Annotated[
     str | None,
@@ -57,7 +58,9 @@ def check_origin(file: str | None, origin: Origin) -> None:
         raise SettingsError("with --source, the lattices must be a file or a folder")
 
 
-def readers(file: str | None, origin: Origin, formats: Formats) -> Iterator[tuple[str | None, Reader]]:
+def readers(
+    file: str | None, origin: Origin, formats: Formats, loaded: "Domain | None" = None
+) -> Iterator[tuple[str | None, Reader]]:
     """Each sentence's source line, if there is a source, and the call that gives its lattice."""
     from latticemt.lattice.reading import parse
 
@@ -65,7 +68,7 @@ def readers(file: str | None, origin: Origin, formats: Formats) -> Iterator[tupl
     if origin.domain:
         from latticemt.domains.domain import Domain
 
-        domain = Domain.load(origin.domain)
+        domain = loaded or Domain.load(origin.domain)
         return ((line, partial(domain.lattice, line)) for _, line in segments(origin.source))
     if origin.source is None:
         return (

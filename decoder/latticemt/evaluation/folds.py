@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from latticemt.errors import SettingsError
-from latticemt.evaluation.scoring import bleu_of
+from latticemt.evaluation.scoring import bleu_of, exact_bleu
 from latticemt.evaluation.trials import Trial, Trials
 
 BEAMS, THRESHOLDS = (1, 10, 100), (0.1, 0.25, 0.5)
@@ -38,4 +38,4 @@ def cross_validate(trials: Trials, folds: int) -> Validation:
         max(done, key=lambda each: bleu_of(each.counts[places != fold].sum(0))) for fold in range(folds)
     ]
     texts = [choices[fold].texts[index] for index, fold in enumerate(places)]
-    return Validation(done, choices, texts, trials.judge.bleu(texts))
+    return Validation(done, choices, texts, exact_bleu(trials.judge.counts(texts)))

@@ -90,9 +90,11 @@ class Judge:
         """A row for each sentence."""
         return np.array([self.counts_of(index, text) for index, text in enumerate(texts)], np.float64)
 
-    def bleu(self, texts: Iterable[str]) -> float:
-        sums = self.counts(texts).sum(0).astype(int).tolist()
-        return BLEU.compute_bleu(sums[:_ORDERS], sums[_ORDERS:-2], sums[-2], sums[-1], "exp").score
+
+def exact_bleu(counts: Counts) -> float:
+    """sacreBLEU's own score, from a row for each sentence."""
+    sums = counts.sum(0).astype(int).tolist()
+    return BLEU.compute_bleu(sums[:_ORDERS], sums[_ORDERS:-2], sums[-2], sums[-1], "exp").score
 
 
 def difference(new: Counts, old: Counts) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from latticemt.evaluation.running import Pass, Runner
-from latticemt.evaluation.scoring import Counts, Judge, Metrics
+from latticemt.evaluation.scoring import Counts, Judge, Metrics, exact_bleu
 from latticemt.evaluation.sets import Candidates
 
 
@@ -52,5 +52,6 @@ class Trials:
         )
         for index, text, result in zip(indices, done.texts, done.results, strict=True):
             texts[index], rows[index] = text, result.rows
-        self.log.append(Trial(settings, done, texts, self.judge.counts(texts), self.judge.bleu(texts), rows))
+        counts = self.judge.counts(texts)
+        self.log.append(Trial(settings, done, texts, counts, exact_bleu(counts), rows))
         return self.log[-1]

@@ -71,14 +71,18 @@ class _Tuner:
             return wider
         return chosen
 
-    def _try(self, old: Trial, cost: float, indices: list[int] | None = None, **changes: Any) -> Trial | None:
-        """None if `cost`, a guess in translations, would pass the budget. With 0, it never does."""
-        settings = {**old.settings, **changes}
-        if known := next((each for each in self._trials.log if each.settings == settings), None):
+    def _try(self, old: Trial, cost: float, **changes: Any) -> Trial | None:
+        """None if `cost`, a guess in translations, would pass the budget."""
+        is_affordable = self._spent + cost * self._unit <= _BUDGET * self._unit
+        return self._changed(old, **changes) if is_affordable else self._known(old, changes)
+
+    def _known(self, old: Trial, changes: dict[str, Any]) -> Trial | None:
+        return next((each for each in self._trials.log if each.settings == {**old.settings, **changes}), None)
+
+    def _changed(self, old: Trial, indices: list[int] | None = None, **changes: Any) -> Trial:
+        if known := self._known(old, changes):
             return known
-        if cost and self._spent + cost * self._unit > _BUDGET * self._unit:
-            return None
-        trial = self._trials.run(settings, indices, old)
+        trial = self._trials.run({**old.settings, **changes}, indices, old)
         self._spent += trial.done.rows + _OVERHEAD * len(trial.done.results)
         return trial
 
@@ -133,12 +137,8 @@ class _Tuner:
     def _with_fallback(self, best: Trial) -> Trial:
         """It is turned off like any other saving, and on only for a measurable gain."""
         was_on = best.settings["fallback"]
-        other = self._try(best, 0, self._doubtful, fallback=not was_on)
-        return (
-            other
-            if other and (self._saves(other, best, best) if was_on else is_better(other, best))
-            else best
-        )
+        other = self._changed(best, self._doubtful, fallback=not was_on)
+        return other if (self._saves(other, best, best) if was_on else is_better(other, best)) else best
 
     def _narrowed(self, best: Trial) -> Trial:
         """Each saving is held against `best`, so that small losses cannot add up."""
@@ -148,7 +148,11 @@ class _Tuner:
         ]
         if margin == math.inf:
             narrower = [each | {"margin": MARGIN} for each in narrower]
-        trials = (self._try(best, 0.7 * bool(at), **changes) for at, changes in enumerate(narrower))
+        # The narrowest costs little and saves most, so it is tried whatever has been spent.
+        trials = (
+            self._try(best, 0.7, **each) if at else self._changed(best, **each)
+            for at, each in enumerate(narrower)
+        )
         chosen = next((each for each in trials if each and self._saves(each, best, best)), best)
         if weight and (threshold := stepped(min(margin, MARGIN) / weight or 1e-9)) < chosen.settings["prune"]:
             pruned = self._try(chosen, 0.8, prune=threshold)
