@@ -13,7 +13,7 @@ from latticemt.phrases import features, ngrams, order
 from latticemt.phrases.context import HISTORY, NO_WORD, advance
 from latticemt.phrases.corpus import side_of
 from latticemt.phrases.hashing import table_of
-from latticemt.phrases.system import Problem
+from latticemt.phrases.problem import Problem
 from latticemt.phrases.tokens import Kind, bare, kind_of, spell, tokenize
 from latticemt.phrases.training import example
 from support import memory

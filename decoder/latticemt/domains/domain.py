@@ -33,7 +33,8 @@ from latticemt.lattice.arrays import EMPTY, Lattice
 from latticemt.lattice.words import in_whole_words
 from latticemt.phrases import features
 from latticemt.phrases.hashing import ENTRY
-from latticemt.phrases.system import PRUNE, Problem, System, restored
+from latticemt.phrases.problem import PRUNE, Problem
+from latticemt.phrases.system import System, restored
 from latticemt.phrases.tokens import tokenize
 from latticemt_client.files import StrPath
 

@@ -13,6 +13,7 @@ from latticemt.guarantees.marks import find_marks
 from latticemt.guarantees.needs import Needs
 from latticemt.guarantees.stand_ins import StandIns, code_of, ends_in_code
 from latticemt.models.vocabulary import Tokens, Vocabulary
+from latticemt.phrases.tokens import MARK_SIGN
 from latticemt.search.constraint import Choice, Expansion, Reading, State
 from latticemt.text.casing import capitalized
 
@@ -20,7 +21,6 @@ PIECE_DEBT, TERM_DEBT = 1.5, 3.0
 """In nats."""
 _THREADS = 24
 _LETTER = re.compile(r"[^\W\u0e00-\uffff]")
-_SYNTAX = re.compile(r"[%{}$\\<>&]")
 
 
 class _Thread(NamedTuple):
@@ -210,7 +210,7 @@ class Required:
         """Whether it has a fault that no further token can mend. A stand-in may yet grow into a word."""
         if (echo := self._echo.search(text)) and echo.end() < len(text):
             return True
-        if _SYNTAX.search(text[-24:]) and find_marks(text, self._needs.rules.syntax):
+        if MARK_SIGN.search(text[-24:]) and find_marks(text, self._needs.rules.syntax):
             return True
         if self._needs.rules.syntax and any(
             text.count(each) > self._stand_ins.source.count(each) for each in self._needs.rules.syntax

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import regex
 
 from latticemt.errors import GuaranteeError, quote
-from latticemt.phrases.tokens import MARK, is_unnumbered
+from latticemt.phrases.tokens import MARK, MARK_SIGN, is_unnumbered
 
 _MARK = regex.compile(rf"{MARK}|(?P<name><[\w:-]++>)|(?P<stray>[%{{}}])", regex.V1)
-_HINT = regex.compile(r"[%{}$\\<&]")
 _TAG = regex.compile(r"<(/?)([\w:-]+)")
 _PRINTF = regex.compile(r"%(?:(\d+)\$|(\(\w+\)))?[-+#0'\d.*$]*(<PRI\w+>|[a-zA-Z@]{1,3})")
 _NEEDS_NO_END = {"br", "hr", "p", "li", "td", "tr", "img", "input", "link", "meta"}
@@ -38,7 +37,7 @@ class Mark:
 
 def find_marks(text: str, syntax: str = "") -> list[Mark]:
     """A lone percent sign or brace is one too, if it is in `syntax`."""
-    if not _HINT.search(text):
+    if not MARK_SIGN.search(text):
         return []
     matches = list(_MARK.finditer(text))
     closed = {each[0][2:] for each in matches if each[0][:2] == "</"}

@@ -92,6 +92,38 @@ def _like(written: str, after: str, target: Target, opens: bool) -> str:
     return capitalized(listed) if opens and written[0].isupper() and not target.is_exact else listed
 
 
+def _unused(plain: str) -> tuple[Iterator[str], Iterator[str], Iterator[tuple[str, str]]]:
+    """Letters, numbers and pairs of brackets that the text lacks, without end."""
+    used = set(re.findall(r"\d+|[^\W\d]+", plain))
+    free = [each for each in "XYZQW" if each not in used]
+    letters = (f"{each}{n or ''}" for n in count() for each in free) if free else (f"X{n}" for n in count(70))
+    pairs = [each for each in _BRACKETS if not set(each) & set(plain)]
+    return letters, (str(n) for n in count(17, 6) if str(n) not in used), cycle(pairs or _BRACKETS[:1])
+
+
+def _dressed(text: str, plain: str, pieces: Sequence[Piece]) -> Iterator[Piece]:
+    """Each piece with its parent, its stand-in and its spacing. `plain` is `text` without its marks."""
+    (letters, numbers, brackets), opened, done = _unused(plain), [(-1, "")], 0
+    for index, piece in enumerate(pieces):
+        before, after = text[max(done, piece.start - 4) : piece.start], text[piece.end : piece.end + 4]
+        parent, stand_in, done = opened[-1][0], piece.stand_in, piece.end
+        if piece.role > 0:
+            stand_in, closing = next(brackets)
+            opened.append((index, closing))
+            glued = False, not after[:1].isspace()
+        elif piece.role < 0:
+            stand_in, glued = opened.pop()[1], (not text[piece.start - 1].isspace(), False)
+        elif stand_in:
+            glued = (
+                stand_in in ")]" and not before[-1:].isspace(),
+                stand_in in "([" and not after[:1].isspace(),
+            )
+        else:
+            stand_in = next(numbers if kind_of(piece.text) == Kind.COUNT else letters)
+            glued = bool(_GLUED_WORD.fullmatch(before)), bool(_GLUED_WORD.fullmatch(after))
+        yield replace(piece, parent=parent, stand_in=stand_in, glued=glued)
+
+
 class StandIns:
     def __init__(self, needs: Needs, terms: Sequence[Occurrence] = ()) -> None:
         """`terms` are shown in the target language, which makes a model write them in the right place."""
@@ -104,7 +136,6 @@ class StandIns:
                 found.append(Piece(start, start + len(target.term.target), target.term.target, False))
                 self.kept.add(target)
         plain = masked(text, [(each.start, each.end) for each in found], " ")
-        pairs = [each for each in _BRACKETS if not set(each) & set(plain)]
         self.brackets = "[]()" if any(each.role for each in found) else ""
         """A model may write these only for a piece. So the source's own are pieces too."""
         found += [
@@ -112,38 +143,12 @@ class StandIns:
             for at, each in enumerate(plain)
             if each in self.brackets
         ]
-        used = set(re.findall(r"\d+|[^\W\d]+", plain))
-        letters = (
-            each for each in (f"{a}{n or ''}" for n in count() for a in "XYZQW") if each[0] not in used
-        )
-        letters = letters if set("XYZQW") - used else (f"X{n}" for n in count(70))
-        numbers, brackets = (
-            (str(n) for n in count(17, 6) if str(n) not in used),
-            cycle(pairs or _BRACKETS[:1]),
-        )
-        self.pieces: list[Piece] = []
+        self.pieces = list(_dressed(text, plain, sorted(found, key=lambda each: each.start)))
         self.source, done = "", 0
-        opened: list[tuple[int, str]] = [(-1, "")]
-        for piece in sorted(found, key=lambda each: each.start):
-            before, after = text[max(done, piece.start - 4) : piece.start], text[piece.end : piece.end + 4]
-            parent, stand_in, glued = opened[-1][0], piece.stand_in, (False, False)
-            if piece.role > 0:
-                stand_in, closing = next(brackets)
-                opened.append((len(self.pieces), closing))
-                glued = False, not after[:1].isspace()
-            elif piece.role < 0:
-                stand_in, glued = opened.pop()[1], (not text[piece.start - 1].isspace(), False)
-            elif stand_in:
-                glued = (
-                    stand_in in ")]" and not before[-1:].isspace(),
-                    stand_in in "([" and not after[:1].isspace(),
-                )
-            else:
-                stand_in = next(numbers if kind_of(piece.text) == Kind.COUNT else letters)
-                glued = bool(_GLUED_WORD.fullmatch(before)), bool(_GLUED_WORD.fullmatch(after))
-            spaces = [" " * (not piece.role and each.isalnum()) for each in (before[-1:], after[:1])]
-            self.source += self._hinted(text, done, piece.start) + stand_in.join(spaces)
-            self.pieces.append(replace(piece, parent=parent, stand_in=stand_in, glued=glued))
+        for piece in self.pieces:
+            neighbours = text[done : piece.start][-1:], text[piece.end : piece.end + 1]
+            spaces = [" " * (not piece.role and each.isalnum()) for each in neighbours]
+            self.source += self._hinted(text, done, piece.start) + piece.stand_in.join(spaces)
             done = piece.end
         self.source += self._hinted(text, done, len(text))
 

@@ -19,7 +19,7 @@ from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.phrases.copies import keeps_copies
 from latticemt.phrases.demands import Demands
-from latticemt.phrases.system import Problem
+from latticemt.phrases.problem import Problem
 from latticemt.phrases.tokens import bare, tokenize
 from latticemt.results import Hypothesis, Result
 from latticemt.search.defaults import in_place_of_a_lattice

@@ -73,7 +73,7 @@ class _FreeTranslator:
 
     def translate(self) -> _Steps[list[Found]]:
         """Texts with no unknown token left in them, and with the scores of those texts."""
-        needs, policy = self._needs, self._policy
+        needs = self._needs
         if not needs.has_words:
             return (yield from self._rescored([Found(needs.text, 0.0, 0.0, 0.0, ())]))
         unused, is_first = needs.rules.unused or (), needs.rules.unused is None or needs.forbids
@@ -85,6 +85,14 @@ class _FreeTranslator:
             unused, self._avoided, self.stacks = needs.missing(words_of(draft)), needs.avoided(draft), []
         if shown := [each for each in needs.terms if each.targets in unused]:
             self._stand_ins = StandIns(needs, shown)
+        found = yield from self._persisting()
+        for target in (each for targets in needs.wanted if is_first for each in targets):
+            found[0] = found[0]._replace(text=(yield from self._inflected(found[0].text, target, draft)))
+        return (yield from self._rescored(found))
+
+    def _persisting(self) -> _Steps[list[Found]]:
+        """Search, and while nothing meets the needs, search again more strictly."""
+        needs, policy = self._needs, self._policy
         is_plain = not (needs.marks or needs.terms or needs.forbids)
         found, wants_unknown = yield from self._search(is_plain, True, policy.beam)
         if wants_unknown or not found:  # a letter that the model lacks, or a mark of its own making
@@ -93,9 +101,7 @@ class _FreeTranslator:
             found = (yield from self._search(False, False, max(2 * policy.beam, _LAST_BEAM)))[0]
         if not found:
             raise GuaranteeError(UNMET)
-        for target in (each for targets in needs.wanted if is_first for each in targets):
-            found[0] = found[0]._replace(text=(yield from self._inflected(found[0].text, target, draft)))
-        return (yield from self._rescored(found))
+        return found
 
     def _unprompted(self) -> _Steps[list[Found]]:
         """The model's own texts. It inflects a term best where nothing asks for it."""

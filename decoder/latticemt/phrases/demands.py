@@ -1,11 +1,12 @@
 """Narrowing a sentence's options to those that keep its tags around their words, and use its terms."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from latticemt.glossaries.forms import Target, words_of
 from latticemt.glossaries.matching import Occurrence
@@ -14,14 +15,23 @@ from latticemt.phrases import features as f
 from latticemt.phrases.index import ID_MASK, LONGEST_PHRASE
 from latticemt.phrases.options import Options, Sentence
 from latticemt.phrases.pairs import PRIOR_WAYS
-from latticemt.phrases.tokens import LEFT, RIGHT, Kind, bare, kind_of, spell, tokenize
+from latticemt.phrases.tokens import LEFT, MARK_SIGN, RIGHT, Kind, bare, kind_of, spell, tokenize
 
 if TYPE_CHECKING:
-    from latticemt.phrases.system import Problem
+    from latticemt.phrases.problem import Problem
 
 _OFFERED = np.log(0.03)
 """The probability of a form of a term that the corpus does not give for it."""
 _KNOWN_FORMS = 12
+
+_Mask: TypeAlias = NDArray[np.bool_]
+
+
+class _Added(NamedTuple):
+    start: int
+    end: int
+    tokens: Sequence[int]
+    is_copy: bool
 
 
 @dataclass(frozen=True)
@@ -61,57 +71,63 @@ class Demands:
     def options(self, problem: "Problem", sentence: Sentence, options: Options) -> Options:
         if not sentence.locked.any():
             return options
-        starts, ends = options.spans.T
-        kept, inside = np.ones(len(starts), np.bool_), np.zeros(len(sentence.ids), np.bool_)
-        for place in (each for start, end in self._zones for each in (start, end - 1)):
-            kept &= ~((starts <= place) & (place < ends)) | (
-                (ends - starts == 1) & (options.tokens[:, 1] == 0)
-            )
-        words: dict[int, list[str]] = {}
 
+        @cache
         def words_at(option: int) -> list[str]:
-            if option not in words:
-                words[option] = words_of(bare(spell(problem.plain_phrase(options.tokens[option]))))
-            return words[option]
+            return words_of(bare(spell(problem.plain_phrase(options.tokens[option]))))
 
-        for start, end, targets in self.terms:
-            inside[start:end] = True
-            touching = kept & (starts < end) & (start < ends)
-            kept &= ~touching
-            for option in np.flatnonzero(
-                touching & (starts <= start) & (end <= ends) & (not self.is_strict)
-            ).tolist():
-                count = sum(
-                    each.targets == targets and starts[option] <= each.start < ends[option]
-                    for each in self.terms
-                )
-                kept[option] = sum(len(each.places(words_at(option))) for each in targets) >= count
+        kept = self._keeping_terms(options, self._keeping_tags_apart(options), words_at)
         if self.needs.forbids or self.is_strict:
             for option in np.flatnonzero(kept).tolist():
                 kept[option] = not self.needs.forbidden(words_at(option)) and not (
                     self.is_strict and self._is_risky(problem, options, option)
                 )
-        inside[starts[kept & (ends - starts == 1)]] = True
-        added = [
-            (place, place + 1, [sentence.copies[place, 0]], True)
-            for place in np.flatnonzero(~inside).tolist()
-        ]
+        left = Options._make(np.asarray(each)[kept] for each in options)
+        return _with(left, list(self._lacking(problem, sentence, left)))
+
+    def _keeping_tags_apart(self, options: Options) -> _Mask:
+        """A paired tag is an option of its own."""
+        (starts, ends), kept = options.spans.T, np.ones(len(options.spans), np.bool_)
+        is_single = (ends - starts == 1) & (options.tokens[:, 1] == 0)
+        for place in (each for start, end in self._zones for each in (start, end - 1)):
+            kept &= ~((starts <= place) & (place < ends)) | is_single
+        return kept
+
+    def _keeping_terms(self, options: Options, kept: _Mask, words_at: Callable[[int], list[str]]) -> _Mask:
+        """An option that touches a term has all of it, and a listed target as often as its source asks."""
+        starts, ends = options.spans.T
+        for start, end, targets in self.terms:
+            touching = kept & (starts < end) & (start < ends)
+            kept = kept & ~touching
+            whole = touching & (starts <= start) & (end <= ends) & (not self.is_strict)
+            for option in np.flatnonzero(whole).tolist():
+                count = sum(
+                    each.targets == targets and starts[option] <= each.start < ends[option]
+                    for each in self.terms
+                )
+                kept[option] = sum(len(each.places(words_at(option))) for each in targets) >= count
+        return kept
+
+    def _lacking(self, problem: "Problem", sentence: Sentence, options: Options) -> Iterator[_Added]:
+        """A copy of each word that has no option left, and the forms of terms that are not on offer."""
+        (starts, ends), is_served = options.spans.T, np.zeros(len(sentence.ids), np.bool_)
+        is_served[starts[ends - starts == 1]] = True
+        for start, end, _ in self.terms:
+            is_served[start:end] = True
+        for place in np.flatnonzero(~is_served).tolist():
+            yield _Added(place, place + 1, [sentence.copies[place, 0]], True)
         for term in self.terms:
-            there = {
-                tuple(filter(None, row))
-                for row in options.tokens[kept & (starts == term.start) & (ends == term.end)].tolist()
-            }
-            added += [
-                (*term[:2], list(each), False)
-                for each in dict.fromkeys(self._forms(problem, term))
-                if each not in there
-            ]
-        return _with(Options._make(np.asarray(each)[kept] for each in options), added)
+            rows = options.tokens[(starts == term.start) & (ends == term.end)].tolist()
+            there = {tuple(filter(None, row)) for row in rows}
+            for form in dict.fromkeys(self._forms(problem, term)):
+                if form not in there:
+                    yield _Added(term.start, term.end, form, False)
 
     def _is_risky(self, problem: "Problem", options: Options, option: int) -> bool:
         (start, end), tokens = options.spans[option], options.tokens[option]
         source, phrase = problem.tokens[start:end], problem.plain_phrase(tokens)
-        if any(set(token) & set("%{}$\\<>&" + self.needs.rules.syntax) for token in (*source, *phrase)):
+        text = "".join((*source, *phrase))
+        if MARK_SIGN.search(text) or set(text) & set(self.needs.rules.syntax):
             return len(source) > 1 or phrase != source
         return (phrase[0][0] == LEFT) != (source[0][0] == LEFT) or (phrase[-1][-1] == RIGHT) != (
             source[-1][-1] == RIGHT
@@ -143,8 +159,7 @@ def _known_forms(problem: "Problem", target: Target) -> list[int]:
     ]
 
 
-def _with(options: Options, added: Sequence[tuple[int, int, list[int], bool]]) -> Options:
-    """`added` has spans, their tokens, and whether they are copies."""
+def _with(options: Options, added: Sequence[_Added]) -> Options:
     spans = np.array([each[:2] for each in added], np.int32).reshape(-1, 2)
     tokens, features = (
         np.zeros((len(added), LONGEST_PHRASE), np.int64),

@@ -55,6 +55,8 @@ _MARKS = {
 }
 MARK = "|".join(_MARKS.values())
 """The pattern of a tag or placeholder."""
+MARK_SIGN = regex.compile(r"[%{}$\\<>&]")
+"""Text with none of these has no part of one."""
 _PATTERNS = {
     "url": r"""(?:(?:https?|ftp|file)://|www\.)[^\s<>"]{0,2000}[\w/}]""",
     **_MARKS,

@@ -15,7 +15,8 @@ from latticemt.machine import usable_cores
 from latticemt.phrases import alignment, features, index, ngrams, order, tuning
 from latticemt.phrases.corpus import Corpus, Side, Tokens, Vocabulary, encode, role_of, side_of, stem_of
 from latticemt.phrases.hashing import Ids, Table
-from latticemt.phrases.system import MAX_TOKENS, Problem, System
+from latticemt.phrases.problem import MAX_TOKENS, Problem
+from latticemt.phrases.system import System
 from latticemt.phrases.tokens import FIRST_WORD, Kind, kind_of, tokenize
 from latticemt.text.sentences import split_sentences
 

@@ -14,7 +14,7 @@ from latticemt.phrases.corpus import Vocabulary
 from latticemt.phrases.graphs import Decoded, spelled
 from latticemt.phrases.hashing import ENTRY, Keys, Table
 from latticemt.phrases.index import ID_BITS, ID_MASK
-from latticemt.phrases.system import MAX_TOKENS
+from latticemt.phrases.problem import MAX_TOKENS
 from latticemt.phrases.tokens import FIRST_WORD, RIGHT, bare, kind_of
 from latticemt.twostep import candidates, decoder
 from latticemt.twostep.candidates import CAPITAL

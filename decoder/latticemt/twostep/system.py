@@ -15,8 +15,9 @@ from latticemt.phrases.context import favoured
 from latticemt.phrases.corpus import Vocabulary, source_key
 from latticemt.phrases.graphs import Decoded, with_texts
 from latticemt.phrases.index import ID_MASK, Index
-from latticemt.phrases.system import DRAFT_SCALE, Problem, System
-from latticemt.phrases.system import PRUNE as WIDEST
+from latticemt.phrases.problem import DRAFT_SCALE, Problem
+from latticemt.phrases.problem import PRUNE as WIDEST
+from latticemt.phrases.system import System
 from latticemt.phrases.tokens import bare
 from latticemt.text.labelled import Labelled, is_labelled, parse
 from latticemt.twostep import design
