@@ -7,10 +7,12 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from latticemt import DomainError, FileError, Translator, train
 from latticemt.domains.domain import Domain
+from latticemt.phrases.order import leanings_of
 from latticemt_client import Client, InvalidRequestError, UnknownModelError
 from support import memory
 from support.servers import LATTICEMT, eventually, serve
@@ -33,14 +35,27 @@ def run(*arguments, **options):
     )
 
 
-def test_a_domain_of_format_1_opens():
-    """It was trained on examples/git.po. Users have such folders, so this one is never written again."""
-    translator = Translator("none", domain=Path(__file__).with_name("format-1"))
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_a_stored_domain_opens(name):
+    """They were trained on examples/git.po. Users have such folders, so these are never written again."""
+    translator = Translator("none", domain=Path(__file__).with_name(name))
     results = translator.translate_many(["The index is empty.", "The working tree has local changes."])
     assert [(each.text, each.origin) for each in results] == [
         ("Der Index ist leer.", "memory"),
         ("Das Arbeitsverzeichnis hat lokale Änderungen.", "lattice"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "odds", "limit"),
+    [("format-1", [0] * 6, 7), ("format-2", [-4.58, -5.53, -2.99, 1.98, 1.18, -2.22], 14)],
+)
+def test_a_stored_model_of_order_means_what_it_meant(name, odds, limit):
+    """Its weights are found by hashes of cues, so the cues are part of the format."""
+    system = Domain.load(Path(__file__).with_name(name)).system
+    found = leanings_of(system.order, system.problem("Cannot push the tag").ids)
+    assert (found.regrets - found.regrets.T)[np.triu_indices(4, 1)] == pytest.approx(odds, abs=0.01)
+    assert found.limit == limit
 
 
 def test_the_same_files_and_seed_give_the_same_domain(tmp_path):
@@ -85,7 +100,7 @@ def test_only_a_domain_is_replaced_and_a_failure_leaves_it_whole(domain, tmp_pat
     [
         (
             "*.json",
-            lambda data: data.replace(b'"format": 1', b'"format": 3'),
+            lambda data: data.replace(b'"format": 2', b'"format": 3'),
             "has format 3, .* upgrade latticemt",
         ),
         ("*.json", lambda data: data[:-9], "damaged: domain.json cannot be read"),

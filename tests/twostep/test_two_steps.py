@@ -22,7 +22,7 @@ from latticemt.twostep import alone
 from latticemt.twostep.middle import DIVIDER
 from latticemt_client.files import read_lines
 from support import czech, memory
-from support.servers import LATTICEMT
+from support.servers import LATTICEMT, serve
 
 SOURCES, REFERENCES = map(list, zip(*czech.UNSEEN, strict=True))
 _UNIVERSAL = {"NN": "NOUN", "AA": "ADJ", "RR": "ADP", "Z:": "PUNCT"}
@@ -188,11 +188,9 @@ def test_a_domain_of_format_2_opens():
     assert translations(Path(__file__).with_name("format-2")) == REFERENCES
 
 
-def test_a_plain_domain_keeps_format_1_and_training_repeats(domain, two_steps, trained):
-    plain, first, second = (
-        json.loads((each / "domain.json").read_text()) for each in (domain, two_steps, trained())
-    )
-    assert (plain["format"], first["format"]) == (1, 2) and first == second
+def test_training_repeats(two_steps, trained):
+    first, second = (json.loads((each / "domain.json").read_text()) for each in (two_steps, trained()))
+    assert first == second
 
 
 def test_the_commands(tmp_path):
@@ -230,6 +228,19 @@ def test_the_commands(tmp_path):
     assert run("step", "two", "--domain", "cs", given=middle) == "Nový soubor chybí.\n\n"
     (tmp_path / "new").write_text(f"\n{SOURCES[0]}\n")
     assert "new, line 2: this is raw text" in run("translate", "--model", "none", *new, status=1)
+
+
+def test_it_is_served_tuned_and_evaluated_like_any_domain(two_steps, tmp_path):
+    source, reference = memory.write(tmp_path, czech.UNSEEN)
+    with serve(tmp_path, "--model", "none", "--domain", f"cs={two_steps}") as server:
+
+        def run(command, *flags):
+            flags = "--server", server.address, "--domain", "cs", "--source", source, *flags
+            return subprocess.check_output([*LATTICEMT, command, *flags], cwd=tmp_path, encoding="utf-8")
+
+        run("tune", "--reference", reference, "--out", "tuned.toml")
+        assert run("translate", "--settings", "tuned.toml").splitlines() == REFERENCES
+        assert "100.0" in run("evaluate", "--reference", reference)
 
 
 def test_bleu_and_inflection(data, tmp_path):

@@ -13,7 +13,7 @@ from latticemt.models.languages import plain
 from latticemt_client.files import StrPath
 
 FORMAT = 2
-"""The newest. A plain domain has format 1, which every version reads."""
+"""Format 1 has no `design` and no model of word order."""
 MANIFEST = "domain.json"
 SUFFIX = ".arrays"
 _KIND = "latticemt domain"
@@ -60,7 +60,7 @@ class Manifest:
 
     def text(self) -> str:
         fields = {name: value for name, value in vars(self).items() if name != "design" or value}
-        return json.dumps({"kind": _KIND, "format": 2 if self.design else 1, **fields}, indent=1) + "\n"
+        return json.dumps({"kind": _KIND, "format": FORMAT, **fields}, indent=1) + "\n"
 
 
 def version_of(fields: dict[str, Any]) -> str:

@@ -204,7 +204,7 @@ def in_step(
     unit: str,
     languages: Languages,
 ) -> list[tuple[T, T]]:
-    """Two files' lines or sentences in pairs, checked for their number and languages. Empty ones may follow."""
+    """Two files' lines or sentences in pairs, checked for number and language. Empty ones may follow."""
     pairs: list[Any] = list(zip_longest(*sides))
     while pairs and not any(each and text_of(each).strip() for each in pairs[-1]):
         pairs.pop()
