@@ -84,7 +84,7 @@ def test_only_a_domain_is_replaced_and_a_failure_leaves_it_whole(domain, tmp_pat
     with pytest.raises(FileError):
         train(folder, "en", "de", parallel=[files[::-1]])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("os.fsync", lambda _: signal.raise_signal(signal.SIGINT))
+        patch.setattr("os.fsync", lambda _: signal.default_int_handler(signal.SIGINT, None))
         retrain(folder, "Zweig")
     assert contents(folder) == contents(domain)
 
