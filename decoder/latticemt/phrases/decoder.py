@@ -27,22 +27,23 @@ def _orientation(old_start: int, old_end: int, start: int, end: int) -> int:
 
 
 @leaf
+def _is_covered(gap: int, mask: int, place: int) -> bool:
+    return place < gap or (place - gap < 62 and mask >> place - gap & 1 > 0)
+
+
+@leaf
 def _respects(zones: Keys, gap: int, mask: int, start: int, limit: int) -> bool:
     """A zone is entered at its first token, and left by its last when all the others are covered."""
-
-    def covered(place: int) -> bool:
-        return place < gap or (place - gap < 62 and mask >> place - gap & 1 > 0)
-
     for zone in range(len(zones)):
         first, last = zones[zone, 0], zones[zone, 1] - 1
-        if not covered(first):
+        if not _is_covered(gap, mask, first):
             if first < start <= last or (gap < start == first and last >= gap + limit):
                 return False
-        elif not covered(last):
+        elif not _is_covered(gap, mask, last):
             if not first < start <= last:
                 return False
             for place in range(max(first, gap), last if start == last else 0):
-                if not covered(place):
+                if not _is_covered(gap, mask, place):
                     return False
     return True
 
@@ -52,7 +53,7 @@ def _regret(leanings: Leanings, gap: int, mask: int, start: int, end: int) -> tu
     """For taking a span before the uncovered words after it, and before those that it overtakes."""
     (regrets, limit), early, overtaking = leanings, 0.0, 0.0
     for other in range(gap, min(len(regrets), end + limit)):
-        if not (start <= other < end or (other - gap < 62 and mask >> other - gap & 1)):
+        if not (start <= other < end or _is_covered(gap, mask, other)):
             for own in range(start, end):
                 early += regrets[own, other] * (other > own)
                 overtaking += regrets[own, other] * (other < own)

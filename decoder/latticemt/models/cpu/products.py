@@ -122,12 +122,14 @@ def _block(
     share = panels.shape[1] * panels.itemsize // rows
     for column in range(0, width, PANEL):
         panel, row = (start + column) // PANEL, 0
-        for r in range(rows if len(used) else 0):
-            sparse_tile(values, r, used, used[r, -1], panels, panel, out, column, r * share)
-        for t in range(0 if len(used) else tiles):
-            count = height + (t < taller)
-            tile(values, row, count, panels, panel, out, column, (t, tiles))
-            row += count
+        if len(used):
+            for r in range(rows):
+                sparse_tile(values, r, used, used[r, -1], panels, panel, out, column, r * share)
+        else:
+            for t in range(tiles):
+                count = height + (t < taller)
+                tile(values, row, count, panels, panel, out, column, (t, tiles))
+                row += count
     scale, total, bias = columns[SCALE, start:], columns[TOTAL, start:], columns[BIAS, start:]
     for r in range(rows):
         step, low = ranges[r, _STEP], ranges[r, _LOW]
