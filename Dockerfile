@@ -1,7 +1,7 @@
 # docker build --target cpu .    (the default)
 # docker build --target cuda .   (torch brings the CUDA libraries; the host has the driver)
-FROM python:3.12-slim-bookworm AS source
-ENV PIP_NO_CACHE_DIR=1
+FROM python:3.14-slim-trixie AS source
+ENV PIP_NO_CACHE_DIR=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
 WORKDIR /source
 COPY . .
 
@@ -11,7 +11,7 @@ RUN scripts/install /opt/latticemt cpu .
 FROM source AS install-cuda
 RUN scripts/install /opt/latticemt cuda .
 
-FROM python:3.12-slim-bookworm AS runtime
+FROM python:3.14-slim-trixie AS runtime
 RUN useradd --uid 10001 --user-group --home-dir /tmp latticemt \
     && install -d -o latticemt -g latticemt /models
 # The volume keeps downloaded models, and the kernels that the first start compiles.

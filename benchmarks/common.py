@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from sacrebleu import corpus_bleu
 
@@ -14,7 +14,6 @@ from latticemt_client.files import Payload, read_lines, read_pairs
 from support import DATA, T5
 from support.servers import Served, serve
 
-T = TypeVar("T")
 ROUNDS = 3
 LANGUAGES = ("--source-lang", "en", "--target-lang", "de")
 
@@ -32,7 +31,7 @@ def bleu(name: str, texts: Sequence[str]) -> float:
     return corpus_bleu(list(texts), [lines(name, "de")[: len(texts)]]).score
 
 
-def timed(work: Callable[[], T]) -> tuple[float, T]:
+def timed[T](work: Callable[[], T]) -> tuple[float, T]:
     started = time.perf_counter()
     value = work()
     return time.perf_counter() - started, value

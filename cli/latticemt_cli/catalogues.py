@@ -26,7 +26,7 @@ def pretranslate(
     options = options | choice.options()
     with ExitStack() as stack:
 
-        def translate(messages: Iterable["Message"]) -> Iterator["Result"]:
+        def translate(messages: Iterable[Message]) -> Iterator[Result]:
             items = [each.item() for each in messages]
             client = stack.enter_context(choice.connected(machine, remote))
             advance = stack.enter_context(progress(items.__len__))

@@ -4,14 +4,12 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
-T = TypeVar("T")
 
-
-def option(default: T, help: str, *flags: str, **settings: Any) -> T:
+def option[T](default: T, help: str, *flags: str, **settings: Any) -> T:
     """A group's field. `flags` and `settings` are those of `typer.Option`."""
     return dataclasses.field(default=default, metadata={"option": (flags, {"help": help, **settings})})
 

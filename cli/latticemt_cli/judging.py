@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,13 +19,11 @@ if TYPE_CHECKING:
     from latticemt.evaluation.scoring import Metrics
     from latticemt.evaluation.sets import Candidates
 
-References: TypeAlias = Annotated[
+References = Annotated[
     list[str], typer.Option(help="The right translations, one a line. Repeat it for more.", metavar="FILE")
 ]
-Source: TypeAlias = Annotated[str, typer.Option(help="One sentence a line.", metavar="FILE")]
-Json: TypeAlias = Annotated[
-    str | None, typer.Option("--json", help="Write all results as JSON.", metavar="FILE")
-]
+Source = Annotated[str, typer.Option(help="One sentence a line.", metavar="FILE")]
+Json = Annotated[str | None, typer.Option("--json", help="Write all results as JSON.", metavar="FILE")]
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Text:
     lowercase: bool = option(False, "Score without regard to case.", "--lowercase")
     bleu_tokenizer: str = option("", "13a, intl, zh, char or none. Default: 13a, if the language has spaces.")
 
-    def metrics(self) -> "Metrics":
+    def metrics(self) -> Metrics:
         from latticemt.evaluation.scoring import Metrics
 
         return Metrics(self.lowercase, self.bleu_tokenizer)
@@ -46,7 +44,7 @@ class Text:
 
 def read_candidates(
     source: str, references: Sequence[str], lattices: Sequence[str], domains: Sequence[str], formats: Formats
-) -> list["Candidates"]:
+) -> list[Candidates]:
     from latticemt.evaluation.sets import Candidates, Lattices, Sentences
 
     if not lattices and not domains:
@@ -60,15 +58,15 @@ def read_candidates(
 
 @dataclass(frozen=True)
 class Bench:
-    runner: "Runner"
+    runner: Runner
     models: Sequence[str]
-    candidates: Sequence["Candidates"]
+    candidates: Sequence[Candidates]
     """With their languages."""
 
 
 @contextmanager
 def bench(
-    models: Sequence[str], candidates: Sequence["Candidates"], text: Text, machine: Machine, remote: Remote
+    models: Sequence[str], candidates: Sequence[Candidates], text: Text, machine: Machine, remote: Remote
 ) -> Iterator[Bench]:
     """Every pair of the two has been checked, so that no fault of usage ends a long run."""
     from latticemt.evaluation.running import Runner

@@ -88,7 +88,7 @@ class Remote:
     tls_key: str | None = option(None, "Its private key.", metavar="FILE")
     retry_seconds: float = option(60.0, "How long to try again when the server is busy or gone.", min=0)
 
-    def client(self) -> "Client":
+    def client(self) -> Client:
         from latticemt_client import Client
 
         settings = {name: value for name, value in vars(self).items() if name != "server"}
@@ -108,7 +108,7 @@ class ModelChoice:
 
     glossary: str = option("", "Terms that the translations must use: CSV, TSV or TBX.", metavar="FILE")
 
-    def settled(self, remote: Remote, source_lang: str = "", target_lang: str = "") -> "ModelChoice":
+    def settled(self, remote: Remote, source_lang: str = "", target_lang: str = "") -> ModelChoice:
         """With languages. Where none is given, the domain's go first, then these, then the server's."""
         own, usual = ("", ""), ("en", "")
         if remote.server:
@@ -139,7 +139,7 @@ class ModelChoice:
         own = self.settled(remote) if remote else self
         return vars(self) | {"glossary": read_glossary(self.glossary, own.source_lang, own.target_lang)}
 
-    def connected(self, machine: "Machine", remote: Remote) -> AbstractContextManager["Client"]:
+    def connected(self, machine: Machine, remote: Remote) -> AbstractContextManager[Client]:
         models, domains = ([name] if name else [] for name in (self.model, self.domain))
         return connected(models, domains, self.source_lang, self.target_lang, machine, remote)
 
@@ -162,7 +162,7 @@ def connected(
     target_lang: str,
     machine: Machine,
     remote: Remote,
-) -> Iterator["Client"]:
+) -> Iterator[Client]:
     """A client of the server that was named, or else of one that runs for as long as it is needed."""
     if remote.server:
         for field in fields(machine):

@@ -44,7 +44,7 @@ def as_dictionary(message: Any) -> dict[str, Any]:
     return with_numbers(fields, message.DESCRIPTOR)
 
 
-def render(result: "Result", index: int, format: OutputFormat) -> str:
+def render(result: Result, index: int, format: OutputFormat) -> str:
     """What is printed for the sentence at `index`, from 0, without the last line feed."""
     if format == OutputFormat.JSONL:
         return json.dumps(as_dictionary(result.message), ensure_ascii=False).translate(_JSON_BREAKS)

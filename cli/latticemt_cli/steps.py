@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,20 +18,18 @@ from latticemt_client.files import FileError, read_all, read_lines
 if TYPE_CHECKING:
     from latticemt.twostep.system import TwoStepSystem
 
-_Domain: TypeAlias = Annotated[
-    str, typer.Option(help="A folder that train --two-step wrote.", metavar="FOLDER")
-]
-_To: TypeAlias = Annotated[
+_Domain = Annotated[str, typer.Option(help="A folder that train --two-step wrote.", metavar="FOLDER")]
+_To = Annotated[
     str,
     typer.Option(help="text, or a format of lattices: moses, plf, json, fst and so on.", metavar="FORMAT"),
 ]
-_Out: TypeAlias = Annotated[
+_Out = Annotated[
     str | None,
     typer.Option(help="Default: standard output. A folder, if each sentence needs a file.", metavar="PATH"),
 ]
 
 
-def _system(folder: str) -> "TwoStepSystem":
+def _system(folder: str) -> TwoStepSystem:
     from latticemt.domains.domain import Domain
     from latticemt.twostep.system import TwoStepSystem
 

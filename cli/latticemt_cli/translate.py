@@ -95,7 +95,7 @@ def _placed(source: str | None, places: deque[str]) -> Iterator[tuple[str, None]
 
 
 def _lines(
-    results: Iterable["Result"],
+    results: Iterable[Result],
     format: OutputFormat,
     places: deque[str],
     failed: list[int],

@@ -78,7 +78,7 @@ def tune(
     raise typer.Exit(1 if errors else 0)
 
 
-def _print(title: str, trials: Sequence["Trial"]) -> None:
+def _print(title: str, trials: Sequence[Trial]) -> None:
     from latticemt.evaluation.trials import describe
 
     lines = [
@@ -88,7 +88,7 @@ def _print(title: str, trials: Sequence["Trial"]) -> None:
     print_table(title, ["Settings", "BLEU", "Rows a sentence"], lines, labels=1)
 
 
-def _tune(trials: "Trials", out: str) -> dict[str, Any]:
+def _tune(trials: Trials, out: str) -> dict[str, Any]:
     from latticemt.evaluation import tuning
     from latticemt.evaluation.trials import describe
 
@@ -106,7 +106,7 @@ def _tune(trials: "Trials", out: str) -> dict[str, Any]:
     return {"chosen": chosen.as_json(), "trials": [each.as_json() for each in trials.log]}
 
 
-def _validate(trials: "Trials", folds: int) -> dict[str, Any]:
+def _validate(trials: Trials, folds: int) -> dict[str, Any]:
     from latticemt.evaluation.folds import cross_validate
     from latticemt.evaluation.trials import describe
 

@@ -50,7 +50,7 @@ class AsyncClient(Connection[grpc.aio.Channel]):
         *,
         timeout: float | None = None,
         **options: Unpack[Options],
-    ) -> AsyncGenerator[Result, None]:
+    ) -> AsyncGenerator[Result]:
         """A plain iterable is read on another thread, so it may block."""
         source = items if isinstance(items, AsyncIterable) else _off_the_loop(items)
         return self._resuming(source, Backlog(options), timeout)
@@ -63,7 +63,7 @@ class AsyncClient(Connection[grpc.aio.Channel]):
         *,
         timeout: float | None = None,
         **options: Unpack[Options],
-    ) -> AsyncGenerator[Result, None]:
+    ) -> AsyncGenerator[Result]:
         return self.translate_many(read_pairs(source, lattices, dialect), timeout=timeout, **options)
 
     async def score(
@@ -92,7 +92,7 @@ class AsyncClient(Connection[grpc.aio.Channel]):
 
     async def _resuming(
         self, items: AsyncIterable[ItemLike], backlog: Backlog, timeout: float | None
-    ) -> AsyncGenerator[Result, None]:
+    ) -> AsyncGenerator[Result]:
         retries, added, answered = self._retries(timeout), asyncio.Event(), asyncio.Event()
         filling = asyncio.create_task(_fill(items, backlog, added, answered))
         try:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
-from typing import Self, TypeAlias
+from typing import Self
 
 from latticemt_client.v1 import translator_pb2 as pb
 
-Alternative: TypeAlias = "str | LatticeBuilder | tuple[str | LatticeBuilder, float]"
+type Alternative = str | LatticeBuilder | tuple[str | LatticeBuilder, float]
 """Words or a part of a lattice, alone or with a natural-log probability."""
 
 

@@ -3,7 +3,7 @@
 import ipaddress
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import grpc
 
@@ -24,8 +24,6 @@ _CHANNEL_OPTIONS = (
 )
 _METHOD = f"/{SERVICE}/"
 
-Channel = TypeVar("Channel", grpc.Channel, grpc.aio.Channel)
-
 
 def _stays_on_this_machine(address: str) -> bool:
     host = address.rpartition(":")[0].strip("[]")
@@ -43,7 +41,7 @@ def read_pem(path: StrPath | None) -> bytes | None:
     return data
 
 
-class Connection(ABC, Generic[Channel]):
+class Connection[Channel: (grpc.Channel, grpc.aio.Channel)](ABC):
     """What the two clients share."""
 
     def __init__(

@@ -17,7 +17,7 @@ class Item(NamedTuple):
     """If there are any, the answer is the oracle: the lattice's path that comes closest to them."""
 
     @classmethod
-    def of(cls, item: str | tuple[Any, ...]) -> "Item":
+    def of(cls, item: str | tuple[Any, ...]) -> Item:
         return cls(item) if isinstance(item, str) else cls(*item)
 
 

@@ -1,15 +1,15 @@
 """From the arguments of the client's calls to request messages."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypedDict
 
 from latticemt_client.errors import InvalidRequestError
 from latticemt_client.files import UNSETTLED, Dialect, Payload
 from latticemt_client.items import Item, Term
 from latticemt_client.v1 import translator_pb2 as pb
 
-LatticeLike: TypeAlias = pb.Lattice | Payload | bytes
-ItemLike: TypeAlias = str | tuple[str, LatticeLike | None] | Item
+type LatticeLike = pb.Lattice | Payload | bytes
+type ItemLike = str | tuple[str, LatticeLike | None] | Item
 
 
 class Options(TypedDict, total=False):

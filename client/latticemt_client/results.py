@@ -116,7 +116,7 @@ class Result:
     def search_seconds(self) -> float:
         return self.message.search_seconds
 
-    def checked(self) -> "Result":
+    def checked(self) -> Result:
         """This result, unless it has an error, which is raised."""
         if self.error is not None:
             raise self.error

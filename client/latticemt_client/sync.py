@@ -49,7 +49,7 @@ class Client(Connection[grpc.Channel]):
 
     def translate_many(
         self, items: Iterable[ItemLike], *, timeout: float | None = None, **options: Unpack[Options]
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         """Stream any number of items, in order and in bounded memory. A broken stream is resumed.
 
         `items` is read ahead, on another thread.
@@ -64,7 +64,7 @@ class Client(Connection[grpc.Channel]):
         *,
         timeout: float | None = None,
         **options: Unpack[Options],
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         """`translate_many` for a file of one sentence a line, and a file or folder of lattices."""
         return self.translate_many(read_pairs(source, lattices, dialect), timeout=timeout, **options)
 
@@ -94,7 +94,7 @@ class Client(Connection[grpc.Channel]):
                 self._reached = True
                 return response
 
-    def _resuming(self, feed: "_Feed", timeout: float | None) -> Generator[Result, None, None]:
+    def _resuming(self, feed: _Feed, timeout: float | None) -> Generator[Result]:
         retries = self._retries(timeout)
         threading.Thread(target=feed.fill, name="latticemt input", daemon=True).start()
         try:

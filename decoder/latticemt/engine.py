@@ -3,20 +3,17 @@
 import time
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from itertools import chain
-from typing import Generic, TypeAlias, TypeVar
 
 from latticemt.errors import LimitError
 from latticemt.models.rows import Row, Scorer
 from latticemt.results import Result
 from latticemt.search.stacks import Search
 
-Job: TypeAlias = Generator[Sequence[Search], None, Result]
+type Job = Generator[Sequence[Search], None, Result]
 """Yields searches, is resumed once they are over, and returns its result."""
 
-Plan: TypeAlias = Callable[[], Job]
+type Plan = Callable[[], Job]
 """Starts a job. It can do so again, if the job has to make way."""
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 class _Running:
@@ -53,7 +50,7 @@ class _Running:
                 return result
 
 
-class Engine(Generic[Key]):
+class Engine[Key: Hashable]:
     """Runs jobs on one scorer, from one thread."""
 
     def __init__(self, scorer: Scorer) -> None:

@@ -1,36 +1,34 @@
 """How this package compiles its hot loops."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 int64 = cast(Callable[[Any], int], np.int64)
 """In a kernel, this keeps a constant or a narrower number from compiling a second copy of its callee."""
 
 
-def _compile(function: F, **options: Any) -> F:
+def _compile[F: Callable[..., Any]](function: F, **options: Any) -> F:
     return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 
-def exact(function: F) -> F:
+def exact[F: Callable[..., Any]](function: F) -> F:
     """Compile with strict floating-point rules."""
     return _compile(function)
 
 
-def vectorized(function: F) -> F:
+def vectorized[F: Callable[..., Any]](function: F) -> F:
     """Compile for finite numbers only, letting sums be reordered so that loops can use vectors."""
     return _compile(function, fastmath=True)
 
 
-def threaded(function: F) -> F:
+def threaded[F: Callable[..., Any]](function: F) -> F:
     """Compile a function whose `numba.prange` loop runs on several threads."""
     return _compile(function, parallel=True)
 
 
-def leaf(function: F) -> F:
+def leaf[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that makes no array. A call then costs no counting of references."""
     return _compile(function, _nrt=False)

@@ -68,7 +68,7 @@ class Settings:
         """Those of `TUNABLE` that are set."""
         return {name: value for name in TUNABLE if (value := getattr(self, name)) is not None}
 
-    def over(self, defaults: "Settings") -> "Settings":
+    def over(self, defaults: Settings) -> Settings:
         """These settings, with the preset's or else those of `defaults` where none is given."""
         if self.rescore:  # nothing but what is given narrows the list
             return self

@@ -90,7 +90,7 @@ class Translator:
 
     def translate_catalogues(
         self, source: StrPath, out: StrPath, complain: Callable[[str], None] = warnings.warn, **settings: Any
-    ) -> "Report":
+    ) -> Report:
         """Fill a PO or XLIFF file, or a folder of them. `complain` is told of each failure."""
         from latticemt.localisation.pretranslating import Message, open_catalogues
 

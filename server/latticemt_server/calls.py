@@ -9,7 +9,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import grpc
 from grpc import StatusCode
@@ -19,7 +19,7 @@ from latticemt_client.wire import REQUEST_ID, RETRY_HINT
 from latticemt_server.logs import log, where
 from latticemt_server.metrics import Metrics
 
-Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
+type Context = grpc.aio.ServicerContext[Any, Any]
 
 _PLAIN_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 _DEADLINE_SLACK = 0.05
@@ -67,7 +67,7 @@ async def observed(method: str, context: Context, metrics: Metrics) -> AsyncIter
         if refusal.retry_ms is not None:
             trailers.append((RETRY_HINT, str(refusal.retry_ms)))
         await context.abort(code, str(refusal), tuple(trailers))
-    except (asyncio.CancelledError, grpc.aio.InternalError):  # the second: a write to a client that has left
+    except asyncio.CancelledError, grpc.aio.InternalError:  # the second: a write to a client that has left
         left = context.time_remaining()
         late = left is not None and left < _DEADLINE_SLACK
         code = StatusCode.DEADLINE_EXCEEDED if late else StatusCode.CANCELLED

@@ -4,20 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from latticemt import toml
 from latticemt.errors import SettingsError, quote
 from latticemt.machine import check_device, check_dtype
 from latticemt_client.files import StrPath
 
-T = TypeVar("T")
-
 _MOST = 1 << 40
 _LOG_LEVELS = ("debug", "info", "warning", "error")
 
 
-def _setting(default: T, help: str, low: float = 0, high: float = _MOST, shown: bool = True) -> T:
+def _setting[T](default: T, help: str, low: float = 0, high: float = _MOST, shown: bool = True) -> T:
     return field(default=default, repr=shown, metadata={"help": help, "range": (low, high)})
 
 
@@ -32,7 +30,7 @@ class ModelConfig:
     dtype: str = ""
 
     @classmethod
-    def from_flag(cls, text: str) -> "ModelConfig":
+    def from_flag(cls, text: str) -> ModelConfig:
         """From `MODEL` or `NAME=MODEL`. A name has no slash, so `./a=b` is a folder."""
         name, equals, model = text.partition("=")
         return cls(model, name) if equals and "/" not in name else cls(text)

@@ -34,10 +34,10 @@ class Task:
     domain: Snapshot | None = None
     """Held, so that the version that the item started with stays."""
     glossary: bytes = b""
-    result: "asyncio.Future[pb.Result]" = field(default_factory=asyncio.Future)
+    result: asyncio.Future[pb.Result] = field(default_factory=asyncio.Future)
     queued: float = field(default_factory=time.perf_counter)
     strikes: int = 0
-    seat: "Seat | None" = None
+    seat: Seat | None = None
 
 
 class Seat:

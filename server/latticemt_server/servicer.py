@@ -138,7 +138,7 @@ class Servicer:
         return results
 
     async def _read(
-        self, call: Call, requests: AsyncIterator[pb.TranslateStreamRequest], stream: "_Stream"
+        self, call: Call, requests: AsyncIterator[pb.TranslateStreamRequest], stream: _Stream
     ) -> None:
         order = None
         async for request in requests:
@@ -151,7 +151,7 @@ class Servicer:
                 self._dispatcher.submit(task)
                 stream.add(task)
 
-    async def _write(self, call: Call, context: Context, stream: "_Stream") -> None:
+    async def _write(self, call: Call, context: Context, stream: _Stream) -> None:
         result = await stream.tasks[0].result
         stream.pop()
         call.items += 1

@@ -2,12 +2,9 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Turns(Generic[T]):
+class Turns[T]:
     def __init__(self) -> None:
         self._calls: OrderedDict[int, OrderedDict[int, T]] = OrderedDict()
         self._call_of: dict[int, int] = {}

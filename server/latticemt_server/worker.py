@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import multiprocessing
 import os
 import signal
 import socket
@@ -12,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from latticemt.engine import Engine, Plan
 from latticemt.errors import LatticeMTError
@@ -38,7 +39,6 @@ from latticemt_server.turns import Turns
 if TYPE_CHECKING:
     from latticemt.domains.domain import Domain
 
-T = TypeVar("T")
 
 _READ_ASIDE = 1 << 20
 """A lattice of more bytes, or with tables, is read on another thread, so that live sentences do not wait."""
@@ -65,7 +65,7 @@ def _glossary(data: bytes) -> Glossary:
     )
 
 
-def _settled(read: Callable[[], T]) -> Callable[[], T]:
+def _settled[T](read: Callable[[], T]) -> Callable[[], T]:
     """Call `read` now, and keep what comes of it for later."""
     try:
         value = read()
@@ -202,7 +202,7 @@ class Worker:
             setup = setup._replace(domain=self._domain(domain), defaults=domain.settings.over(self._defaults))
         return prepare(setup, run.item._replace(lattice=lattices.get(run.kind)))
 
-    def _domain(self, wanted: DomainRef) -> "Domain":
+    def _domain(self, wanted: DomainRef) -> Domain:
         from latticemt.domains.domain import Domain
 
         domain = self._domains.get(wanted.name)
@@ -254,6 +254,9 @@ def main() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     # A service manager may signal every process at once, but the front must be able to drain first.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # It starts no process. Under any other method, the locks that numba and tqdm make bring a tracker
+    # process, which reports them as leaked when the worker is ended.
+    multiprocessing.set_start_method("fork")
     try:
         Worker(socket.socket(fileno=int(sys.argv[1]))).serve()
     except ConnectionError:

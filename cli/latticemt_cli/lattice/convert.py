@@ -65,7 +65,7 @@ def convert(
     tuned: set[bool] = set()
     words: set[str] = set()
 
-    def prepared(preparer: Preparer) -> Iterator["Lattice"]:
+    def prepared(preparer: Preparer) -> Iterator[Lattice]:
         for index, (_, reader) in enumerate(readers(file, origin, formats)):
             lattice = failures.read(index, reader, preparation.prune) or EMPTY
             try:

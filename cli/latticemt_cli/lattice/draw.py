@@ -66,6 +66,6 @@ def draw(
     if to == Picture.SVG or (to is None and suffix in ("", ".svg")):
         try:
             picture = subprocess.run(["dot", "-Tsvg"], input=picture, capture_output=True, check=True).stdout
-        except (FileNotFoundError, subprocess.CalledProcessError):
+        except FileNotFoundError, subprocess.CalledProcessError:
             raise SettingsError("SVG needs a working `dot`; install Graphviz, or use --to dot") from None
     write_file([picture], out)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from latticemt import Lattice
     from latticemt.domains.domain import Domain
 
-File: TypeAlias = Annotated[
+File = Annotated[
     str | None,
     typer.Argument(
         help="A file of lattices, a folder of numbered files, or - for standard input.", metavar="FILE"
     ),
 ]
-Reader: TypeAlias = Callable[[], "Lattice"]
+type Reader = Callable[[], Lattice]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def check_origin(file: str | None, origin: Origin) -> None:
 
 
 def readers(
-    file: str | None, origin: Origin, formats: Formats, loaded: "Domain | None" = None
+    file: str | None, origin: Origin, formats: Formats, loaded: Domain | None = None
 ) -> Iterator[tuple[str | None, Reader]]:
     """Each sentence's source line, if there is a source, and the call that gives its lattice."""
     from latticemt.lattice.reading import parse
@@ -91,7 +91,7 @@ class Failures:
         self.count += 1
         complain(f"sentence {index + 1}: {error}")
 
-    def read(self, index: int, reader: Reader, prune: float | None = None) -> "Lattice | None":
+    def read(self, index: int, reader: Reader, prune: float | None = None) -> Lattice | None:
         Settings(prune=prune)
         try:
             lattice = reader()

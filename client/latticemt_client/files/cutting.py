@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
 
 from latticemt_client.files.dialect import UNSETTLED, Dialect
 from latticemt_client.files.opening import (
@@ -37,7 +36,7 @@ _JSON_OBJECT = re.compile(rb'(?:[^"}]++|"(?:[^"\\]++|\\.)*+"?)++\}?|\}', re.DOTA
 _BETWEEN_OBJECTS = b"[], \t\r\n"
 _FILE_NUMBER = re.compile(r"(\d{1,18})(?![^\W_])")
 
-_Parts: TypeAlias = Iterator[tuple[bytes, int, int]]
+type _Parts = Iterator[tuple[bytes, int, int]]
 """Each sentence's bytes, first line and number."""
 
 

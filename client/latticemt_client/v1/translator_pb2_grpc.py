@@ -5,7 +5,7 @@ import warnings
 
 from latticemt_client.v1 import translator_pb2 as latticemt__client_dot_v1_dot_translator__pb2
 
-GRPC_GENERATED_VERSION = '1.76.0'
+GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -25,7 +25,7 @@ if _version_not_supported:
     )
 
 
-class TranslatorStub(object):
+class TranslatorStub:
     """Translates sentences with a resident neural model, along their lattices where they have them.
 
     A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model, domain),
@@ -61,7 +61,7 @@ class TranslatorStub(object):
                 _registered_method=True)
 
 
-class TranslatorServicer(object):
+class TranslatorServicer:
     """Translates sentences with a resident neural model, along their lattices where they have them.
 
     A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model, domain),
@@ -128,7 +128,7 @@ def add_TranslatorServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class Translator(object):
+class Translator:
     """Translates sentences with a resident neural model, along their lattices where they have them.
 
     A call fails as a whole with INVALID_ARGUMENT (settings, languages, batch size), NOT_FOUND (model, domain),

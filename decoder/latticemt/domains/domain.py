@@ -51,7 +51,7 @@ class Domain:
     glossary: Glossary | None = None
 
     @classmethod
-    def load(cls, folder: StrPath) -> "Domain":
+    def load(cls, folder: StrPath) -> Domain:
         """The domain that `train` wrote to `folder`. It stays usable if that is replaced."""
         manifest, file = open_arrays(folder)
         with file:
@@ -59,7 +59,7 @@ class Domain:
             return cls.mapped(manifest, file)
 
     @classmethod
-    def mapped(cls, manifest: Manifest, file: IO[bytes]) -> "Domain":
+    def mapped(cls, manifest: Manifest, file: IO[bytes]) -> Domain:
         # A private mapping can be written to, so compiled code sees the types that it saw in training.
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
         arrays: dict[str, Any] = {

@@ -98,7 +98,7 @@ def read_manifest(folder: StrPath) -> Manifest:
         if fields["version"] != version_of(fields):
             raise damaged(folder, f"{MANIFEST} has been changed")
         return Manifest(**fields)
-    except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+    except OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError:
         raise damaged(folder, f"{MANIFEST} cannot be read") from None
 
 

@@ -44,7 +44,7 @@ class Memory(NamedTuple):
         return self.targets[self.bounds[at] : self.bounds[at + 1]].tobytes().decode()
 
 
-def _best(pairs: Sequence["Pair"]) -> str:
+def _best(pairs: Sequence[Pair]) -> str:
     counts = Counter((pair.target, pair.rank) for pair in pairs)
     return max(
         reversed(pairs),
@@ -52,7 +52,7 @@ def _best(pairs: Sequence["Pair"]) -> str:
     ).target
 
 
-def remember(pairs: Sequence["Pair"]) -> Memory:
+def remember(pairs: Sequence[Pair]) -> Memory:
     """Of a key's translations, the earlier corpus wins, then the most frequent, then the newest."""
     groups: defaultdict[bytes, list[Pair]] = defaultdict(list)
     for pair in pairs:

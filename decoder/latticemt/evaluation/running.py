@@ -4,15 +4,15 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 from latticemt.models.languages import plain
 from latticemt_client.items import Item
 
-Translate: TypeAlias = Callable[..., Iterable[Any]]
+type Translate = Callable[..., Iterable[Any]]
 """A client's `translate_many`."""
 
-Watch: TypeAlias = Callable[[str, int, Iterable[Any]], Iterable[Any]]
+type Watch = Callable[[str, int, Iterable[Any]], Iterable[Any]]
 """Is told a pass's name and length, and hands its results on."""
 
 

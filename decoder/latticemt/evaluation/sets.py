@@ -21,7 +21,7 @@ class Sentences:
     """One list of lines for each file of them."""
 
     @classmethod
-    def read(cls, source: StrPath, references: Sequence[StrPath]) -> "Sentences":
+    def read(cls, source: StrPath, references: Sequence[StrPath]) -> Sentences:
         if not references:
             raise SettingsError("give the right translations with --reference")
         sides = [[each for _, each in segments(source)], *(list(read_lines(path)) for path in references)]

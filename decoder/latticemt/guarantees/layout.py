@@ -6,7 +6,6 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import TypeAlias
 
 from latticemt.errors import GuaranteeError
 from latticemt.guarantees.accelerators import Accelerator, find_accelerator, with_accelerator
@@ -14,7 +13,7 @@ from latticemt.guarantees.marks import Mark, check_balance, find_marks, masked, 
 from latticemt.text.sentences import split_sentences
 from latticemt.text.spacing import UNSPACED
 
-_Span: TypeAlias = tuple[int, int]
+type _Span = tuple[int, int]
 
 _GAP = re.compile(r"\s{2,}|[\n\r\t\x0b\x0c\x85\u2028\u2029]")
 _ONE_BREAK = re.compile(r"[ \t]*\r?\n[ \t]*")

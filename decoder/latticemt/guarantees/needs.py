@@ -43,7 +43,7 @@ class Needs:
         self.forbids = bool(self._forbidden) or any(each.forbids for each in rules.glossaries)
 
     @cached_property
-    def without_terms(self) -> "Needs":
+    def without_terms(self) -> Needs:
         return Needs(self.text, replace(self.rules, glossaries=())) if self.terms or self.forbids else self
 
     @cached_property

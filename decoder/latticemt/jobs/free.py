@@ -5,7 +5,6 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias, TypeVar
 
 from latticemt.engine import Job
 from latticemt.errors import GuaranteeError, LimitError
@@ -28,8 +27,7 @@ from latticemt.settings import Settings
 from latticemt.text.casing import capitalized
 from latticemt.text.unspellable import Unspellable, evident_capital, missing_capitals
 
-T = TypeVar("T")
-_Steps: TypeAlias = Generator[Sequence[Search], None, T]
+type _Steps[T] = Generator[Sequence[Search], None, T]
 
 _MEANT_CAPITAL = re.compile(rf"(?<!\w){UNKNOWN}(?=[^\W\d])")
 _LAST_BEAM = 12

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
 
 from latticemt.engine import Job
 from latticemt.jobs.recasing import recaser_for
@@ -18,7 +17,7 @@ from latticemt.search.units import UnitGraph
 from latticemt.settings import Settings
 from latticemt.text.spacing import Spacer
 
-LatticeJob: TypeAlias = Callable[[Model, Direction, Settings, str, Lattice, Result], Job]
+type LatticeJob = Callable[[Model, Direction, Settings, str, Lattice, Result], Job]
 
 
 _UNNARROWED = Settings(prune=math.inf, fallback=False)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 from latticemt.engine import Job, Plan
 from latticemt.errors import GuaranteeError, LatticeError, LimitError
@@ -32,7 +32,7 @@ from latticemt_client.items import Item
 if TYPE_CHECKING:
     from latticemt.domains.domain import Domain
 
-LatticeLike: TypeAlias = Lattice | Payload | bytes | Callable[[], Lattice]
+type LatticeLike = Lattice | Payload | bytes | Callable[[], Lattice]
 
 
 def _check_length(text: str, what: str) -> None:
@@ -55,7 +55,7 @@ class Setup(NamedTuple):
     settings: Settings
     defaults: Settings = UNSET
     """For a search along a lattice, the domain's or a supplied one."""
-    domain: "Domain | None" = None
+    domain: Domain | None = None
     glossary: Glossary | None = None
 
 

@@ -19,7 +19,7 @@ _GRAPH = b"".join(
 )
 
 
-def warm(model: Model, domain: "Domain | None" = None) -> None:
+def warm(model: Model, domain: Domain | None = None) -> None:
     engine: Engine[int] = Engine(model.scorer)
     direction = model.description.languages.any_direction()
     engine.add(0, prepare(Setup(model, direction, Settings(prune=1)), Item("A", _GRAPH)))

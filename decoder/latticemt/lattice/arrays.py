@@ -55,7 +55,7 @@ class Lattice:
         arcs: Iterable[tuple[int, int, str, float]],
         finals: Iterable[int] | Mapping[int, float],
         start: int = 0,
-    ) -> "Lattice":
+    ) -> Lattice:
         """A lattice from `(source, target, words, score)` arcs. `finals` may map final states to scores."""
         rows = list(arcs)
         sources, targets, words, scores = ([row[column] for row in rows] for column in range(4))
@@ -72,7 +72,7 @@ class Lattice:
         finals: Sequence[int],
         final_scores: Sequence[float] = (),
         start: int = 0,
-    ) -> "Lattice":
+    ) -> Lattice:
         """A lattice from parallel arrays. Empty `scores` or `final_scores` stand for zeros."""
         check_size(len(sources))
         if not len(sources) == len(targets) == len(words) or len(scores) not in (0, len(sources)):
@@ -164,14 +164,14 @@ class Lattice:
         text = np.frombuffer(self.text, np.uint8)
         return graph.count_texts(self.offsets, self.targets, self.finals, text, self.spans, most)
 
-    def pruned(self, threshold: float) -> "Lattice":
+    def pruned(self, threshold: float) -> Lattice:
         """Without the arcs and endings that lie on no path within `threshold` of the best score."""
         room = threshold + _TIE - graph.least_losses(self.offsets, self.targets, self.losses)
         kept, endings = self.losses <= room[self.sources], np.flatnonzero(self.final_losses <= room)
         columns = (self.sources[kept], self.targets[kept], self.scores[kept], self.text, self.spans[kept])
         return self.with_arcs(*columns, endings, self.finals[endings])
 
-    def with_arcs(self, *columns: Any) -> "Lattice":
+    def with_arcs(self, *columns: Any) -> Lattice:
         """A lattice of the same kind, from the arguments of `assemble`. Its start is 0."""
         other = assemble(*columns, start=0)  # type: ignore[misc]
         return replace(

@@ -1,15 +1,13 @@
 """Graph algorithms over arrays of arcs. Arcs are grouped by the state that they leave, with `offsets`."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
 from latticemt.jit import exact
 
-Bytes: TypeAlias = NDArray[np.uint8]
-Indices: TypeAlias = NDArray[np.int64]
-Scores: TypeAlias = NDArray[np.float64]
+type Bytes = NDArray[np.uint8]
+type Indices = NDArray[np.int64]
+type Scores = NDArray[np.float64]
 
 
 @exact

@@ -83,7 +83,7 @@ class Preparer:
                 answer: bytes | None = connection.recv()
                 return answer
             problem = f"took more than {self._seconds:g} s"
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             problem = "ran out of memory"
         self.__exit__()
         raise LimitError(f"preparing the lattice {problem}, and was stopped; {_REMEDY}")

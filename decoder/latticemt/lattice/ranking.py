@@ -3,13 +3,13 @@
 import heapq
 from collections.abc import Iterator
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from latticemt.lattice.arrays import Lattice
 
-_Trail: TypeAlias = "tuple[int, _Trail] | None"
+type _Trail = tuple[int, _Trail] | None
 
 
 class Path(NamedTuple):

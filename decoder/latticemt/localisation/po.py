@@ -49,7 +49,7 @@ class PoCatalogue:
                 f"the header's Plural-Forms, {quote(rule)}, cannot be used; correct it, or remove it"
             )
 
-    def draft(self, target_lang: str) -> "PoCatalogue":
+    def draft(self, target_lang: str) -> PoCatalogue:
         self._language, self._rule = target_lang, self._rule or usual_rule(target_lang)
         plurals = plurals_of(self._rule)
         if self._has_plurals and not plurals:

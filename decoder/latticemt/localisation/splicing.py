@@ -57,7 +57,7 @@ class Document:
         self._encoding = _BOMS.get(data[:2]) or self.root.getroottree().docinfo.encoding
         try:
             self.text = data.decode(self._encoding)
-        except (UnicodeError, LookupError):
+        except UnicodeError, LookupError:
             raise FileError(f"{path} cannot be edited in its encoding; save it as UTF-8") from None
         self._newline = "\r\n" if "\r\n" in self.text else "\n"
         self._edits: list[tuple[int, int, str]] = []

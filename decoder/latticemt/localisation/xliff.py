@@ -94,7 +94,7 @@ class XliffCatalogue:
     def _language_holders(document: Document) -> list[Element]:
         return [document.root] if document.root.get("srcLang") else document.root.findall("{*}file")
 
-    def draft(self, target_lang: str) -> "XliffCatalogue":
+    def draft(self, target_lang: str) -> XliffCatalogue:
         self._language = next(iter(sorted(self.targets)), target_lang)
         plurals = plurals_of(usual_rule(target_lang))
         if plurals and self._is_template and complete_plurals(self._document, plurals.forms):

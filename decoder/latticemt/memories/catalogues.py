@@ -56,7 +56,7 @@ def _compiled(data: bytes, path: Path) -> tuple[dict[str, str], list[po.PoEntry]
         found = [*catalogue, *_system_dependent(data, catalogue.encoding)]
     except UnicodeError:
         raise FileError(f"{path} is not in the encoding that its header names; save it as UTF-8") from None
-    except (OSError, struct.error, ValueError, LookupError):
+    except OSError, struct.error, ValueError, LookupError:
         raise FileError(f"{path}: the catalogue is damaged; compile it again with msgfmt") from None
     entries = [
         po.PoEntry(

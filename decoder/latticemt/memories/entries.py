@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import langcodes
 
@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     """Which of the target's plural forms it is."""
 
 
-Entries: TypeAlias = Iterator[Entry | str]
+type Entries = Iterator[Entry | str]
 """A string stands for an entry that is skipped, and says why."""
 
 
@@ -61,7 +61,7 @@ class Languages(NamedTuple):
     target: str
 
     @classmethod
-    def checked(cls, source_lang: str, target_lang: str) -> "Languages":
+    def checked(cls, source_lang: str, target_lang: str) -> Languages:
         """From the codes that a user gave to train on."""
         for side, code in (("source", source_lang), ("target", target_lang)):
             if not langcodes.tag_is_valid(tag_of(code) or "?"):

@@ -23,7 +23,7 @@ class Piece:
 
     text: str
     element: Element = None
-    start: "Piece | None" = None
+    start: Piece | None = None
     """The piece that this one ends."""
 
     @property

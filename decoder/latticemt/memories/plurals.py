@@ -40,7 +40,7 @@ def plurals_of(rule: str) -> Plurals | None:
         return None
     try:
         forms = list(map(gettext.c2py(found[2].strip()), range(1001)))
-    except (ValueError, ArithmeticError, SyntaxError):
+    except ValueError, ArithmeticError, SyntaxError:
         return None
     count = int(found[1])
     return Plurals(count, forms[1], forms.count(forms[1]) == 1) if set(forms) <= set(range(count)) else None
@@ -55,6 +55,6 @@ def usual_rule(tag: str) -> str:
     for name in filter(None, (tag.replace("-", "_"), plain(tag))):
         try:
             return get_plural(name).plural_forms
-        except (UnknownLocaleError, ValueError):
+        except UnknownLocaleError, ValueError:
             continue
     return ""

@@ -141,7 +141,7 @@ def parse(data: bytes, path: Path) -> PoFile:
             continue
         try:
             entry.values[last] += _unescaped("".join(_STRINGS.findall(statement[2])), encoding)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise damaged(number, "a backslash starts no known escape") from None
         (entry.text_lines if last.startswith("msgstr") else entry.id_lines).extend([*waiting, line])
         waiting.clear()

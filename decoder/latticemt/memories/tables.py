@@ -8,13 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 from latticemt.memories.entries import Entries, Entry, Languages, WrongLanguages, is_code
 from latticemt.models.languages import plain
 from latticemt_client.files import FileError, open_bytes, read_lines
-
-T = TypeVar("T")
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_LINES, HEADER_ROWS = 200, 10
@@ -28,7 +26,7 @@ _ABOUT = re.compile(r"note|comment|definition|description|example|context|status
 _LEAST_TEXT = 200
 """So many characters are needed to tell a language."""
 
-Row: TypeAlias = tuple[list[str], int]
+type Row = tuple[list[str], int]
 """The cells, and the line where they start."""
 
 
@@ -197,7 +195,7 @@ def check_order(pairs: Sequence[Sequence[str]], languages: Languages, what: str)
             )
 
 
-def in_step(
+def in_step[T](
     sides: tuple[Iterable[T], Iterable[T]],
     text_of: Callable[[T], str],
     names: tuple[object, object],

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from lxml import etree
 
 from latticemt_client.files import FileError, open_bytes
 
-Element: TypeAlias = Any
+type Element = Any
 LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _OPTIONS = {
     "resolve_entities": False,

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float32]
-Ints: TypeAlias = NDArray[np.int32]
+type Floats = NDArray[np.float32]
+type Ints = NDArray[np.int32]
 
-Array: TypeAlias = Any
+type Array = Any
 """A backend's own array. All support slicing, indexing by their own integer arrays, `+` and `*`."""
 
-Matrix: TypeAlias = Any
+type Matrix = Any
 """A backend's own form of a linear layer."""
 
 
@@ -41,7 +41,7 @@ class Reach(NamedTuple):
     counts: Array
     positions: Array
 
-    def first(self, rows: int) -> "Reach":
+    def first(self, rows: int) -> Reach:
         return Reach(self.keys[:rows], self.counts[:rows], self.positions[:rows])
 
 

@@ -100,7 +100,7 @@ def read_pretrained(name: str) -> tuple[Any, Any]:
             if not Path(name).is_dir() and isinstance(try_to_load_from_cache(name, "config.json"), str):
                 try:
                     return _read(name, local=True)
-                except (OSError, ModelError):
+                except OSError, ModelError:
                     pass  # an interrupted download
             return _read(name, local=False)
     except LatticeMTError:
@@ -125,7 +125,7 @@ def build(name: str, backend: Backend, dtype: str, device: str) -> Model:
         own = vocabularies(tokenizer, languages.tokens())
         if not voices:
             sides = own
-        elif not all(map(Vocabulary.equals, sides, own)):
+        elif not all(map(Vocabulary.equals, sides, own, strict=True)):
             raise ModelError(
                 f"the models of {name!r} have other vocabularies; join only those that share one"
             )

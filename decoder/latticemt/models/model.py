@@ -42,7 +42,7 @@ class Model:
         return source
 
     @contextmanager
-    def encoding_once(self) -> Iterator["Model"]:
+    def encoding_once(self) -> Iterator[Model]:
         """This model, for several searches of one sentence."""
         sources: dict[tuple[int, ...], Source] = {}
         try:

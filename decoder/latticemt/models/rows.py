@@ -37,7 +37,7 @@ class Row:
         "top",
     )
 
-    def __init__(self, source: Source, parent: "Row | None", token: int) -> None:
+    def __init__(self, source: Source, parent: Row | None, token: int) -> None:
         self.source = source
         self.parent = parent
         self.token = token

@@ -36,7 +36,7 @@ class Vocabulary:
         self.end, self.unknown = end, unknown
         self._cached = lru_cache(_CACHED_UNITS)(self.encode)
 
-    def equals(self, other: "Vocabulary") -> bool:
+    def equals(self, other: Vocabulary) -> bool:
         return (self._pieces, self.end) == (other._pieces, other.end)
 
     def encode(self, text: str) -> Tokens:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from latticemt.jit import exact, vectorized
 from latticemt.phrases.corpus import Side
 from latticemt.phrases.hashing import Ids, Keys, mix
 
-Floats: TypeAlias = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 ROUNDS = (False,) * 4 + (True,) * 4
 """Whether each round of training has a model of jumps."""

@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from latticemt.phrases.hashing import Ids
 from latticemt.phrases.tokens import FIRST_WORD, LEFT, Kind, bare, kind_of
 
-Tokens: TypeAlias = Sequence[str]
+type Tokens = Sequence[str]
 
 _USUAL_NAME = 4
 """A name that is seen so often is learnt as a word."""
@@ -42,7 +42,7 @@ class Vocabulary:
         return np.frombuffer("\n".join(self.words).encode(errors="replace"), np.uint8)
 
     @classmethod
-    def unpacked(cls, data: NDArray[np.uint8]) -> "Vocabulary":
+    def unpacked(cls, data: NDArray[np.uint8]) -> Vocabulary:
         return cls(data.tobytes().decode().split("\n"))
 
 
@@ -114,7 +114,7 @@ class Side(NamedTuple):
     """Sentence `n` is from `starts[n]` up to its boundary at `starts[n + 1] - 1`."""
 
     @classmethod
-    def of(cls, ids: Ids) -> "Side":
+    def of(cls, ids: Ids) -> Side:
         return cls(ids, (np.flatnonzero(ids == 0) + 1).astype(np.int32))
 
     def without(self, sentences: Sequence[int]) -> NDArray[np.bool_]:

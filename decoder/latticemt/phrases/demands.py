@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ _OFFERED = np.log(0.03)
 """The probability of a form of a term that the corpus does not give for it."""
 _KNOWN_FORMS = 12
 
-_Mask: TypeAlias = NDArray[np.bool_]
+type _Mask = NDArray[np.bool_]
 
 
 class _Added(NamedTuple):
@@ -53,7 +53,7 @@ class Demands:
         return [(places[a], places[b] + 1) for a, b in pairs if a < b and a in places and b in places]
 
     @classmethod
-    def in_turn(cls, needs: Needs, unused: Container[tuple[Target, ...]]) -> list["Demands"]:
+    def in_turn(cls, needs: Needs, unused: Container[tuple[Target, ...]]) -> list[Demands]:
         """From the fewest to the most."""
         fewest, every = tuple(each for each in needs.terms if each.targets in unused), tuple(needs.terms)
         mild = [cls(needs, terms) for terms in dict.fromkeys((fewest, every)) if terms or needs.forbids]
@@ -68,7 +68,7 @@ class Demands:
         zones = np.array(self._zones, np.int64).reshape(-1, 2)
         return sentence._replace(ordered=sentence.ordered | self.is_strict, locked=locked, zones=zones)
 
-    def options(self, problem: "Problem", sentence: Sentence, options: Options) -> Options:
+    def options(self, problem: Problem, sentence: Sentence, options: Options) -> Options:
         if not sentence.locked.any():
             return options
 
@@ -108,7 +108,7 @@ class Demands:
                 kept[option] = sum(len(each.places(words_at(option))) for each in targets) >= count
         return kept
 
-    def _lacking(self, problem: "Problem", sentence: Sentence, options: Options) -> Iterator[_Added]:
+    def _lacking(self, problem: Problem, sentence: Sentence, options: Options) -> Iterator[_Added]:
         """A copy of each word that has no option left, and the forms of terms that are not on offer."""
         (starts, ends), is_served = options.spans.T, np.zeros(len(sentence.ids), np.bool_)
         is_served[starts[ends - starts == 1]] = True
@@ -123,7 +123,7 @@ class Demands:
                 if form not in there:
                     yield _Added(term.start, term.end, form, False)
 
-    def _is_risky(self, problem: "Problem", options: Options, option: int) -> bool:
+    def _is_risky(self, problem: Problem, options: Options, option: int) -> bool:
         (start, end), tokens = options.spans[option], options.tokens[option]
         source, phrase = problem.tokens[start:end], problem.plain_phrase(tokens)
         text = "".join((*source, *phrase))
@@ -133,7 +133,7 @@ class Demands:
             source[-1][-1] == RIGHT
         )
 
-    def _forms(self, problem: "Problem", term: Occurrence) -> Iterator[tuple[int, ...]]:
+    def _forms(self, problem: Problem, term: Occurrence) -> Iterator[tuple[int, ...]]:
         is_joined = problem.tokens[term.start][0] == LEFT and bare(problem.tokens[term.start])[0] == "-"
         for target in term.targets:
             forms = [tokenize(each) for each in target.inflections]
@@ -146,7 +146,7 @@ class Demands:
             yield from ((each,) for each in ([] if self.is_strict else _known_forms(problem, target)))
 
 
-def _known_forms(problem: "Problem", target: Target) -> list[int]:
+def _known_forms(problem: Problem, target: Target) -> list[int]:
     """The inflections that the domain has seen. A compound would bring a meaning that the source lacks."""
     if target.is_exact or len(target.words) > 1:
         return []

@@ -85,7 +85,7 @@ class Features(NamedTuple):
     """The features whose weights set the scale."""
 
     @classmethod
-    def of(cls, weights: Mapping[str, tuple[float, float]], probabilities: list[int]) -> "Features":
+    def of(cls, weights: Mapping[str, tuple[float, float]], probabilities: list[int]) -> Features:
         default, with_draft = np.array(list(weights.values()), np.float32).T.copy()
         return cls(tuple(weights), default, with_draft, probabilities)
 

@@ -1,15 +1,15 @@
 """Hash tables as plain arrays, which a file can hold. An entry has a key of 64 bits and two numbers."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from latticemt.jit import leaf
 
-Table: TypeAlias = NDArray[Any]
-Ids: TypeAlias = NDArray[np.int32]
-Keys: TypeAlias = NDArray[np.int64]
+type Table = NDArray[Any]
+type Ids = NDArray[np.int32]
+type Keys = NDArray[np.int64]
 
 ENTRY = np.dtype([("key", "<i8"), ("first", "<f4"), ("second", "<f4")])
 

@@ -3,7 +3,7 @@
 A phrase pair's orientation knows only its neighbours. This knows that a verb waits for its whole object.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from latticemt.jit import exact, int64, leaf
 from latticemt.phrases.hashing import Ids, Keys, mix
 from latticemt.phrases.index import Index
 
-Weights: TypeAlias = NDArray[np.float32]
+type Weights = NDArray[np.float32]
 """One for each hash of a cue. Their number is a power of two."""
 
 NO_ORDER: Weights = np.zeros(0, np.float32)

@@ -57,7 +57,7 @@ class Prepared(NamedTuple):
 class Problem:
     """One sentence to translate."""
 
-    def __init__(self, system: "System", text: str) -> None:
+    def __init__(self, system: System, text: str) -> None:
         self._system, self.tokens = system, tokenize(text)
         if len(self.tokens) > MAX_TOKENS:
             raise LimitError(

@@ -7,7 +7,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from latticemt.phrases.system import System
 from latticemt.phrases.tokens import FIRST_WORD, Kind, kind_of, tokenize
 from latticemt.text.sentences import split_sentences
 
-Progress: TypeAlias = Callable[[str, float], None]
+type Progress = Callable[[str, float], None]
 """Is told the stage, and the share of all work that is done."""
 
 LONGEST_PAIR = 100

@@ -1,12 +1,12 @@
 """What a search may write. A lattice is one constraint; "any token" and a list of texts are others."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
-State: TypeAlias = Any
+type State = Any
 """A constraint's own record of a token prefix. It is never changed, so siblings can share it."""
 
-Choice: TypeAlias = tuple[int, float, State]
+type Choice = tuple[int, float, State]
 """A next token, the loss of the best complete text through it, and the state after it.
 
 A loss is how far a text's lattice score lies below the best one.

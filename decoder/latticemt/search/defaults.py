@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import TypeVar
 
 from latticemt.lattice.arrays import Lattice
 from latticemt.search.policy import Policy
@@ -14,10 +13,8 @@ UNKNOWN_FLOOR = -3.0
 FEW_TEXTS = 64
 """A lattice with no more texts than this is scored in full."""
 
-T = TypeVar("T")
 
-
-def _given(value: T | None, default: T) -> T:
+def _given[T](value: T | None, default: T) -> T:
     return default if value is None else value
 
 

@@ -10,10 +10,10 @@ class Node(Row):
     """A hypothesis: a token prefix, and the constraint's state for it."""
 
     __slots__ = ("ahead", "expansion", "floored", "loss", "model_score", "uses")
-    parent: "Node | None"
+    parent: Node | None
 
     def __init__(
-        self, source: Source, parent: "Node | None", token: int, loss: float, expansion: Expansion
+        self, source: Source, parent: Node | None, token: int, loss: float, expansion: Expansion
     ) -> None:
         super().__init__(source, parent, token)
         self.loss, self.expansion = loss, expansion

@@ -4,15 +4,14 @@ import heapq
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from operator import itemgetter
-from typing import TypeAlias
 
 from latticemt.search.constraint import Expansion, Reading, State
 from latticemt.search.units import Place, Unit, UnitGraph
 
-_Path: TypeAlias = "tuple[float, int, _Path | None, Unit | None]"
+type _Path = tuple[float, int, _Path | None, Unit | None]
 """A way to a place: its loss, a hash of its text, the path before its last unit, and that unit."""
 
-_Entry: TypeAlias = tuple[tuple[int, ...], Place, list[_Path]]
+type _Entry = tuple[tuple[int, ...], Place, list[_Path]]
 """The tokens still to be read before a place, that place, and the best ways there with distinct texts."""
 
 

@@ -8,7 +8,7 @@ import heapq
 import math
 from collections.abc import Callable, Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from latticemt.errors import LimitError
 from latticemt.lattice import graph
@@ -23,9 +23,9 @@ MAX_JOINED_WORDS = 2048
 _JOINS = 2 * MAX_JOINED_WORDS
 """Words that join can spell exponentially many units. Each place tries this many joins, the best first."""
 
-Words: TypeAlias = tuple[str, ...]
+type Words = tuple[str, ...]
 
-_Move: TypeAlias = tuple[float, str, str, Words, int, Spacing]
+type _Move = tuple[float, str, str, Words, int, Spacing]
 """Reading one word: its loss, the word as written and as in the lattice, and the place after it."""
 
 

@@ -106,7 +106,7 @@ def _conllu(block: str, tag_set: str) -> Labelled:
                 continue
             if number <= covered and not whole:
                 continue
-        except (conllu.exceptions.ParseException, TypeError, KeyError):
+        except conllu.exceptions.ParseException, TypeError, KeyError:
             raise LabelError("the row is no valid CoNLL-U; check its ID, HEAD and FEATS", offset) from None
         written, tag = whole or token, _conllu_tag(token, tag_set)
         form, lemma = written["form"], whole["form"] if whole else token["lemma"]

@@ -106,7 +106,7 @@ def material_of(
         return numbers.setdefault(analysis, len(numbers))
 
     parallel, in_words = corpus.target.ids.copy(), corpus.target.ids > 0
-    parallel[in_words] = list(map(number, parallel[in_words].tolist(), targets))
+    parallel[in_words] = list(map(number, parallel[in_words].tolist(), targets, strict=True))
     known, more, ids_of = (
         {text for row in rows for text in (row.texts[1], row.whole[1])},
         array("i"),
@@ -114,7 +114,7 @@ def material_of(
     )
     for sentence in monolingual:
         if sentence.text.strip() not in known and (tokens := tokenize(sentence.text)):
-            more.extend([*map(number, ids_of(tokens), labellers[1](sentence, tokens)), 0])
+            more.extend([*map(number, ids_of(tokens), labellers[1](sentence, tokens), strict=True), 0])
 
     stems = stems_of(corpus.source_words), stems_of(forms)
     (source, source_codes), (target, target_codes) = (

@@ -28,7 +28,7 @@ class Middle(NamedTuple):
     tag: str = ""
 
     @classmethod
-    def of(cls, joined: str) -> "Middle":
+    def of(cls, joined: str) -> Middle:
         word, divider, tag = joined.partition(DIVIDER)
         return cls(word + RIGHT, tag[:-1]) if divider and tag[-1] == RIGHT else cls(word, tag)
 
@@ -43,7 +43,7 @@ class Middle(NamedTuple):
         """A lemma differs from the same token with no tag."""
         return self.word.lower() + DIVIDER if self.tag else self.word
 
-    def with_capital(self) -> "Middle":
+    def with_capital(self) -> Middle:
         return self._replace(word=marked(capitalized(bare(self.word)), self.word))
 
     def written(self, divider: str) -> str:
@@ -54,7 +54,7 @@ class Middle(NamedTuple):
         )
 
     @classmethod
-    def read(cls, text: str) -> "Middle":
+    def read(cls, text: str) -> Middle:
         """The reverse of `written`, with either divider."""
         inner = text.strip(JOINER) or text
         found = _WRITTEN.fullmatch(inner)

@@ -40,7 +40,7 @@ class TwoStepSystem(System):
     """For step two alone, on strings."""
 
     @classmethod
-    def around(cls, first: System, **rest: Any) -> "TwoStepSystem":
+    def around(cls, first: System, **rest: Any) -> TwoStepSystem:
         return cls(**{each.name: getattr(first, each.name) for each in fields(System)}, **rest)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -51,9 +51,7 @@ class TwoStepSystem(System):
         return arrays, settings | {"two_step": asdict(self.design), "languages": list(self.languages)}
 
     @classmethod
-    def restored(
-        cls, first: System, arrays: Mapping[str, Any], settings: Mapping[str, Any]
-    ) -> "TwoStepSystem":
+    def restored(cls, first: System, arrays: Mapping[str, Any], settings: Mapping[str, Any]) -> TwoStepSystem:
         chosen, model = (
             TwoStep(**settings["two_step"]),
             Inflections(*map(arrays.__getitem__, Inflections._fields)),
@@ -77,7 +75,7 @@ class TwoStepSystem(System):
             )
         return parse(source, self.languages[0])
 
-    def problem(self, text: str) -> "TwoStepProblem":
+    def problem(self, text: str) -> TwoStepProblem:
         return TwoStepProblem(self, self.read(text))
 
     def plain_word(self, word: str) -> str:

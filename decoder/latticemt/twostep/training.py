@@ -61,7 +61,9 @@ class Tuner:
                 [alone.usual_middle(self._system, token).word.lower() for token in reference],
             )
 
-        return self._tune(list(map(example, self._problems, self._decoders, self._references)), PHRASAL)
+        return self._tune(
+            list(map(example, self._problems, self._decoders, self._references, strict=True)), PHRASAL
+        )
 
     def on_strings(self) -> NDArray[np.float32]:
         """For inflecting the references' own lemmas and tags."""

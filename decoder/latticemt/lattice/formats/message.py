@@ -32,7 +32,7 @@ def _checked(name: str, values: Any, kind: tuple[set[type], Any, str]) -> Any:
     try:
         if isinstance(values, list) and set(map(type, values)) <= types:
             return np.array(values, dtype) if dtype else values
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise LatticeError(f'"{name}" must hold {wanted}')
 

@@ -1,7 +1,6 @@
 """What the readers share: scanning bytes in compiled loops, and errors that name a line."""
 
 from collections.abc import Mapping
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,7 @@ NEWLINE, SPACE, BAR, EQUALS = b"\n |="
 _PLUS, _MINUS, _POINT, _ZERO, _NINE = b"+-.09"
 _POWERS = 10.0 ** np.arange(23)
 
-Weights: TypeAlias = tuple[NDArray[np.uint64], Scores]
+type Weights = tuple[NDArray[np.uint64], Scores]
 """A hash table from the hashes of features' names to their weights."""
 
 
