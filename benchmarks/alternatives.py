@@ -8,10 +8,11 @@ import torch
 
 from benchmarks.common import bleu, fresh_server, lines, pairs, report, timed
 from benchmarks.peer import PROMPT, Peer
-from latticemt import Lattice, Translator
-from latticemt.jobs.request import detokenize
+from latticemt import Translator
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.reading import parse
 from latticemt.machine import usable_cores
+from latticemt.pipeline.request import detokenize
 from latticemt.search.paths import LatticePaths
 from latticemt.search.units import UnitGraph
 from latticemt.text.spacing import Spacer
@@ -41,7 +42,7 @@ def _rescore(peer: Peer, sources: Sequence[str]) -> list[str]:
     return best
 
 
-def _generate(reference: Reference, ours: Translator, items: Sequence[tuple[str, Lattice]]) -> list[str]:
+def _generate(reference: Reference, ours: Translator, items: Sequence[tuple[str, Acceptor]]) -> list[str]:
     """Our own constraint says which tokens may follow."""
     vocabulary, inf = ours.model.target_vocabulary, float("inf")
     constraints = [

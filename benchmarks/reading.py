@@ -8,8 +8,10 @@ from itertools import product
 from pathlib import Path
 
 from benchmarks.common import ROUNDS, report, timed
-from latticemt import Dialect, Lattice, read_lattices, write_lattices
+from latticemt import Dialect, write_lattices
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.phrases import phrases
+from latticemt.lattice.reading import read_acceptors
 from latticemt.lattice.shapes import with_one_end
 from latticemt.lattice.writing import WRITTEN_FORMATS
 from latticemt_client.files import UNSETTLED, read_bytes
@@ -17,7 +19,7 @@ from support import DATA
 
 
 def _count_arcs(path: Path, dialect: Dialect = UNSETTLED) -> int:
-    return sum(lattice.arc_count for lattice in read_lattices(path, dialect))
+    return sum(lattice.arc_count for lattice in read_acceptors(path, dialect))
 
 
 def moses() -> None:
@@ -44,19 +46,19 @@ def _rates(label: str, path: Path, dialect: Dialect = UNSETTLED) -> None:
     report(label, MB=size / 1e6, MB_a_second=size / 1e6 / seconds, million_arcs_a_second=arcs / 1e6 / seconds)
 
 
-def _end_to_end(lattices: Sequence[Lattice]) -> Lattice:
+def _end_to_end(lattices: Sequence[Acceptor]) -> Acceptor:
     arcs, start = [], 0
     for each in map(with_one_end, lattices):
         arcs += [
             (start + source, start + target, *rest) for source, target, *rest in each.rows(phrases(each))
         ]
         start += each.state_count - 1
-    return Lattice.from_arcs(arcs, [start])
+    return Acceptor.from_arcs(arcs, [start])
 
 
 def formats() -> None:
     """The graphs of software/dev in each format: as they are, and 30 or 300 of them end to end."""
-    lattices = list(read_lattices(DATA / "software/dev.graph.gz"))
+    lattices = list(read_acceptors(DATA / "software/dev.graph.gz"))
     inputs = {"300 lattices": lattices, "1 x": [_end_to_end(lattices[:30])], "10 x": [_end_to_end(lattices)]}
     for format, (label, given) in product(WRITTEN_FORMATS, inputs.items()):
         with tempfile.TemporaryDirectory() as folder:

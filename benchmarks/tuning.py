@@ -8,7 +8,8 @@ from pathlib import Path
 
 from benchmarks.common import bleu, fresh_server, report, timed
 from benchmarks.domains import domain_flag
-from latticemt import read_lattices, write_lattices
+from latticemt import write_lattices
+from latticemt.lattice.reading import read_acceptors
 from support import DATA, T5
 from support.servers import LATTICEMT
 
@@ -46,7 +47,7 @@ def lattices(factors: tuple[float, ...] = (1,)) -> None:
                             finals=each.finals * factor,
                             to_go=each.to_go * factor,
                         )
-                        for each in read_lattices(path)
+                        for each in read_acceptors(path)
                     )
                     write_lattices(scaled, paths[at], "moses")
                 dev, test = (["--lattices", path] for path in paths)

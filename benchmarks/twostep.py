@@ -20,23 +20,23 @@ from sacrebleu.metrics import BLEU
 from benchmarks.common import ROUNDS, lines, report, timed
 from latticemt import Translator, TwoStep, train
 from latticemt.domains.domain import Domain
-from latticemt.evaluation.scoring import Judge, Metrics, bleu_of
+from latticemt.evaluation.scoring import MetricSettings, SentenceBleu, bleu_of
 from latticemt.evaluation.sets import Sentences
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.oracle import oracle
-from latticemt.phrases import training as direct
-from latticemt.phrases import tuning
-from latticemt.phrases.decoder import POPS
-from latticemt.phrases.features import PHRASAL
-from latticemt.phrases.tokens import bare, tokenize
-from latticemt.text.labelled import Reader, Text
+from latticemt.smt import training as direct
+from latticemt.smt import tuning
+from latticemt.smt.decoder import POPS
+from latticemt.smt.features import PHRASAL
+from latticemt.smt.twostep import alone, analyses
+from latticemt.smt.twostep.building import Builder
+from latticemt.smt.twostep.middle import is_inflected
+from latticemt.smt.twostep.model import TwoStepModel
+from latticemt.smt.twostep.reading import Corpora
+from latticemt.smt.twostep.training import Tuner, tuning_set, with_arc_weight
+from latticemt.text.labelled import Reader, TextFile
 from latticemt.text.spacing import GLUE
-from latticemt.twostep import alone, analyses
-from latticemt.twostep.building import Builder
-from latticemt.twostep.middle import is_inflected
-from latticemt.twostep.reading import Corpora
-from latticemt.twostep.system import TwoStepSystem
-from latticemt.twostep.training import Tuner, tuning_set, with_arc_weight
+from latticemt.text.tokenizer import bare, tokenize
 from support import DATA, T5
 from support.servers import LATTICEMT
 
@@ -63,13 +63,13 @@ def _finished(words: Sequence[str]) -> str:
     return " ".join(words).replace(" " + GLUE, "")
 
 
-def _best(lattices: Iterator[Lattice]) -> list[str]:
+def _best(lattices: Iterator[Acceptor]) -> list[str]:
     return [_finished(each.best_words()) for each in lattices]
 
 
 def _counts(runs: Sequence[Sequence[str]], references: list[str]) -> Any:
     """BLEU's statistics for each seed and sentence."""
-    judge = Judge(Metrics(), "cs", Sentences("", references, [references]))
+    judge = SentenceBleu(MetricSettings(), "cs", Sentences("", references, [references]))
     return np.array(list(map(judge.counts, runs)))
 
 
@@ -93,11 +93,11 @@ def _row(*cells: str) -> None:
 
 
 @cache
-def _material() -> analyses.Material:
+def _material() -> analyses.AnalysedCorpus:
     files = Corpora(*_LANGUAGES, TwoStep())
     pairs = files.gather((), [(_CZECH / "train.factored.en", _CZECH / "train.factored.cs")], False)[1]
     more = files.monolingual([_CZECH / "mono.factored.cs.gz"])
-    return analyses.material_of(pairs, _LANGUAGES, more, _THREADS, _quiet)
+    return analyses.analysed_corpus(pairs, _LANGUAGES, more, _THREADS, _quiet)
 
 
 @cache
@@ -113,16 +113,16 @@ def _direct(hierarchical: bool) -> Any:
     for seed in SEEDS:
         held_out, pairs = direct.choose_tuning(material.pairs, (), seed)
         system = material.system(held_out, hierarchical)
-        examples = [direct.example(system.problem(old), tokenize(new)) for old, new in pairs[:_TUNED_ON]]
+        examples = [direct.example(system.sentence(old), tokenize(new)) for old, new in pairs[:_TUNED_ON]]
         tuned = replace(whole, weights=tuning.tune(examples, PHRASAL, _THREADS, _quiet))
-        runs.append(_best(tuned.problem(line).lattice()[0] for line in lines("czech/test")))
+        runs.append(_best(tuned.sentence(line).lattice()[0] for line in lines("czech/test")))
     return _counts(runs, lines("czech/test", "cs"))
 
 
 class _Run:
     """One design of the middle language with one seed. Step one is tuned once, and step two as asked."""
 
-    def __init__(self, builder: Builder, whole: TwoStepSystem, seed: int, hierarchical: bool) -> None:
+    def __init__(self, builder: Builder, whole: TwoStepModel, seed: int, hierarchical: bool) -> None:
         held_out, pairs = tuning_set(_material(), (), seed)
         self._held, self._pairs = builder.system(held_out, hierarchical), pairs[:_TUNED_ON]
         self._tuner = Tuner(self._held, self._pairs, _THREADS, _quiet)
@@ -133,8 +133,8 @@ class _Run:
     def _string_weights(self) -> Any:
         return self._tuner.on_strings()
 
-    def system(self, tag_lm: bool = True, **changes: Any) -> TwoStepSystem:
-        def changed(system: TwoStepSystem) -> TwoStepSystem:
+    def system(self, tag_lm: bool = True, **changes: Any) -> TwoStepModel:
+        def changed(system: TwoStepModel) -> TwoStepModel:
             model = system.inflector.model
             model = model if tag_lm else model._replace(tag_ngrams=np.zeros_like(model.tag_ngrams[:1]))
             inflector = replace(system.inflector, model=model)
@@ -147,13 +147,13 @@ class _Run:
             weights = tuner.second_step(self._whole.weights)
         return replace(changed(self._whole), second_weights=weights)
 
-    def lattices(self, system: TwoStepSystem, sources: list[str]) -> Iterator[Lattice]:
+    def lattices(self, system: TwoStepModel, sources: list[str]) -> Iterator[Acceptor]:
         for source in sources:
-            problem = system.problem(source)
-            prepared = problem.prepare()
+            sentence = system.sentence(source)
+            prepared = sentence.prepare()
             if source not in self._first_steps:
-                self._first_steps[source] = problem.decoder(prepared)(system.weights, POPS)
-            yield problem.finish(self._first_steps[source])
+                self._first_steps[source] = sentence.decoder(prepared)(system.weights, POPS)
+            yield sentence.finish(self._first_steps[source])
 
 
 def _runs(design: TwoStep, hierarchical: bool = False) -> Iterator[_Run]:
@@ -224,7 +224,7 @@ def quality() -> None:
 def inflection() -> None:
     """The reference's own lemmas and reduced tags, with no source."""
     system = Domain.load(_domain("labelled")).system
-    reduce, sentences = alone.Reducer(system), list(Reader("cs").read(Text(_CZECH / "test.factored.cs")))
+    reduce, sentences = alone.Reducer(system), list(Reader("cs").read(TextFile(_CZECH / "test.factored.cs")))
     for backoff in (True, False):
         own = replace(system, inflector=replace(system.inflector, backoff=backoff))
         texts = _best(alone.second_step(own, alone.written(own, reduce(each))) for each in sentences)
@@ -247,7 +247,7 @@ def oracles() -> None:
     system, references = Domain.load(_domain("labelled")).system, lines("czech/test", "cs")
     for between in ("string (N=1)", "p=0.1", "p=1.0"):
         own = replace(system, design=replace(system.design, **_BETWEEN[between]))
-        lattices = (own.problem(line).lattice()[0] for line in lines("czech/test"))
+        lattices = (own.sentence(line).lattice()[0] for line in lines("czech/test"))
         texts = [oracle(each, [wanted], _finished) for each, wanted in zip(lattices, references, strict=True)]
         report(between, oracle_BLEU=_BLEU.corpus_score(texts, [references]).score)
 

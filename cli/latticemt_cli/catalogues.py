@@ -1,16 +1,13 @@
 """`latticemt translate` for PO and XLIFF files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from latticemt.errors import SettingsError
 from latticemt_cli.options import Machine, ModelChoice, Remote
 from latticemt_cli.output import complain, progress
-
-if TYPE_CHECKING:
-    from latticemt.localisation.pretranslating import Message
-    from latticemt_client import Result
+from latticemt_client import Item, Result
+from latticemt_client.errors import SettingsError
 
 
 def pretranslate(
@@ -26,8 +23,7 @@ def pretranslate(
     options = options | choice.options()
     with ExitStack() as stack:
 
-        def translate(messages: Iterable[Message]) -> Iterator[Result]:
-            items = [each.item() for each in messages]
+        def translate(items: Sequence[Item]) -> Iterator[Result]:
             client = stack.enter_context(choice.connected(machine, remote))
             advance = stack.enter_context(progress(items.__len__))
             for result in stack.enter_context(closing(client.translate_many(items, **options))):

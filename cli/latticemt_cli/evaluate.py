@@ -9,9 +9,9 @@ from latticemt.settings import Settings
 from latticemt_cli.judging import (
     Json,
     References,
+    ScoringOptions,
     Source,
-    Text,
-    bench,
+    evaluation_setup,
     print_table,
     read_candidates,
     write_json,
@@ -40,7 +40,7 @@ def evaluate(
     rescore: Annotated[int, typer.Option(help="How many best texts are rescored; 0 leaves that out.")] = 500,
     json_file: Json = None,
     report: Annotated[str | None, typer.Option(help="Write a page of HTML.", metavar="FILE")] = None,
-    text: Text,
+    text: ScoringOptions,
     search: Tunable,
     formats: Formats,
     machine: Machine,
@@ -56,7 +56,7 @@ def evaluate(
     check_outputs([json_file, report], [source, *reference, *(lattices or ()), search.settings])
     candidates = read_candidates(source, reference, lattices or (), domain or (), formats)
     sentences = candidates[0].sentences
-    with bench(model or (), candidates, text, machine, remote) as ready:
+    with evaluation_setup(model or (), candidates, text, machine, remote) as ready:
         comparison = Comparison(ready.runner, metrics, rescore, given)
         rows = [comparison.row(each, name) for each in ready.candidates for name in ready.models]
     for table in tables(rows):

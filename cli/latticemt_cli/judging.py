@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from latticemt.errors import SettingsError, quote
 from latticemt.saving import write_file
 from latticemt_cli.groups import option
 from latticemt_cli.options import Formats, Machine, Remote, connected
 from latticemt_cli.output import progress
+from latticemt_client.errors import SettingsError, quote
 
 if TYPE_CHECKING:
     from latticemt.evaluation.running import Runner
-    from latticemt.evaluation.scoring import Metrics
-    from latticemt.evaluation.sets import Candidates
+    from latticemt.evaluation.scoring import MetricSettings
+    from latticemt.evaluation.sets import LatticeSource
 
 References = Annotated[
     list[str], typer.Option(help="The right translations, one a line. Repeat it for more.", metavar="FILE")
@@ -27,7 +27,7 @@ Json = Annotated[str | None, typer.Option("--json", help="Write all results as J
 
 
 @dataclass(frozen=True)
-class Text:
+class ScoringOptions:
     """Text and scores."""
 
     source_lang: str = option("", "Such as en.")
@@ -36,38 +36,42 @@ class Text:
     lowercase: bool = option(False, "Score without regard to case.", "--lowercase")
     bleu_tokenizer: str = option("", "13a, intl, zh, char or none. Default: 13a, if the language has spaces.")
 
-    def metrics(self) -> Metrics:
-        from latticemt.evaluation.scoring import Metrics
+    def metrics(self) -> MetricSettings:
+        from latticemt.evaluation.scoring import MetricSettings
 
-        return Metrics(self.lowercase, self.bleu_tokenizer)
+        return MetricSettings(self.lowercase, self.bleu_tokenizer)
 
 
 def read_candidates(
     source: str, references: Sequence[str], lattices: Sequence[str], domains: Sequence[str], formats: Formats
-) -> list[Candidates]:
-    from latticemt.evaluation.sets import Candidates, Lattices, Sentences
+) -> list[LatticeSource]:
+    from latticemt.evaluation.sets import Lattices, LatticeSource, Sentences
 
     if not lattices and not domains:
         raise SettingsError("give the sentences' lattices with --lattices, or a domain with --domain")
     sentences = Sentences.read(source, references)
     return [
-        *(Candidates(path, sentences, Lattices(sentences, path, formats.dialect())) for path in lattices),
-        *(Candidates(name, sentences, None, {"domain": name}) for name in domains),
+        *(LatticeSource(path, sentences, Lattices(sentences, path, formats.dialect())) for path in lattices),
+        *(LatticeSource(name, sentences, None, {"domain": name}) for name in domains),
     ]
 
 
 @dataclass(frozen=True)
-class Bench:
+class EvaluationSetup:
     runner: Runner
     models: Sequence[str]
-    candidates: Sequence[Candidates]
+    candidates: Sequence[LatticeSource]
     """With their languages."""
 
 
 @contextmanager
-def bench(
-    models: Sequence[str], candidates: Sequence[Candidates], text: Text, machine: Machine, remote: Remote
-) -> Iterator[Bench]:
+def evaluation_setup(
+    models: Sequence[str],
+    candidates: Sequence[LatticeSource],
+    text: ScoringOptions,
+    machine: Machine,
+    remote: Remote,
+) -> Iterator[EvaluationSetup]:
     """Every pair of the two has been checked, so that no fault of usage ends a long run."""
     from latticemt.evaluation.running import Runner
 
@@ -91,7 +95,7 @@ def bench(
             settled.append(replace(each, options=each.options | languages | {"tokenized": text.tokenized}))
             for name in models:
                 client.translate_batch([], model=name, **settled[-1].options)
-        yield Bench(Runner(client.translate_many, _watch), models, settled)
+        yield EvaluationSetup(Runner(client.translate_many, _watch), models, settled)
 
 
 def _watch(name: str, count: int, results: Iterable[Any]) -> Iterator[Any]:

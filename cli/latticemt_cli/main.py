@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from latticemt import __version__
-from latticemt.errors import LatticeMTError
 from latticemt_cli import evaluate, health, info, serve, steps, train, translate, tune
 from latticemt_cli.groups import with_groups
 from latticemt_cli.lattice import best, convert, draw
 from latticemt_cli.lattice import info as lattice_info
 from latticemt_cli.output import complain
-from latticemt_client import ClientError, FileError
+from latticemt_client import FileError
+from latticemt_client.errors import LatticeMTError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -53,7 +53,7 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
     try:
         app(prog_name="latticemt")
-    except (LatticeMTError, ClientError, FileError) as error:
+    except (LatticeMTError, FileError) as error:
         complain(str(error))
         sys.exit(2)
     except OSError as error:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from latticemt.errors import SettingsError
-from latticemt.settings import Settings
+from latticemt.settings import Settings, merge
 from latticemt.settings_file import read_settings
 from latticemt_cli.groups import option
+from latticemt_client.errors import SettingsError
 from latticemt_client.files import FORMATS, Dialect, read_bytes
 
 if TYPE_CHECKING:
@@ -31,14 +31,14 @@ class Tunable:
     @cached_property
     def given(self) -> Settings:
         own = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "settings"}
-        return Settings(**own).over(read_settings(self.settings))
+        return merge(Settings(**own), read_settings(self.settings))
 
     def __post_init__(self) -> None:
         _ = self.given  # so that a fault shows before any work
 
 
 @dataclass(frozen=True)
-class Search(Tunable):
+class SearchOptions(Tunable):
     """Search."""
 
     nbest: int = option(1, "Distinct translations of each sentence, for jsonl and nbest output.")
@@ -134,7 +134,7 @@ class ModelChoice:
         """Those of a client's call. With `remote`, the glossary's languages are settled first."""
         if not self.glossary:
             return vars(self) | {"glossary": None}
-        from latticemt.glossaries.reading import read_glossary
+        from latticemt.formats.glossaries.reading import read_glossary
 
         own = self.settled(remote) if remote else self
         return vars(self) | {"glossary": read_glossary(self.glossary, own.source_lang, own.target_lang)}

@@ -5,10 +5,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from latticemt_client import Result
+from latticemt_client import Result
 
 # Some readers end a line at these, and a terminal acts on the rest.
 _LINE_BREAKS = dict.fromkeys(map(ord, "\n\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"), " ")
@@ -47,7 +46,9 @@ def as_dictionary(message: Any) -> dict[str, Any]:
 def render(result: Result, index: int, format: OutputFormat) -> str:
     """What is printed for the sentence at `index`, from 0, without the last line feed."""
     if format == OutputFormat.JSONL:
-        return json.dumps(as_dictionary(result.message), ensure_ascii=False).translate(_JSON_BREAKS)
+        from latticemt_client.messages import result_message
+
+        return json.dumps(as_dictionary(result_message(result)), ensure_ascii=False).translate(_JSON_BREAKS)
     if format == OutputFormat.TEXT:
         return result.text.translate(_LINE_BREAKS)
     lines = []

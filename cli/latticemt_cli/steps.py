@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from latticemt.errors import DomainError, SettingsError
 from latticemt.saving import write_file
 from latticemt.text import labelled
 from latticemt_cli.groups import with_groups
 from latticemt_cli.lattice.inputs import Failures, Reader
 from latticemt_cli.options import Formats
+from latticemt_client.errors import DomainError, SettingsError
 from latticemt_client.files import FileError, read_all, read_lines
 
 if TYPE_CHECKING:
-    from latticemt.twostep.system import TwoStepSystem
+    from latticemt.smt.twostep.model import TwoStepModel
 
 _Domain = Annotated[str, typer.Option(help="A folder that train --two-step wrote.", metavar="FOLDER")]
 _To = Annotated[
@@ -29,11 +29,11 @@ _Out = Annotated[
 ]
 
 
-def _system(folder: str) -> TwoStepSystem:
+def _system(folder: str) -> TwoStepModel:
     from latticemt.domains.domain import Domain
-    from latticemt.twostep.system import TwoStepSystem
+    from latticemt.smt.twostep.model import TwoStepModel
 
-    if not isinstance(system := Domain.load(folder).system, TwoStepSystem):
+    if not isinstance(system := Domain.load(folder).system, TwoStepModel):
         raise DomainError(f"the domain {folder} has one step; train it with --two-step")
     return system
 
@@ -61,9 +61,9 @@ def reduce(
     domain: _Domain,
 ) -> None:
     """Write text in the middle language: to train an outside decoder on, or to test step two."""
-    from latticemt.twostep import alone
+    from latticemt.smt.twostep import alone
 
-    system, text = _system(domain), labelled.Text(None if file == "-" else file)
+    system, text = _system(domain), labelled.TextFile(None if file == "-" else file)
     if text.is_labelled and not system.design.tag_set:
         raise FileError(
             f"{text.start}: this is labelled text, and the domain was trained on raw text; give raw text"
@@ -83,7 +83,7 @@ def one(
     out: _Out = None,
 ) -> None:
     """Translate into the middle language: the best string, or what step two would be given."""
-    from latticemt.twostep import alone, middle
+    from latticemt.smt.twostep import alone, middle
 
     system = _system(domain)
     sources = labelled.segments(None if source == "-" else source)
@@ -114,7 +114,7 @@ def two(
 ) -> None:
     """Inflect strings or lattices of the middle language."""
     from latticemt.lattice.reading import parse
-    from latticemt.twostep import alone
+    from latticemt.smt.twostep import alone
 
     if file and lattices:
         raise SettingsError("give either a file of strings, or --lattices")

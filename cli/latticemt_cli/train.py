@@ -8,16 +8,16 @@ from typing import Annotated
 
 import typer
 
-from latticemt.errors import SettingsError
-from latticemt.twostep.design import KEPT_FORMS, PATHS, PRUNE, SEARCHED_PRUNE, TwoStep
+from latticemt.smt.twostep.design import KEPT_FORMS, PATHS, PRUNE, SEARCHED_PRUNE, TwoStep
 from latticemt_cli.groups import option
 from latticemt_cli.output import complain
+from latticemt_client.errors import SettingsError
 
 _TWO_FILES = "SRC TGT"
 
 
 @dataclass(frozen=True)
-class Steps:
+class TwoStepOptions:
     """With --two-step."""
 
     tags: str = option(TwoStep.tags, "The middle language's tags: reduced (MOT1), full (MOT0) or none.")
@@ -48,7 +48,7 @@ class Steps:
         if two_step:
             return TwoStep(**vars(self))
         for name, value in vars(self).items():
-            if value != getattr(Steps, name):
+            if value != getattr(TwoStepOptions, name):
                 raise SettingsError(
                     f"--{'no-' * (value is False)}{name.replace('_', '-')} goes with --two-step"
                 )
@@ -114,6 +114,10 @@ def train(
             help="A file that tune wrote. Default: those of the domain that is replaced.", metavar="FILE"
         ),
     ] = None,
+    keep_glossary: Annotated[
+        bool, typer.Option(help="Keep the terms of the domain that is replaced.")
+    ] = True,
+    force: Annotated[bool, typer.Option("--force", help="Replace a domain of over twice the pairs.")] = False,
     seed: Annotated[int, typer.Option(help="It chooses the pairs that are held out.")] = 0,
     hierarchical: Annotated[
         bool, typer.Option("--hierarchical", help="Translate by rules with gaps, and a chart decoder.")
@@ -121,7 +125,7 @@ def train(
     two_step: Annotated[
         bool, typer.Option("--two-step", help="Translate into lemmas, then inflect. Files may be labelled.")
     ] = False,
-    steps: Steps,
+    steps: TwoStepOptions,
 ) -> None:
     """Turn past translations into a domain."""
     from latticemt.domains import training
@@ -140,6 +144,8 @@ def train(
             two_step=steps.design(two_step),
             glossary=glossary,
             settings=settings,
+            keep_glossary=keep_glossary,
+            force=force,
             seed=seed,
             progress=progress,
         )

@@ -8,21 +8,19 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from latticemt.errors import SettingsError
-from latticemt.localisation.places import is_catalogue
+from latticemt.formats.paths import is_catalogue
 from latticemt.saving import check_outputs, write_file
 from latticemt.text.labelled import segments
 from latticemt_cli.catalogues import pretranslate
-from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search
+from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, SearchOptions
 from latticemt_cli.output import OutputFormat, complain, progress, render
+from latticemt_client import Result
+from latticemt_client.errors import SettingsError
 from latticemt_client.files import open_bytes, read_pairs
-
-if TYPE_CHECKING:
-    from latticemt_client import Result
 
 
 def translate(
@@ -45,7 +43,7 @@ def translate(
     ] = None,
     output_format: Annotated[OutputFormat, typer.Option(case_sensitive=False)] = OutputFormat.TEXT,
     choice: ModelChoice,
-    search: Search,
+    search: SearchOptions,
     formats: Formats,
     machine: Machine,
     remote: Remote,

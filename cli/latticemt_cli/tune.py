@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from latticemt.errors import SettingsError
 from latticemt.saving import check_outputs, write_file
 from latticemt.settings import Settings
 from latticemt.settings_file import IN_DOMAIN, settings_text
 from latticemt_cli.judging import (
     Json,
     References,
+    ScoringOptions,
     Source,
-    Text,
-    bench,
+    evaluation_setup,
     print_table,
     read_candidates,
     write_json,
 )
 from latticemt_cli.options import Formats, Machine, Remote
 from latticemt_cli.output import complain
+from latticemt_client.errors import SettingsError
 
 if TYPE_CHECKING:
     from latticemt.evaluation.trials import Trial, Trials
@@ -41,7 +41,7 @@ def tune(
         int | None, typer.Option(help="Run the paper's search in so many folds.", metavar="FOLDS")
     ] = None,
     json_file: Json = None,
-    text: Text,
+    text: ScoringOptions,
     formats: Formats,
     machine: Machine,
     remote: Remote,
@@ -65,7 +65,7 @@ def tune(
     elif not out:
         raise SettingsError("name the settings file to write, as in --out settings.toml")
     check_outputs([out, json_file], [source, *reference, lattices])
-    with bench([model] if model else [], candidates, text, machine, remote) as ready:
+    with evaluation_setup([model] if model else [], candidates, text, machine, remote) as ready:
         trials = Trials(ready.runner, metrics, ready.candidates[0], ready.models[0])
         results = _tune(trials, out) if out else {}
         if cross_validate is not None:

@@ -1,8 +1,9 @@
-"""The client of a latticemt server. Start with `Client` or `AsyncClient`."""
+"""The client of a latticemt server, and the types that it shares with the library. Start with `Client`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from latticemt_client.builder import LatticeBuilder, combine_outputs
 from latticemt_client.errors import (
     AuthenticationError,
     ClientError,
@@ -10,6 +11,7 @@ from latticemt_client.errors import (
     GuaranteeError,
     InvalidRequestError,
     LatticeError,
+    LatticeMTError,
     OverloadedError,
     ServerError,
     TooLargeError,
@@ -17,14 +19,12 @@ from latticemt_client.errors import (
     UnknownModelError,
 )
 from latticemt_client.files import Dialect, FileError, Payload
-from latticemt_client.items import Item, Term
+from latticemt_client.items import Item, Lattice, Term
+from latticemt_client.results import Hypothesis, Result
 
 if TYPE_CHECKING:
     from latticemt_client.aio import AsyncClient
-    from latticemt_client.builder import LatticeBuilder, combine_outputs
-    from latticemt_client.results import Hypothesis, Result
     from latticemt_client.sync import Client
-    from latticemt_client.v1.translator_pb2 import Lattice
 
 __all__ = [
     "AsyncClient",
@@ -41,6 +41,7 @@ __all__ = [
     "Lattice",
     "LatticeBuilder",
     "LatticeError",
+    "LatticeMTError",
     "OverloadedError",
     "Payload",
     "Result",
@@ -52,15 +53,7 @@ __all__ = [
     "combine_outputs",
 ]
 
-_NEED_GRPC = {
-    "AsyncClient": "aio",
-    "Client": "sync",
-    "Hypothesis": "results",
-    "Lattice": "v1.translator_pb2",
-    "LatticeBuilder": "builder",
-    "Result": "results",
-    "combine_outputs": "builder",
-}
+_NEED_GRPC = {"AsyncClient": "aio", "Client": "sync"}
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,7 @@ from latticemt_client.backlog import Backlog, serialize
 from latticemt_client.connection import Connection
 from latticemt_client.errors import ServerError
 from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
+from latticemt_client.messages import from_message
 from latticemt_client.requests import ItemLike, LatticeLike, Options, score_request, translate_request
 from latticemt_client.results import Hypothesis, Result
 from latticemt_client.v1 import translator_pb2 as pb
@@ -42,7 +43,7 @@ class AsyncClient(Connection[grpc.aio.Channel]):
         self, items: Iterable[ItemLike], *, timeout: float | None = None, **options: Unpack[Options]
     ) -> list[Result]:
         response = await self.call(self._translate, translate_request(items, options), timeout)
-        return list(map(Result, response.results))
+        return list(map(from_message, response.results))
 
     def translate_many(
         self,
@@ -70,7 +71,7 @@ class AsyncClient(Connection[grpc.aio.Channel]):
         self, source: str, texts: Sequence[str], *, timeout: float | None = None, **options: Unpack[Options]
     ) -> list[Hypothesis]:
         response = await self.call(self._score, score_request([(source, texts)], options), timeout)
-        return Result(response.results[0]).checked().hypotheses
+        return cast(Result, from_message(response.results[0])).checked().hypotheses
 
     async def info(self, *, timeout: float | None = None) -> pb.InfoResponse:
         return cast(pb.InfoResponse, await self.call(self._info, pb.InfoRequest(), timeout))

@@ -3,7 +3,9 @@
 from collections import deque
 from typing import NamedTuple
 
+from latticemt_client.errors import TooLargeError
 from latticemt_client.files import MAX_LATTICE_BYTES, UNSETTLED, Dialect
+from latticemt_client.messages import from_message
 from latticemt_client.requests import ItemLike, Options, dialect_of, item_fields, options_message
 from latticemt_client.results import Result
 from latticemt_client.v1 import translator_pb2 as pb
@@ -12,22 +14,19 @@ from latticemt_client.wire import MAX_MESSAGE_BYTES
 _MOST_ITEMS = 4096
 _MOST_BYTES = 128 << 20
 
-_TOO_LARGE = pb.Error(
-    kind=pb.ERROR_KIND_LIMIT,
-    message=f"the item is larger than {MAX_LATTICE_BYTES >> 20} MiB, the limit; prune its lattice",
-)
-_STAND_IN = pb.TranslateStreamRequest(item=pb.Item()).SerializeToString()
+_TOO_LARGE = f"the item is larger than {MAX_LATTICE_BYTES >> 20} MiB, the limit; prune its lattice"
+_EMPTY_ITEM = pb.TranslateStreamRequest(item=pb.Item()).SerializeToString()
 
 
-class Entry(NamedTuple):
+class PendingItem(NamedTuple):
     message: bytes | None
     """None if the server would end the stream over its size."""
     dialect: Dialect | None
 
 
-def serialize(item: ItemLike) -> Entry:
+def serialize(item: ItemLike) -> PendingItem:
     message = pb.TranslateStreamRequest(item=item_fields(item)).SerializeToString()  # type: ignore[arg-type]
-    return Entry(message if len(message) <= MAX_MESSAGE_BYTES else None, dialect_of(item))
+    return PendingItem(message if len(message) <= MAX_MESSAGE_BYTES else None, dialect_of(item))
 
 
 class Backlog:
@@ -36,7 +35,7 @@ class Backlog:
     def __init__(self, options: Options) -> None:
         self._options = options_message(options)
         self._dialect = UNSETTLED
-        self._entries: deque[Entry] = deque()
+        self._entries: deque[PendingItem] = deque()
         self._bytes = 0
         self.answered = 0
         self.complete = False
@@ -56,7 +55,7 @@ class Backlog:
     def finished(self) -> bool:
         return self.complete and not self._entries
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: PendingItem) -> None:
         self._entries.append(entry)
         self._bytes += len(entry.message or b"")
 
@@ -70,10 +69,10 @@ class Backlog:
         """An item, after its dialect if that is new. One that is too large is sent as an empty one."""
         message, dialect = self._entries[number - self.answered]
         opening = [self.opening(dialect)] if dialect and dialect != self._dialect else []
-        return [*opening, message or _STAND_IN]
+        return [*opening, message or _EMPTY_ITEM]
 
     def answer(self, response: pb.TranslateStreamResponse) -> Result:
         message = self._entries.popleft().message
         self._bytes -= len(message or b"")
         self.answered += 1
-        return Result(pb.Result(error=_TOO_LARGE) if message is None else response.result)
+        return Result(error=TooLargeError(_TOO_LARGE)) if message is None else from_message(response.result)

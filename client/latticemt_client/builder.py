@@ -1,11 +1,12 @@
 """Lattices made in code, or from several systems' translations."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Self
 
-from latticemt_client.v1 import translator_pb2 as pb
+from latticemt_client.items import Lattice
 
 type Alternative = str | LatticeBuilder | tuple[str | LatticeBuilder, float]
 """Words or a part of a lattice, alone or with a natural-log probability."""
@@ -45,20 +46,12 @@ class LatticeBuilder:
         self._end, self._states = end, states
         return self
 
-    def build(self, *, verbatim: bool = False) -> pb.Lattice:
+    def build(self, *, verbatim: bool = False) -> Lattice:
         """With `verbatim`, the words are finished text, and no spacing rule or change of case applies."""
-        sources, targets, words, scores = zip(*self._arcs, strict=True) if self._arcs else [()] * 4
-        return pb.Lattice(
-            sources=sources,
-            targets=targets,
-            words=words,
-            scores=scores,
-            finals=[self._end],
-            verbatim=verbatim,
-        )
+        return replace(Lattice.from_arcs(self._arcs, [self._end]), verbatim=verbatim)
 
 
-def combine_outputs(texts: Sequence[str], scores: Sequence[float] = (), *, mix: bool = True) -> pb.Lattice:
+def combine_outputs(texts: Sequence[str], scores: Sequence[float] = (), *, mix: bool = True) -> Lattice:
     """A lattice of finished translations of one sentence, each with its natural-log probability if given.
 
     With `mix`, a path may change from one text to another at the words that all of them share. A text's

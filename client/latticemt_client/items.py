@@ -1,7 +1,43 @@
-"""One segment to translate, and a glossary's entry, for the client and the library alike."""
+"""The input of a translation, for the library and the client alike: segments, lattices and terms."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lattice:
+    """An acyclic graph of candidate translations, as parallel lists with one entry for each arc.
+
+    It has the fields of the schema's message of this name, which says what each means.
+    """
+
+    sources: Sequence[int] = ()
+    targets: Sequence[int] = ()
+    words: Sequence[str] = ()
+    scores: Sequence[float] = ()
+    start: int = 0
+    finals: Sequence[int] = ()
+    final_scores: Sequence[float] = ()
+    verbatim: bool = False
+    tuned: bool = False
+    escaped: bool = False
+    numbered: bool = False
+    plain: bool = False
+
+    @classmethod
+    def from_arcs(
+        cls,
+        arcs: Iterable[tuple[int, int, str, float]],
+        finals: Iterable[int] | Mapping[int, float],
+        start: int = 0,
+    ) -> Self:
+        """A lattice from `(source, target, words, score)` arcs. `finals` may map final states to scores."""
+        columns: dict[str, Any] = dict(
+            zip(("sources", "targets", "words", "scores"), zip(*arcs, strict=True), strict=False)
+        )
+        final_scores = list(finals.values()) if isinstance(finals, Mapping) else []
+        return cls(**columns, finals=list(finals), final_scores=final_scores, start=start)
 
 
 class Item(NamedTuple):

@@ -5,10 +5,10 @@ from typing import Any, TypedDict
 
 from latticemt_client.errors import InvalidRequestError
 from latticemt_client.files import UNSETTLED, Dialect, Payload
-from latticemt_client.items import Item, Term
+from latticemt_client.items import Item, Lattice, Term
 from latticemt_client.v1 import translator_pb2 as pb
 
-type LatticeLike = pb.Lattice | Payload | bytes
+type LatticeLike = Lattice | pb.Lattice | Payload | bytes
 type ItemLike = str | tuple[str, LatticeLike | None] | Item
 
 
@@ -73,8 +73,8 @@ def item_fields(item: ItemLike) -> dict[str, Any]:
     match lattice := fields.pop("lattice"):
         case None:
             return fields
-        case pb.Lattice():
-            return fields | {"lattice": lattice}
+        case Lattice() | pb.Lattice():
+            return fields | {"lattice": vars(lattice) if isinstance(lattice, Lattice) else lattice}
         case bytes():
             return fields | {"file": {"data": lattice}}
         case Payload(data, _, first_line):

@@ -1,122 +1,80 @@
-"""What a call returns for each item."""
+"""The result of a translation, for the library and the client alike. The schema has the same fields."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, cast
+from dataclasses import dataclass, field
+from typing import Any, Self
 
-from latticemt_client.errors import ClientError, GuaranteeError, LatticeError, ServerError, TooLargeError
+from latticemt_client.errors import LatticeMTError
 from latticemt_client.items import Term
-from latticemt_client.v1 import translator_pb2 as pb
-
-_ERRORS = {
-    pb.ERROR_KIND_LATTICE: LatticeError,
-    pb.ERROR_KIND_LIMIT: TooLargeError,
-    pb.ERROR_KIND_GUARANTEE: GuaranteeError,
-}
-
-
-def _optional(message: Any, name: str) -> Any:
-    return getattr(message, name) if message.HasField(name) else None
 
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """The schema's message of this name, with None for a score that is not set."""
+    """One translation with its scores, which are None with `text_only`, or where they do not apply."""
 
-    text: str
-    score: float | None
-    model_score: float | None
-    lattice_score: float | None
-    tokens: int | None
+    text: str = ""
+    score: float | None = None
+    """What the search ranks by."""
+    model_score: float | None = None
+    """The model's natural-log probability of the text, end token included, with no bonus or floor."""
+    lattice_score: float | None = None
+    """The score of the best path that spells the text."""
+    tokens: int | None = None
+    """The number of the model's tokens, end token included."""
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The statistics of one stack of the search: its unfinished hypotheses of one length."""
+
+    offered: int = 0
+    kept: int = 0
+    pruned: int = 0
+    best_score: float = 0.0
+
+
+@dataclass(frozen=True)
+class LatticeSize:
+    """The number of a lattice's states and arcs."""
+
+    states: int = 0
+    arcs: int = 0
 
 
 @dataclass(frozen=True)
 class Result:
-    """A view of the schema's result message, which says what each field means."""
+    """The answer for one item: its translations and how they were found, or its error."""
 
-    message: pb.Result
-
-    def __repr__(self) -> str:
-        return f"Result(error={self.error!r})" if self.error else f"Result(text={self.text!r})"
+    hypotheses: list[Hypothesis] = field(default_factory=list)
+    """Best first, with distinct texts. Empty only with `error`."""
+    origin: str = ""
+    """`memory`, `lattice`, `mixed` or `model`; empty where none of them wrote the text."""
+    stacks: list[Stack] = field(default_factory=list, repr=False)
+    size_before: LatticeSize | None = None
+    size_after: LatticeSize | None = None
+    """The lattice's size before and after pruning."""
+    lattice_weight: float | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    """What the search along a lattice used, of the settings that `tune` chooses."""
+    rows: int = 0
+    """The decoder rows that were run."""
+    queue_seconds: float = 0.0
+    read_seconds: float = 0.0
+    search_seconds: float = 0.0
+    match: int | None = None
+    """With a domain, how alike its closest source is, in percent. Only the very same is 100."""
+    domain_version: str = ""
+    terms: list[Term] = field(default_factory=list)
+    """The glossary's entries that the best text uses."""
+    broken_terms: list[Term] = field(default_factory=list)
+    """The entries that a stored translation breaks."""
+    error: LatticeMTError | None = None
 
     @property
     def text(self) -> str:
         """The best translation; empty with `error`."""
-        return self.message.hypotheses[0].text if self.message.hypotheses else ""
+        return self.hypotheses[0].text if self.hypotheses else ""
 
-    @cached_property
-    def hypotheses(self) -> list[Hypothesis]:
-        scores = ("score", "model_score", "lattice_score", "tokens")
-        return [
-            Hypothesis(each.text, *(_optional(each, name) for name in scores))
-            for each in self.message.hypotheses
-        ]
-
-    @cached_property
-    def error(self) -> ClientError | None:
-        error = _optional(self.message, "error")
-        return None if error is None else _ERRORS.get(error.kind, ServerError)(error.message)
-
-    @property
-    def origin(self) -> str:
-        """`memory`, `lattice`, `mixed` or `model`; empty where none of them wrote the text."""
-        known = self.message.origin and self.message.origin in pb.Origin.values()
-        return pb.Origin.Name(self.message.origin).removeprefix("ORIGIN_").lower() if known else ""
-
-    @property
-    def match(self) -> int | None:
-        return cast(int | None, _optional(self.message, "match"))
-
-    @property
-    def domain_version(self) -> str:
-        return self.message.domain_version
-
-    @property
-    def terms(self) -> list[Term]:
-        return [Term(each.source, each.target, each.kind) for each in self.message.terms]
-
-    @property
-    def broken_terms(self) -> list[Term]:
-        return [Term(each.source, each.target, each.kind) for each in self.message.broken_terms]
-
-    @property
-    def stacks(self) -> Sequence[pb.Stack]:
-        return self.message.stacks
-
-    @property
-    def size_before(self) -> pb.LatticeSize | None:
-        return self.message.size_before if self.message.HasField("size_before") else None
-
-    @property
-    def size_after(self) -> pb.LatticeSize | None:
-        return self.message.size_after if self.message.HasField("size_after") else None
-
-    @property
-    def lattice_weight(self) -> float | None:
-        return self.message.lattice_weight if self.message.HasField("lattice_weight") else None
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {field.name: value for field, value in self.message.settings.ListFields()}
-
-    @property
-    def rows(self) -> int:
-        return self.message.rows
-
-    @property
-    def queue_seconds(self) -> float:
-        return self.message.queue_seconds
-
-    @property
-    def read_seconds(self) -> float:
-        return self.message.read_seconds
-
-    @property
-    def search_seconds(self) -> float:
-        return self.message.search_seconds
-
-    def checked(self) -> Result:
+    def checked(self) -> Self:
         """This result, unless it has an error, which is raised."""
         if self.error is not None:
             raise self.error

@@ -11,6 +11,7 @@ from latticemt_client.backlog import Backlog, serialize
 from latticemt_client.connection import Connection
 from latticemt_client.errors import ServerError
 from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
+from latticemt_client.messages import from_message
 from latticemt_client.requests import ItemLike, LatticeLike, Options, score_request, translate_request
 from latticemt_client.results import Hypothesis, Result
 from latticemt_client.v1 import translator_pb2 as pb
@@ -44,7 +45,7 @@ class Client(Connection[grpc.Channel]):
     ) -> list[Result]:
         """Translate sources, or pairs of source and lattice, in one message. Failed items have `error`."""
         return list(
-            map(Result, self.call(self._translate, translate_request(items, options), timeout).results)
+            map(from_message, self.call(self._translate, translate_request(items, options), timeout).results)
         )
 
     def translate_many(
@@ -73,7 +74,7 @@ class Client(Connection[grpc.Channel]):
     ) -> list[Hypothesis]:
         """The model's score for each of `texts` as a translation of `source`."""
         response = self.call(self._score, score_request([(source, texts)], options), timeout)
-        return Result(response.results[0]).checked().hypotheses
+        return cast(Result, from_message(response.results[0])).checked().hypotheses
 
     def info(self, *, timeout: float | None = None) -> pb.InfoResponse:
         """The server's models and limits."""

@@ -3,28 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from latticemt.errors import (
+from latticemt.settings import Settings
+from latticemt.smt.twostep.design import TwoStep
+from latticemt_client.builder import LatticeBuilder, combine_outputs
+from latticemt_client.errors import (
     DomainError,
     GuaranteeError,
     LabelError,
     LanguageError,
     LatticeError,
     LatticeMTError,
-    LimitError,
     ModelError,
     SettingsError,
+    TooLargeError,
 )
-from latticemt.results import Hypothesis, LatticeSize, Result, Stack
-from latticemt.settings import Settings
-from latticemt.twostep.design import TwoStep
 from latticemt_client.files import Dialect, FileError, Payload
-from latticemt_client.items import Item, Term
+from latticemt_client.items import Item, Lattice, Term
+from latticemt_client.results import Hypothesis, LatticeSize, Result, Stack
 
 if TYPE_CHECKING:
+    from latticemt.constraints.terms.matching import Glossary
     from latticemt.domains.training import train
-    from latticemt.glossaries.matching import Glossary
-    from latticemt.glossaries.reading import read_glossary
-    from latticemt.lattice.arrays import Lattice
+    from latticemt.formats.glossaries.reading import read_glossary
     from latticemt.lattice.reading import read_lattices
     from latticemt.lattice.writing import write_lattices
     from latticemt.translator import Translator
@@ -41,10 +41,10 @@ __all__ = [
     "LabelError",
     "LanguageError",
     "Lattice",
+    "LatticeBuilder",
     "LatticeError",
     "LatticeMTError",
     "LatticeSize",
-    "LimitError",
     "ModelError",
     "Payload",
     "Result",
@@ -52,8 +52,10 @@ __all__ = [
     "SettingsError",
     "Stack",
     "Term",
+    "TooLargeError",
     "Translator",
     "TwoStep",
+    "combine_outputs",
     "read_glossary",
     "read_lattices",
     "train",
@@ -61,9 +63,8 @@ __all__ = [
 ]
 
 _SLOW_TO_IMPORT = {
-    "Glossary": "glossaries.matching",
-    "read_glossary": "glossaries.reading",
-    "Lattice": "lattice.arrays",
+    "Glossary": "constraints.terms.matching",
+    "read_glossary": "formats.glossaries.reading",
     "read_lattices": "lattice.reading",
     "Translator": "translator",
     "train": "domains.training",

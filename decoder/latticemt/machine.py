@@ -2,7 +2,7 @@
 
 import re
 
-from latticemt.errors import SettingsError, quote
+from latticemt_client.errors import SettingsError, quote
 
 DTYPES = ("auto", "float32", "bfloat16", "int8")
 

@@ -1,29 +1,56 @@
 """Writing files. An output appears whole, or not at all."""
 
+import fcntl
 import gzip
 import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from latticemt_client.files import FileError, StrPath
+
+_SCRATCH = ".latticemt-"
+
+
+@contextmanager
+def locked(folder: Path, wait: bool = True) -> Iterator[int]:
+    """The descriptor of `folder`, under a lock that ends with the process, however that ends."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A hidden, temporary folder in `parent`. Those that killed runs left there are removed."""
+    for old in parent.glob(_SCRATCH + "*"):
+        with suppress(OSError), locked(old, wait=False):
+            if any(old.iterdir()):  # an empty one may be so new that its run has not locked it yet
+                shutil.rmtree(old)
+    with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=parent) as name, ExitStack() as lock:
+        with suppress(OSError):  # where the file system has no locks, nothing is removed either
+            lock.enter_context(locked(Path(name)))
+        yield Path(name)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A name beside `path`, which takes its place and its permissions if all goes well."""
-    try:
-        folder = tempfile.TemporaryDirectory(prefix=".latticemt-", dir=path.parent)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    with folder:
-        yield (draft := Path(folder.name, path.name))
+    with ExitStack() as stack:
+        try:
+            temporary = stack.enter_context(scratch_folder(path.parent)) / path.name
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        yield temporary
         if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
 
 
 def write_file(parts: Iterable[bytes], path: StrPath | None) -> None:
@@ -35,7 +62,7 @@ def write_file(parts: Iterable[bytes], path: StrPath | None) -> None:
         with open(path, "wb") as file:
             file.writelines(parts)
     else:
-        with replacing(Path(path).resolve()) as draft, draft.open("wb") as file:
+        with replacing(Path(path).resolve()) as temporary, temporary.open("wb") as file:
             is_packed = Path(path).suffix.lower() == ".gz"
             with gzip.GzipFile("", "wb", 6, file, mtime=0) if is_packed else nullcontext(file) as inner:
                 inner.writelines(parts)

@@ -1,11 +1,12 @@
-"""Search settings. What is left as None is settled for each sentence, from its lattice."""
+"""The search settings, and the one rule by which those of a request and of files are merged."""
 
 import math
+from collections import ChainMap
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from latticemt.errors import SettingsError, quote
 from latticemt.limits import MAX_BEAM, MAX_NBEST
+from latticemt_client.errors import SettingsError, quote
 
 _MAX_WEIGHT = 1e6
 
@@ -30,6 +31,8 @@ _RANGES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """The settings of a search. What is left as None is settled for each sentence, from its lattice."""
+
     beam: int | None = None
     """The most hypotheses in a stack. It is raised to `nbest`."""
     margin: float | None = None
@@ -68,13 +71,22 @@ class Settings:
         """Those of `TUNABLE` that are set."""
         return {name: value for name in TUNABLE if (value := getattr(self, name)) is not None}
 
-    def over(self, defaults: Settings) -> Settings:
-        """These settings, with the preset's or else those of `defaults` where none is given."""
-        if self.rescore:  # nothing but what is given narrows the list
-            return self
-        missing = (_PAPER if self.preset else defaults).tuned()
-        return replace(self, **missing | self.tuned()) if missing else self
-
 
 UNSET = Settings()
 _PAPER = Settings(beam=10, margin=math.inf, lattice_weight=0.0, length_bonus=0.0, prune=0.25, fallback=False)
+
+
+class SettingsFiles(NamedTuple):
+    """The files of settings that may apply to a request, in the order in which they win."""
+
+    caller: Settings = UNSET
+    domain: Settings = UNSET
+    server: Settings = UNSET
+
+
+def merge(request: Settings, *defaults: Settings) -> Settings:
+    """`request`, with each setting that it lacks from its preset, or else from the first of `defaults`."""
+    if request.rescore:  # nothing but what is given narrows the list
+        return request
+    layers = (request, _PAPER) if request.preset else (request, *defaults)
+    return replace(request, **ChainMap(*(each.tuned() for each in layers)))

@@ -5,8 +5,8 @@ import math
 from pathlib import Path
 
 from latticemt import toml
-from latticemt.errors import SettingsError
 from latticemt.settings import TUNABLE, UNSET, Settings
+from latticemt_client.errors import SettingsError
 from latticemt_client.files import StrPath
 
 FORMAT = 1

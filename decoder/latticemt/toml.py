@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any, get_args
 
-from latticemt.errors import SettingsError, quote
+from latticemt_client.errors import SettingsError, quote
 from latticemt_client.files import StrPath, read_lines
 
 _WANTED = {str: "a text in quotation marks", int: "a whole number", float: "a number", bool: "true or false"}

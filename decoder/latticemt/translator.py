@@ -1,4 +1,4 @@
-"""The library's front door: a resident model, and the calls that use it."""
+"""The library's entry point: a resident model, and the calls that use it."""
 
 import os
 import threading
@@ -7,17 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from latticemt.engine import Engine, Plan
-from latticemt.errors import LatticeMTError
-from latticemt.glossaries.matching import Glossary
-from latticemt.jobs.request import LatticeLike, Setup, prepare, prepare_scoring
+from latticemt.constraints.terms.matching import Glossary
+from latticemt.lattice.reading import LatticeLike
 from latticemt.machine import usable_cores
 from latticemt.models.opening import open_model
-from latticemt.results import Hypothesis, Result
-from latticemt.settings import UNSET, Settings
+from latticemt.pipeline.engine import Engine, Plan
+from latticemt.pipeline.request import prepare, prepare_scoring
+from latticemt.pipeline.setup import Setup
+from latticemt.settings import UNSET, Settings, SettingsFiles
 from latticemt.settings_file import domain_settings, read_settings
+from latticemt_client.errors import LatticeMTError
 from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
 from latticemt_client.items import Item, Term
+from latticemt_client.results import Hypothesis, Result
 
 if TYPE_CHECKING:
     from latticemt.localisation.pretranslating import Report
@@ -28,9 +30,10 @@ _AHEAD = 1024
 
 
 class Translator:
-    """A model, and a language pair or a domain's folder. `settings` is a file that `tune` wrote.
+    """A translation model in this process, for a language pair or with a domain.
 
-    The `settings` of a call are the fields of `Settings`.
+    `domain` is a folder that `train` wrote, and `settings` a file that `tune` wrote. The `settings` of a call
+    are the fields of `Settings`.
     """
 
     def __init__(
@@ -45,8 +48,10 @@ class Translator:
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        self.domain, self.defaults = None, read_settings(settings)
-        self._domain_defaults = self.defaults.over(UNSET if domain is None else domain_settings(domain))
+        self.domain = None
+        self._files = SettingsFiles(
+            read_settings(settings), UNSET if domain is None else domain_settings(domain)
+        )
         if domain is not None:
             from latticemt.domains.domain import Domain
 
@@ -61,7 +66,8 @@ class Translator:
 
     def translate(self, source: str, lattice: LatticeLike | None = None, **settings: Any) -> Result:
         """Translate one segment, along its lattice if it has one. A failure is raised."""
-        return _checked(self.translate_many([(source, lattice)], **settings))
+        (result,) = self.translate_many([(source, lattice)], **settings)
+        return result.checked()
 
     def translate_many(
         self,
@@ -76,11 +82,8 @@ class Translator:
         """
         if not isinstance(glossary, Glossary):
             glossary = Glossary([Term(*each) for each in glossary]) if glossary else None
-        supplied = Setup(self.model, self.direction, Settings(**settings), self.defaults, glossary=glossary)
-        own = supplied._replace(domain=self.domain, defaults=self._domain_defaults)
-        return self._run(
-            partial(prepare, own if item.lattice is None else supplied, item) for item in map(Item.of, items)
-        )
+        setup = Setup(self.model, self.direction, Settings(**settings), self._files, self.domain, glossary)
+        return self._run(partial(prepare, setup, item) for item in map(Item.of, items))
 
     def translate_files(
         self, source: StrPath, lattices: StrPath | None = None, dialect: Dialect = UNSETTLED, **settings: Any
@@ -92,18 +95,16 @@ class Translator:
         self, source: StrPath, out: StrPath, complain: Callable[[str], None] = warnings.warn, **settings: Any
     ) -> Report:
         """Fill a PO or XLIFF file, or a folder of them. `complain` is told of each failure."""
-        from latticemt.localisation.pretranslating import Message, open_catalogues
+        from latticemt.localisation.pretranslating import open_catalogues
 
-        def translate(messages: Iterable[Message]) -> Iterator[Result]:
-            return self.translate_many(map(Message.item, messages), text_only=True, **settings)
-
+        translate = partial(self.translate_many, text_only=True, **settings)
         return open_catalogues(source, out).fill(translate, *self._languages, complain)
 
     def score(self, source: str, texts: Sequence[str], *, tokenized: bool = False) -> list[Hypothesis]:
         """The model's score for each of `texts` as a translation of `source`."""
-        return _checked(
-            self._run([partial(prepare_scoring, self.model, self.direction, source, texts, tokenized)])
-        ).hypotheses
+        setup = Setup(self.model, self.direction, Settings(tokenized=tokenized))
+        (result,) = self._run([partial(prepare_scoring, setup, source, texts)])
+        return result.checked().hypotheses
 
     def _run(self, starters: Iterable[Callable[[], Plan]]) -> Iterator[Result]:
         engine: Engine[int] = Engine(self.model.scorer)
@@ -134,10 +135,3 @@ class Translator:
             with self._lock:
                 for key in range(given, taken):
                     engine.cancel(key)
-
-
-def _checked(results: Iterable[Result]) -> Result:
-    (result,) = results
-    if result.error is not None:
-        raise result.error
-    return result

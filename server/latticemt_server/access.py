@@ -7,11 +7,11 @@ from typing import Any
 
 import grpc
 
-from latticemt.errors import SettingsError
 from latticemt_client.connection import read_pem
+from latticemt_client.errors import SettingsError
 from latticemt_client.files import read_lines
 from latticemt_client.wire import is_api_key
-from latticemt_server.calls import Context, Refusal, observed
+from latticemt_server.calls import Context, RequestError, observed
 from latticemt_server.config import Config
 from latticemt_server.metrics import METHODS, Metrics
 
@@ -73,7 +73,7 @@ class KeyCheck(grpc.aio.ServerInterceptor):
 
         async def refuse(_: object, context: Context) -> None:
             async with observed(method if method in METHODS else "other", context, self._metrics):
-                raise Refusal(
+                raise RequestError(
                     grpc.StatusCode.UNAUTHENTICATED,
                     "the API key is missing or wrong; send it with --api-key, "
                     "or as `authorization: Bearer KEY`",

@@ -27,7 +27,7 @@ _DEADLINE_SLACK = 0.05
 _BURST, _REST = 0.004, 0.026
 
 
-class Refusal(Exception):
+class RequestError(Exception):
     """Ends a call with a status. `retry_ms` tells the client when to come again."""
 
     def __init__(self, code: StatusCode, message: str, retry_ms: int | None = None) -> None:
@@ -62,11 +62,11 @@ async def observed(method: str, context: Context, metrics: Metrics) -> AsyncIter
     context.set_trailing_metadata(tuple(trailers))
     try:
         yield call
-    except Refusal as refusal:
-        code = refusal.code
-        if refusal.retry_ms is not None:
-            trailers.append((RETRY_HINT, str(refusal.retry_ms)))
-        await context.abort(code, str(refusal), tuple(trailers))
+    except RequestError as error:
+        code = error.code
+        if error.retry_ms is not None:
+            trailers.append((RETRY_HINT, str(error.retry_ms)))
+        await context.abort(code, str(error), tuple(trailers))
     except asyncio.CancelledError, grpc.aio.InternalError:  # the second: a write to a client that has left
         left = context.time_remaining()
         late = left is not None and left < _DEADLINE_SLACK
@@ -99,10 +99,10 @@ class Shedder:
     def __init__(self, metrics: Metrics) -> None:
         self._metrics, self._unlogged, self._resting, self._worked = metrics, 0, False, 0.0
 
-    def refuse(self, method: str, context: Context, refusal: Refusal) -> None:
-        context.set_code(refusal.code)
-        context.set_details(str(refusal))
-        context.set_trailing_metadata(((RETRY_HINT, str(refusal.retry_ms)),))
+    def refuse(self, method: str, context: Context, error: RequestError) -> None:
+        context.set_code(error.code)
+        context.set_details(str(error))
+        context.set_trailing_metadata(((RETRY_HINT, str(error.retry_ms)),))
         self._metrics.count_refusal(method)
         if not self._unlogged:
             asyncio.get_running_loop().call_later(1, self._log)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from latticemt import toml
-from latticemt.errors import SettingsError, quote
 from latticemt.machine import check_device, check_dtype
+from latticemt_client.errors import SettingsError, quote
 from latticemt_client.files import StrPath
 
 _MOST = 1 << 40

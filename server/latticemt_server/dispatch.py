@@ -10,10 +10,9 @@ from latticemt_client.files import Dialect
 from latticemt_client.files.tables import KEPT_TABLES
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_server.domains import Snapshot
+from latticemt_server.fair_queue import FairQueue
 from latticemt_server.messages import Cancel, Keep, Run
 from latticemt_server.process import Process
-from latticemt_server.replies import internal_error
-from latticemt_server.turns import Turns
 
 # An item earns strikes when a worker ends under it. Then it runs alone, and at last it fails. A kill
 # from outside counts least, since it says least about the items.
@@ -37,10 +36,10 @@ class Task:
     result: asyncio.Future[pb.Result] = field(default_factory=asyncio.Future)
     queued: float = field(default_factory=time.perf_counter)
     strikes: int = 0
-    seat: Seat | None = None
+    handle: WorkerHandle | None = None
 
 
-class Seat:
+class WorkerHandle:
     """A ready worker, and the items that it has."""
 
     def __init__(self, process: Process, batch_rows: int) -> None:
@@ -61,7 +60,7 @@ class Seat:
         return self.calls[call] < self.most_of_a_call
 
     def give(self, task: Task) -> None:
-        task.seat, self.tasks[task.run.key] = self, task
+        task.handle, self.tasks[task.run.key] = self, task
         self.calls[task.run.call] += 1
         self.bytes += task.size
         run = task.run if task.dialect is None else task.run._replace(dialect=self._place(task.dialect))
@@ -79,7 +78,7 @@ class Seat:
         return place
 
     def release(self, task: Task) -> None:
-        task.seat = None
+        task.handle = None
         del self.tasks[task.run.key]
         self.calls[task.run.call] -= 1
         if not self.calls[task.run.call]:
@@ -92,10 +91,10 @@ class Dispatcher:
         self, most_items: int, most_bytes: int, on_result: Callable[[Task, pb.Result], None]
     ) -> None:
         self._most_items, self._most_bytes, self._on_result = most_items, most_bytes, on_result
-        self._waiting: Turns[Task] = Turns()
-        self._suspects: Turns[Task] = Turns()
+        self._waiting: FairQueue[Task] = FairQueue()
+        self._suspects: FairQueue[Task] = FairQueue()
         self._blocked: list[asyncio.Future[None]] = []
-        self.seats: list[Seat] = []
+        self.handles: list[WorkerHandle] = []
         self.bytes = 0
         """Of the items that wait or run: all are kept until they are answered."""
 
@@ -105,7 +104,7 @@ class Dispatcher:
 
     @property
     def running(self) -> int:
-        return sum(len(seat.tasks) for seat in self.seats)
+        return sum(len(handle.tasks) for handle in self.handles)
 
     def fits(self, items: int, size: int, share: float = 1.0) -> bool:
         """Whether the queue takes so much more. When empty it takes anything, which would never fit else."""
@@ -126,33 +125,41 @@ class Dispatcher:
     def cancel(self, *tasks: Task) -> None:
         """Drop those of `tasks` that have no result yet."""
         for task in tasks:
-            key, seat = task.run.key, task.seat
-            if seat is not None:
-                seat.release(task)
-                seat.process.send(Cancel(key))
-            if seat or self._waiting.remove(key) or self._suspects.remove(key):
+            key, handle = task.run.key, task.handle
+            if handle is not None:
+                handle.release(task)
+                handle.process.send(Cancel(key))
+            if handle or self._waiting.remove(key) or self._suspects.remove(key):
                 self.bytes -= task.size
                 task.result.cancel()
         self._dispatch()
 
-    def join(self, seat: Seat) -> None:
-        self.seats.append(seat)
+    def join(self, handle: WorkerHandle) -> None:
+        self.handles.append(handle)
         self._dispatch()
 
-    def answer(self, seat: Seat, results: list[tuple[int, bytes]]) -> None:
+    def answer(self, handle: WorkerHandle, results: list[tuple[int, bytes]]) -> None:
         for key, message in results:
-            if (task := seat.tasks.get(key)) is not None:
-                seat.release(task)
+            if (task := handle.tasks.get(key)) is not None:
+                handle.release(task)
                 self._finish(task, pb.Result.FromString(message))
         self._dispatch()
 
-    def leave(self, seat: Seat, killed: bool) -> None:
+    def leave(self, handle: WorkerHandle, killed: bool) -> None:
         """A worker has ended: `killed` from outside, or else by a crash or a hang."""
-        for task in reversed(list(seat.tasks.values())):
-            seat.release(task)
+        for task in reversed(list(handle.tasks.values())):
+            handle.release(task)
             task.strikes += _KILLED if killed else _CRASHED
             if task.strikes >= _OUT:
-                self._finish(task, internal_error("this item stops every worker that runs it; leave it out"))
+                self._finish(
+                    task,
+                    pb.Result(
+                        error=pb.Error(
+                            kind=pb.ERROR_KIND_INTERNAL,
+                            message="this item stops every worker that runs it; leave it out",
+                        )
+                    ),
+                )
             else:
                 queue = self._suspects if task.strikes >= _ALONE else self._waiting
                 queue.put(task.run.call, task.run.key, task, first=True)
@@ -168,17 +175,17 @@ class Dispatcher:
             task.result.set_result(result)
 
     def _dispatch(self) -> None:
-        seats = list(self.seats)
-        if seats and self._suspects:  # the first worker runs empty for them, and the others go on
-            first = seats.pop(0)
+        handles = list(self.handles)
+        if handles and self._suspects:  # the first worker runs empty for them, and the others go on
+            first = handles.pop(0)
             if not first.tasks and (suspect := self._suspects.take()):
                 first.give(suspect)
-        while seats and self._waiting:
-            seat = min(seats, key=lambda each: len(each.tasks))
-            if seat.has_room and (task := self._waiting.take(seat.takes)):
-                seat.give(task)
+        while handles and self._waiting:
+            handle = min(handles, key=lambda each: len(each.tasks))
+            if handle.has_room and (task := self._waiting.take(handle.takes)):
+                handle.give(task)
             else:
-                seats.remove(seat)
+                handles.remove(handle)
         if self._blocked and self.fits(1, 0, 0.5):
             blocked, self._blocked = self._blocked, []
             for stream in blocked:

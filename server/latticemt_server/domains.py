@@ -9,9 +9,9 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from latticemt.domains.manifest import Manifest, check_arrays, open_arrays
-from latticemt.errors import DomainError, LanguageError, LatticeMTError
 from latticemt.settings import Settings
 from latticemt.settings_file import domain_settings
+from latticemt_client.errors import DomainError, LanguageError, LatticeMTError
 from latticemt_client.files import FileError
 from latticemt_server.logs import log
 

@@ -40,7 +40,7 @@ class LoadFailed(NamedTuple):
     reason: str
 
 
-class Order(NamedTuple):
+class RequestOptions(NamedTuple):
     """What holds for the items of a call."""
 
     model: str
@@ -54,7 +54,7 @@ class Run(NamedTuple):
 
     key: int
     call: int
-    order: Order
+    order: RequestOptions
     item: Item
     kind: str
     """`file`, `lattice`, `free` or `score`."""
@@ -76,7 +76,7 @@ class Cancel(NamedTuple):
     key: int
 
 
-class Report(NamedTuple):
+class WorkerReport(NamedTuple):
     """Sent when items have ended, and otherwise as a sign of life."""
 
     results: list[tuple[int, bytes]]

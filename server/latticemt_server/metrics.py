@@ -12,7 +12,7 @@ from latticemt import __version__
 from latticemt.models.description import NO_MODEL
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_server.config import Config
-from latticemt_server.messages import Report
+from latticemt_server.messages import WorkerReport
 
 METHODS = tuple(pb.DESCRIPTOR.services_by_name["Translator"].methods_by_name)
 
@@ -90,7 +90,7 @@ class Metrics:
             self._read.observe(result.read_seconds)
             self._arcs.observe(result.size_before.arcs)
 
-    def count_report(self, worker: int, report: Report) -> None:
+    def count_report(self, worker: int, report: WorkerReport) -> None:
         self._rows.inc(sum(report.passes))
         for rows in report.passes:
             self._batch.observe(rows)
@@ -105,7 +105,7 @@ class Metrics:
 
     def lost_worker(self, worker: int, reason: str) -> None:
         self._restarts.labels(reason).inc()
-        self.count_report(worker, Report([], [], [], 0, 0))
+        self.count_report(worker, WorkerReport([], [], [], 0, 0))
 
     def _start_at_zero(self, models: set[str], workers: int) -> None:
         for method in METHODS:
@@ -123,4 +123,4 @@ class Metrics:
             self._restarts.labels(reason)
         for worker in range(workers):
             self._memory.labels(worker, "cpu")
-            self.count_report(worker, Report([], [], [], 0, 0))
+            self.count_report(worker, WorkerReport([], [], [], 0, 0))

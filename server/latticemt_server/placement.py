@@ -13,7 +13,7 @@ _MOST_WORKERS = 4
 _MOST_THREADS = 4
 
 
-class Place(NamedTuple):
+class Placement(NamedTuple):
     device: str
     threads: int
 
@@ -28,7 +28,7 @@ def count_gpus() -> int:
     return int(subprocess.run(question, capture_output=True, check=False).stdout.strip() or 0)
 
 
-def place(config: Config, cores: int, gpus: int) -> list[Place]:
+def place(config: Config, cores: int, gpus: int) -> list[Placement]:
     """A device that is named but absent is kept, for the worker to report."""
     if config.device in ("auto", "cuda") and gpus:
         devices = [f"cuda:{index}" for index in range(gpus)]
@@ -37,8 +37,8 @@ def place(config: Config, cores: int, gpus: int) -> list[Place]:
     usual = min(max(1, cores // (config.threads or 1)), _MOST_WORKERS) if devices == ["cpu"] else len(devices)
     workers = config.workers or usual
     threads = config.threads or max(1, min(cores // workers, _MOST_THREADS))
-    return [Place(devices[index % len(devices)], threads) for index in range(workers)]
+    return [Placement(devices[index % len(devices)], threads) for index in range(workers)]
 
 
-def place_here(config: Config) -> list[Place]:
+def place_here(config: Config) -> list[Placement]:
     return place(config, usable_cores(), count_gpus() if config.device in ("auto", "cuda") else 0)

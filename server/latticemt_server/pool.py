@@ -6,26 +6,26 @@ import signal
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from latticemt.errors import ModelError
 from latticemt.models.description import Description
 from latticemt.settings_file import read_settings
+from latticemt_client.errors import ModelError
 from latticemt_server import process
 from latticemt_server.config import Config
-from latticemt_server.dispatch import Dispatcher, Seat
+from latticemt_server.dispatch import Dispatcher, WorkerHandle
 from latticemt_server.domains import Domains
 from latticemt_server.logs import log
-from latticemt_server.messages import Load, Loaded, LoadFailed, Report
+from latticemt_server.messages import Load, Loaded, LoadFailed, WorkerReport
 from latticemt_server.metrics import Metrics
-from latticemt_server.placement import Place
+from latticemt_server.placement import Placement
 
 _LOAD_ATTEMPTS = 5
 
 
-class Pool:
+class WorkerPool:
     def __init__(
         self,
         config: Config,
-        places: Sequence[Place],
+        places: Sequence[Placement],
         dispatcher: Dispatcher,
         metrics: Metrics,
         on_change: Callable[[], None],
@@ -76,36 +76,36 @@ class Pool:
                     await self._work(index, worker, answer)
                     continue
             failures += 1
-            if index in self._never_ready or (failures >= _LOAD_ATTEMPTS and not self._dispatcher.seats):
+            if index in self._never_ready or (failures >= _LOAD_ATTEMPTS and not self._dispatcher.handles):
                 raise ModelError(answer.reason)
             log("worker did not start", logging.ERROR, worker=index, reason=answer.reason)
             await asyncio.sleep(min(2 ** (failures - 1) - 1, 30))
 
     async def _work(self, index: int, worker: process.Process, loaded: Loaded) -> None:
-        seat = Seat(worker, loaded.batch_rows)
+        handle = WorkerHandle(worker, loaded.batch_rows)
         self.models = loaded.models
         self._never_ready.discard(index)
-        self._dispatcher.join(seat)
+        self._dispatcher.join(handle)
         self._metrics.watch_worker(index, worker.pid)
         log("worker ready", worker=index, pid=worker.pid, device=self._places[index].device)
         self._on_change()
         try:
             while True:
-                self._take(index, seat, await worker.receive(self._config.hang_seconds))
+                self._take(index, handle, await worker.receive(self._config.hang_seconds))
         except (EOFError, TimeoutError) as error:
             hung = isinstance(error, TimeoutError)
         finally:
-            self._dispatcher.seats.remove(seat)
+            self._dispatcher.handles.remove(handle)
         status = await worker.kill()
         reason = "hung" if hung else "killed" if status == -signal.SIGKILL else "crashed"
-        log("worker lost", logging.ERROR, worker=index, reason=reason, status=status, items=len(seat.tasks))
+        log("worker lost", logging.ERROR, worker=index, reason=reason, status=status, items=len(handle.tasks))
         self._metrics.lost_worker(index, reason)
-        self._dispatcher.leave(seat, killed=reason == "killed")
+        self._dispatcher.leave(handle, killed=reason == "killed")
         self._on_change()
 
-    def _take(self, index: int, seat: Seat, report: Report) -> None:
+    def _take(self, index: int, handle: WorkerHandle, report: WorkerReport) -> None:
         for key, fault in report.faults:
-            if task := seat.tasks.get(key):
+            if task := handle.tasks.get(key):
                 log("item fault", logging.ERROR, request_id=task.request_id, fault=fault)
         self._metrics.count_report(index, report)
-        self._dispatcher.answer(seat, report.results)
+        self._dispatcher.answer(handle, report.results)

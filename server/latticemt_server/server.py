@@ -11,18 +11,18 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
 
-from latticemt.errors import SettingsError
+from latticemt_client.errors import SettingsError
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_client.wire import COMMON_OPTIONS, LIVENESS, SERVICE
 from latticemt_server import access, process
-from latticemt_server.catalogue import Catalogue
 from latticemt_server.config import Config
 from latticemt_server.dispatch import Dispatcher, Task
 from latticemt_server.domains import Domains
 from latticemt_server.logs import log
 from latticemt_server.metrics import Metrics
 from latticemt_server.placement import place_here
-from latticemt_server.pool import Pool
+from latticemt_server.pool import WorkerPool
+from latticemt_server.registry import ModelRegistry
 from latticemt_server.servicer import Servicer
 
 _OPTIONS = (*COMMON_OPTIONS, ("grpc.so_reuseport", 0))
@@ -58,7 +58,7 @@ class Server:
         self._servicer = Servicer(config, self._dispatcher, self.metrics)
         self._changed, self._stopping = asyncio.Event(), False
         self._domains = Domains(config.domains)
-        self._pool = Pool(
+        self._pool = WorkerPool(
             config, self._places, self._dispatcher, self.metrics, self._changed.set, worker, self._domains
         )
         self._health = health.aio.HealthServicer()
@@ -125,17 +125,17 @@ class Server:
         return server
 
     async def _update(self, on_ready: Callable[[], None]) -> None:
-        first = self._pool.is_warm and self._servicer.catalogue is None
+        first = self._pool.is_warm and self._servicer.registry is None
         if first:
             devices = [place.device for place in self._places]
-            self._servicer.catalogue = Catalogue(self._config, self._pool.models, devices, self._domains)
+            self._servicer.registry = ModelRegistry(self._config, self._pool.models, devices, self._domains)
         await self._set_ready(self._is_ready())
         if first:
             log("ready", address=self.address, metrics_port=self.metrics_port, workers=len(self._places))
             on_ready()
 
     def _is_ready(self) -> bool:
-        return self._servicer.catalogue is not None and bool(self._dispatcher.seats) and not self._stopping
+        return self._servicer.registry is not None and bool(self._dispatcher.handles) and not self._stopping
 
     async def _set_ready(self, ready: bool) -> None:
         for name in _READINESS:
@@ -164,5 +164,5 @@ class Server:
         watch("queue_bytes", "Bytes of the items that wait or run.", lambda: dispatcher.bytes)
         watch("running_items", "Items that workers have.", lambda: dispatcher.running)
         watch("streams", "Open streams.", lambda: self._servicer.streams)
-        watch("workers_ready", "Workers that take items.", lambda: len(dispatcher.seats))
+        watch("workers_ready", "Workers that take items.", lambda: len(dispatcher.handles))
         watch("ready", "1 if the server reports that it is ready.", self._is_ready)

@@ -12,12 +12,12 @@ from grpc import StatusCode
 
 from latticemt_client.items import Item
 from latticemt_client.v1 import translator_pb2 as pb
-from latticemt_server.calls import Call, Context, Refusal, Shedder, observed
-from latticemt_server.catalogue import Catalogue, dialect_of
+from latticemt_server.calls import Call, Context, RequestError, Shedder, observed
 from latticemt_server.config import Config
 from latticemt_server.dispatch import Dispatcher, Task
-from latticemt_server.messages import Order, Run
+from latticemt_server.messages import RequestOptions, Run
 from latticemt_server.metrics import Metrics
+from latticemt_server.registry import ModelRegistry, dialect_of
 
 _RETRY_MS = 250
 _IDLE_SECONDS = 1.0
@@ -29,7 +29,7 @@ class Servicer:
     def __init__(self, config: Config, dispatcher: Dispatcher, metrics: Metrics) -> None:
         self._config, self._dispatcher, self._metrics = config, dispatcher, metrics
         self._keys, self._shedder = itertools.count(), Shedder(metrics)
-        self.catalogue: Catalogue | None = None
+        self.registry: ModelRegistry | None = None
         """None until the models are warm."""
         self.draining = False
         self.streams = 0
@@ -62,7 +62,7 @@ class Servicer:
                 return self._shedder.refuse(name, context, _FULL)
             async with observed(name, context, self._metrics) as call:
                 if (request := await context.read()) is grpc.aio.EOF:
-                    raise Refusal(StatusCode.INVALID_ARGUMENT, "the call has no message; send one")
+                    raise RequestError(StatusCode.INVALID_ARGUMENT, "the call has no message; send one")
                 return await getattr(self, name)(request, call)
 
         return handle
@@ -86,7 +86,7 @@ class Servicer:
             self._ready()
             if self.streams >= self._config.max_streams:
                 raise _overloaded(f"{self.streams} streams are open")
-            stream = _Stream(max(_LEAST_WINDOW, 2 * sum(seat.most for seat in self._dispatcher.seats)))
+            stream = _Stream(max(_LEAST_WINDOW, 2 * sum(handle.most for handle in self._dispatcher.handles)))
             reading = asyncio.create_task(self._read(call, requests, stream))
             reading.add_done_callback(lambda _: stream.added.set())
             self.streams += 1
@@ -95,29 +95,31 @@ class Servicer:
                     if stream.tasks:
                         await self._write(call, context, stream)
                     elif not await stream.wait_for_an_item() and self.draining:
-                        raise Refusal(StatusCode.UNAVAILABLE, "the server is stopping; try again", 0)
+                        raise RequestError(StatusCode.UNAVAILABLE, "the server is stopping; try again", 0)
                 await reading
             finally:
                 self.streams -= 1
                 reading.cancel()
                 self._dispatcher.cancel(*stream.tasks)
 
-    def _ready(self) -> Catalogue:
-        if self.catalogue is None:
-            raise Refusal(StatusCode.UNAVAILABLE, "the server is loading its models; try again", _RETRY_MS)
-        return self.catalogue
+    def _ready(self) -> ModelRegistry:
+        if self.registry is None:
+            raise RequestError(
+                StatusCode.UNAVAILABLE, "the server is loading its models; try again", _RETRY_MS
+            )
+        return self.registry
 
-    def _order(self, call: Call, options: pb.Options) -> Order:
+    def _order(self, call: Call, options: pb.Options) -> RequestOptions:
         order = self._ready().order(options)
         call.model, call.dialect = order.model, dialect_of(options.dialect)
         call.glossary = options.glossary.SerializeToString()
         return order
 
     async def _batch(
-        self, call: Call, order: Order, items: Sequence[pb.Item] | Sequence[pb.ScoreItem]
+        self, call: Call, order: RequestOptions, items: Sequence[pb.Item] | Sequence[pb.ScoreItem]
     ) -> list[pb.Result]:
         if len(items) > self._config.max_batch:
-            raise Refusal(
+            raise RequestError(
                 StatusCode.INVALID_ARGUMENT,
                 f"the call has {len(items):,} items, and the limit is {self._config.max_batch:,}; "
                 "split it, or use TranslateStream",
@@ -158,7 +160,7 @@ class Servicer:
         call.failed += result.HasField("error")
         await context.write(pb.TranslateStreamResponse(result=result))
 
-    def _task(self, call: Call, order: Order, item: pb.Item | pb.ScoreItem) -> Task:
+    def _task(self, call: Call, order: RequestOptions, item: pb.Item | pb.ScoreItem) -> Task:
         domain = self._ready().domains[order.domain.name] if order.domain else None
         order = order._replace(domain=domain.ref) if domain else order  # a long stream takes up a new version
         plain = Item(item.source)
@@ -184,8 +186,10 @@ class Servicer:
         return Task(message, data, size, call.request_id, dialect, domain, call.glossary)
 
 
-def _overloaded(why: str) -> Refusal:
-    return Refusal(StatusCode.RESOURCE_EXHAUSTED, f"the server is overloaded: {why}; try again", _RETRY_MS)
+def _overloaded(why: str) -> RequestError:
+    return RequestError(
+        StatusCode.RESOURCE_EXHAUSTED, f"the server is overloaded: {why}; try again", _RETRY_MS
+    )
 
 
 _FULL = _overloaded("its queue is full")

@@ -10,31 +10,30 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, NamedTuple
 
-from latticemt.engine import Engine, Plan
-from latticemt.errors import LatticeMTError
-from latticemt.glossaries.matching import Glossary
-from latticemt.jobs.request import LatticeLike, Setup, prepare, prepare_scoring
-from latticemt.jobs.warming import warm
-from latticemt.lattice.arrays import Lattice
+from latticemt.constraints.terms.matching import Glossary
 from latticemt.models.description import NO_MODEL
 from latticemt.models.model import Model, no_model
 from latticemt.models.opening import open_model
-from latticemt.results import Result
-from latticemt.settings import UNSET
+from latticemt.pipeline.engine import Engine, Plan
+from latticemt.pipeline.request import prepare, prepare_scoring
+from latticemt.pipeline.setup import Setup
+from latticemt.pipeline.warming import warm
+from latticemt.settings import UNSET, SettingsFiles
+from latticemt_client.errors import ClientError, LatticeMTError, ServerError
 from latticemt_client.files import UNSETTLED, Dialect, Payload, is_gzipped
-from latticemt_client.items import Term
+from latticemt_client.items import Lattice, Term
+from latticemt_client.messages import result_message
+from latticemt_client.results import Result
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_server import messages
 from latticemt_server.domains import DomainRef
+from latticemt_server.fair_queue import FairQueue
 from latticemt_server.logs import where
-from latticemt_server.messages import Cancel, Keep, Load, Loaded, LoadFailed, Report, Run
-from latticemt_server.replies import error_message, result_message
-from latticemt_server.turns import Turns
+from latticemt_server.messages import Cancel, Keep, Load, Loaded, LoadFailed, Run, WorkerReport
 
 if TYPE_CHECKING:
     from latticemt.domains.domain import Domain
@@ -54,9 +53,7 @@ class _Read(NamedTuple):
 
 
 def _arcs(data: bytes) -> Lattice:
-    arcs = pb.Lattice.FromString(data)
-    columns = arcs.sources, arcs.targets, arcs.words, arcs.scores, arcs.finals, arcs.final_scores
-    return replace(Lattice.from_columns(*columns, arcs.start), verbatim=arcs.verbatim)
+    return Lattice(**{field.name: value for field, value in pb.Lattice.FromString(data).ListFields()})
 
 
 def _glossary(data: bytes) -> Glossary:
@@ -87,13 +84,13 @@ class Worker:
         self._reading_since: float | None = None
         self._models: dict[str, Model] = {NO_MODEL: no_model()}
         self._engines: dict[str, Engine[int]] = {}
-        self._waiting: dict[str, Turns[_Read]] = {}
+        self._waiting: dict[str, FairQueue[_Read]] = {}
         self._items: dict[int, Run] = {}
         self._domains: dict[str, Domain] = {}
         self._dialects: dict[int, Dialect] = {}
         self._glossaries: dict[int, Callable[[], Glossary]] = {}
         self._defaults = UNSET
-        self._report = Report([], [], [], 0, 0)
+        self._report = WorkerReport([], [], [], 0, 0)
 
     def serve(self) -> None:
         for work in (self._receive, self._read_aside):
@@ -123,7 +120,7 @@ class Worker:
         for wanted in load.domains:
             warm(self._models[NO_MODEL], self._domain(wanted))
         for name, model in self._models.items():
-            self._engines[name], self._waiting[name] = Engine(model.scorer), Turns()
+            self._engines[name], self._waiting[name] = Engine(model.scorer), FairQueue()
         # A search makes many short-lived objects and no cycles, so collections would only cost time.
         gc.freeze()
         gc.set_threshold(200_000)
@@ -187,20 +184,15 @@ class Worker:
         self, run: Run, data: bytes, dialect: Dialect, glossary: Callable[[], Glossary] | None
     ) -> Plan:
         name, direction, settings, domain = run.order
-        if run.kind == "score":
-            return prepare_scoring(
-                self._models[name], direction, run.item.source, run.texts, settings.tokenized
-            )
-        lattices: dict[str, LatticeLike] = {
-            "file": Payload(data, dialect, run.first_line),
-            "lattice": partial(_arcs, data),
-        }
+        files = SettingsFiles(domain=domain.settings if domain else UNSET, server=self._defaults)
+        mapped = self._domain(domain) if domain and run.kind == "free" else None
         setup = Setup(
-            self._models[name], direction, settings, self._defaults, glossary=glossary() if glossary else None
+            self._models[name], direction, settings, files, mapped, glossary() if glossary else None
         )
-        if domain and run.kind == "free":
-            setup = setup._replace(domain=self._domain(domain), defaults=domain.settings.over(self._defaults))
-        return prepare(setup, run.item._replace(lattice=lattices.get(run.kind)))
+        if run.kind == "score":
+            return prepare_scoring(setup, run.item.source, run.texts)
+        lattice = _arcs(data) if run.kind == "lattice" else Payload(data, dialect, run.first_line)
+        return prepare(setup, run.item._replace(lattice=None if run.kind == "free" else lattice))
 
     def _domain(self, wanted: DomainRef) -> Domain:
         from latticemt.domains.domain import Domain
@@ -214,7 +206,7 @@ class Worker:
                 domain = self._domains[wanted.name] = Domain.mapped(wanted.manifest, file)
         return domain
 
-    def _step(self, engine: Engine[int], waiting: Turns[_Read]) -> None:
+    def _step(self, engine: Engine[int], waiting: FairQueue[_Read]) -> None:
         # A call with nothing in the batch does not wait for a long one to leave it.
         served = {self._items[key].call for key in engine} if waiting else set()
         while item := waiting.take(
@@ -233,16 +225,19 @@ class Worker:
 
     def _end(self, key: int, outcome: Result | Exception) -> None:
         del self._items[key]
-        message = result_message(outcome) if isinstance(outcome, Result) else error_message(outcome)
-        self._report.results.append((key, message.SerializeToString()))
-        if isinstance(outcome, Exception) and message.error.kind == pb.ERROR_KIND_INTERNAL:
+        if not isinstance(outcome, Result | ClientError):  # its text stays in the server
             self._report.faults.append((key, where(outcome)))
+            outcome = ServerError(
+                f"the server failed on this item with {type(outcome).__name__}; its log says where"
+            )
+        result = outcome if isinstance(outcome, Result) else Result(error=outcome)
+        self._report.results.append((key, result_message(result).SerializeToString()))
 
     def _send_report(self) -> None:
         scorers = [model.scorer for model in self._models.values()]
         held, gpu = sum(each.slots_in_use for each in scorers), max(each.device_bytes() for each in scorers)
         self._send(self._report._replace(held_tokens=held, gpu_bytes=gpu))
-        self._report = Report([], [], [], 0, 0)
+        self._report = WorkerReport([], [], [], 0, 0)
 
     def _send(self, message: object) -> None:
         self._connection.sendall(messages.frame(message))

@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from latticemt import Dialect, read_lattices
+from latticemt import Dialect
+from latticemt.lattice.reading import read_acceptors
 from latticemt.lattice.writing import WRITTEN_FORMATS
 from support import EXAMPLES, T5, graphs
 from support.samples import SAMPLES, SYMBOLS, WEIGHTS
@@ -51,7 +52,7 @@ def test_info(tmp_path):
 def test_convert_keeps_every_sentence_and_tells_of_a_new_weight(tmp_path, format):
     done = run("lattice", "convert", GRAPH, "--to", format, "--out", tmp_path / "out", "--shortest", 1000)
     assert ("--lattice-weight 8" in done.stderr) == (format not in ("moses", "hypergraph", "nbest"))
-    for new, old in zip(read_lattices(tmp_path / "out"), read_lattices(GRAPH), strict=True):
+    for new, old in zip(read_acceptors(tmp_path / "out"), read_acceptors(GRAPH), strict=True):
         assert graphs.language(new) == pytest.approx(graphs.language(old), abs=1e-3)
 
 
@@ -76,9 +77,9 @@ def test_prepared_lattices_open_in_openfsts_own_programs(tmp_path):
         cwd=tmp_path,
     )
     output_of("fstcompile", "--isymbols=words", "--osymbols=words", "text", "again", cwd=tmp_path)
-    (again,) = read_lattices(tmp_path / "again", Dialect(symbols=(tmp_path / "words").read_bytes()))
+    (again,) = read_acceptors(tmp_path / "again", Dialect(symbols=(tmp_path / "words").read_bytes()))
     assert graphs.language(again) == pytest.approx(
-        graphs.language(next(read_lattices(GRAPH)).pruned(0.5)), abs=1e-3
+        graphs.language(next(read_acceptors(GRAPH)).pruned(0.5)), abs=1e-3
     )
 
 

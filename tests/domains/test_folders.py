@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,11 +13,13 @@ import pytest
 
 from latticemt import DomainError, FileError, Translator, train
 from latticemt.domains.domain import Domain
-from latticemt.phrases.order import leanings_of
+from latticemt.saving import replacing
+from latticemt.smt.reordering import reordering_costs
 from latticemt_client import Client, InvalidRequestError, UnknownModelError
 from support import memory
 from support.servers import LATTICEMT, eventually, serve
 
+STORED = Path(__file__).with_name("format-2")
 SOURCE, TARGET = memory.HELD_OUT[0]
 
 
@@ -26,7 +29,7 @@ def contents(folder):
 
 def retrain(folder, word):
     pairs = [(source, target.replace("Branch", word)) for source, target in memory.PAIRS[:80]]
-    return train(folder, "en", "de", parallel=[memory.write(folder.parent, pairs)]).version
+    return train(folder, "en", "de", parallel=[memory.write(folder.parent, pairs)], force=True).version
 
 
 def run(*arguments, **options):
@@ -35,10 +38,9 @@ def run(*arguments, **options):
     )
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2"])
-def test_a_stored_domain_opens(name):
-    """They were trained on examples/git.po. Users have such folders, so these are never written again."""
-    translator = Translator("none", domain=Path(__file__).with_name(name))
+def test_a_stored_domain_opens():
+    """It was trained on examples/git.po. Users have such folders, so this one is never written again."""
+    translator = Translator("none", domain=STORED)
     results = translator.translate_many(["The index is empty.", "The working tree has local changes."])
     assert [(each.text, each.origin) for each in results] == [
         ("Der Index ist leer.", "memory"),
@@ -46,16 +48,13 @@ def test_a_stored_domain_opens(name):
     ]
 
 
-@pytest.mark.parametrize(
-    ("name", "odds", "limit"),
-    [("format-1", [0] * 6, 7), ("format-2", [-4.58, -5.53, -2.99, 1.98, 1.18, -2.22], 14)],
-)
-def test_a_stored_model_of_order_means_what_it_meant(name, odds, limit):
+def test_a_stored_model_of_order_means_what_it_meant():
     """Its weights are found by hashes of cues, so the cues are part of the format."""
-    system = Domain.load(Path(__file__).with_name(name)).system
-    found = leanings_of(system.order, system.problem("Cannot push the tag").ids)
-    assert (found.regrets - found.regrets.T)[np.triu_indices(4, 1)] == pytest.approx(odds, abs=0.01)
-    assert found.limit == limit
+    system = Domain.load(STORED).system
+    found = reordering_costs(system.order, system.sentence("Cannot push the tag").ids)
+    assert (found - found.T)[np.triu_indices(4, 1)] == pytest.approx(
+        [-4.58, -5.53, -2.99, 1.98, 1.18, -2.22], abs=0.01
+    )
 
 
 def test_the_same_files_and_seed_give_the_same_domain(tmp_path):
@@ -103,6 +102,7 @@ def test_only_a_domain_is_replaced_and_a_failure_leaves_it_whole(domain, tmp_pat
             lambda data: data.replace(b'"format": 2', b'"format": 3'),
             "has format 3, .* upgrade latticemt",
         ),
+        ("*.json", lambda data: data.replace(b'"format": 2', b'"format": 1'), "format 1, .* train it again"),
         ("*.json", lambda data: data[:-9], "damaged: domain.json cannot be read"),
         ("*.json", lambda data: data.replace(b'"<i4"', b'"<i8"'), "damaged: domain.json has been changed"),
         ("*.arrays", lambda data: data[:-1], "damaged: .* is not as it was written"),
@@ -116,6 +116,44 @@ def test_a_damaged_domain(domain, tmp_path, pattern, change, message):
         path.write_bytes(change(path.read_bytes())) if change else path.unlink()
     with pytest.raises(DomainError, match=message):
         Domain.load(tmp_path / "domain")
+
+
+def test_training_again_keeps_the_glossary_and_the_permissions(tmp_path):
+    files, folder = memory.write(tmp_path), tmp_path / "domain"
+    (tmp_path / "terms.csv").write_text("en,de\nbranch,Zweig\n")
+    train(folder, "en", "de", parallel=[files], glossary=tmp_path / "terms.csv")
+    for path in folder.iterdir():
+        path.chmod(0o600)
+    train(folder, "en", "de", parallel=[memory.write(tmp_path, memory.PAIRS[1:])])
+    assert [path.stat().st_mode & 0o777 for path in folder.iterdir()] == [0o600] * 2
+    assert "Zweig" in Translator("none", domain=folder).translate(SOURCE).text
+    train(folder, "en", "de", parallel=[files], keep_glossary=False)
+    assert Translator("none", domain=folder).translate(SOURCE).text == TARGET
+
+
+def test_a_few_pairs_replace_a_large_domain_only_by_force(domain, tmp_path):
+    few, folder = memory.write(tmp_path, memory.PAIRS[:3]), shutil.copytree(domain, tmp_path / "domain")
+    with pytest.raises(DomainError, match=rf"has {len(memory.PAIRS)} pairs, .* one of 3; .* --force"):
+        train(folder, "en", "de", parallel=[few])
+    assert contents(folder) == contents(domain)
+    assert train(folder, "en", "de", parallel=[few], force=True).pairs == 3
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_the_next_run_clears_what_a_killed_one_left_and_not_what_a_live_one_holds(domain, tmp_path, is_new):
+    folder = tmp_path / "domain" if is_new else shutil.copytree(domain, tmp_path / "domain")
+    place = tmp_path if is_new else folder
+    killed = (
+        "import os, pathlib, sys; from latticemt.saving import replacing\n"
+        "with replacing(pathlib.Path(sys.argv[1])) as path: path.write_text('half'); os.kill(os.getpid(), 9)"
+    )
+    with replacing(place / "live.txt") as live:
+        live.write_text("whole")
+        subprocess.run([sys.executable, "-c", killed, place / "killed.txt"])
+        assert len(list(place.glob(".latticemt-*"))) == 2
+        retrain(folder, "Zweig")
+        assert list(place.glob(".latticemt-*")) == [live.parent]
+    assert (place / "live.txt").read_text() == "whole"
 
 
 def test_a_server_takes_up_a_new_version_and_keeps_it_if_the_next_is_damaged(domain, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from latticemt import DomainError, FileError, LanguageError
 from latticemt.domains.memory import remember
-from latticemt.memories.reading import Pair, gather
+from latticemt.formats.memories.reading import Pair, gather
 from support import memory
 
 TMX = """<?xml version="1.0" encoding="{encoding}"?><!DOCTYPE tmx SYSTEM "tmx14.dtd">

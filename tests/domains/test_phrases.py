@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from latticemt.domains.domain import Domain
-from latticemt.phrases import features, ngrams, order
-from latticemt.phrases.context import HISTORY, NO_WORD, advance
-from latticemt.phrases.corpus import side_of
-from latticemt.phrases.hashing import table_of
-from latticemt.phrases.problem import Problem
-from latticemt.phrases.tokens import Kind, bare, kind_of, spell, tokenize
-from latticemt.phrases.training import example
+from latticemt.smt import features, ngrams, reordering
+from latticemt.smt.context import HISTORY, NO_WORD, advance
+from latticemt.smt.corpus import side_of
+from latticemt.smt.hashing import table_of
+from latticemt.smt.sentence import SmtSentence
+from latticemt.smt.training import example
+from latticemt.text.tokenizer import Kind, bare, kind_of, spell, tokenize
 from support import memory
 
 
@@ -69,8 +69,11 @@ def test_the_language_model_sums_to_one_in_any_context(sentences):
 
 def test_the_order_model_puts_a_verb_after_an_object_that_it_has_not_seen(domain):
     system = Domain.load(domain).system
-    problem = Problem(system, "Cannot push the window right now.")
-    regrets, (cannot, push, the, window) = order.leanings_of(system.order, problem.ids)[0], range(4)
+    sentence = SmtSentence(system, "Cannot push the window right now.")
+    regrets, (cannot, push, the, window) = (
+        reordering.reordering_costs(system.order, sentence.ids)[0],
+        range(4),
+    )
     for first, second in ((cannot, push), (the, push), (window, push), (the, window)):
         assert regrets[first, second] == 0 < regrets[second, first]
 
@@ -78,9 +81,9 @@ def test_the_order_model_puts_a_verb_after_an_object_that_it_has_not_seen(domain
 def test_a_paths_features_add_up_to_its_score(domain):
     system = Domain.load(domain).system
     for source, reference in memory.HELD_OUT[::9]:
-        tried = example(Problem(system, source), tokenize(reference))
+        tried = example(SmtSentence(system, source), tokenize(reference))
         statistics = tried.extend(system.weights)
-        best = Problem(system, source).lattice()[0].best_score
+        best = SmtSentence(system, source).lattice()[0].best_score
         assert tried.rows[0, : features.COUNT] @ system.weights == pytest.approx(best, abs=1e-3)
         length = len(tokenize(reference))
         assert list(statistics) == [length, length - 1, length - 2, length - 3, length]

@@ -5,7 +5,7 @@ from copy import copy
 import pytest
 from sacrebleu import corpus_bleu
 
-from latticemt import LanguageError, LimitError, Translator, train
+from latticemt import LanguageError, TooLargeError, Translator, train
 from latticemt.domains.domain import Domain
 from latticemt_client.files import read_lines
 from support import EXAMPLES, graphs, memory
@@ -130,7 +130,7 @@ def test_fallback_for_a_supplied_lattice(t5):
 
 
 def test_limits_and_languages(alone, domain):
-    with pytest.raises(LimitError, match="at most 400"):
+    with pytest.raises(TooLargeError, match="at most 400"):
         alone.translate("tag " * 401)
     assert (
         alone.translate("Cannot push the tag right now. " * 100).text

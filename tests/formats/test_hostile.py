@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from latticemt import Dialect, Lattice, Payload
+from latticemt import Dialect, Payload
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.ranking import best_paths
 from latticemt.lattice.reading import parse
 from latticemt.lattice.writing import WRITTEN_FORMATS, serialize
@@ -73,7 +74,7 @@ def test_a_forest_with_too_many_derivations_keeps_its_best():
 
 @pytest.mark.parametrize("format", WRITTEN_FORMATS)
 def test_a_long_chain_needs_no_recursion(format):
-    chain = Lattice.from_arcs([(state, state + 1, "w", -1) for state in range(100_000)], [100_000])
+    chain = Acceptor.from_arcs([(state, state + 1, "w", -1) for state in range(100_000)], [100_000])
     again = parse(serialize(chain, format))
     assert (again.best_words(), again.best_score) == (["w"] * 100_000, -100_000)
 

@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from latticemt import Dialect, Lattice, Payload
+from latticemt import Dialect, Payload
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.reading import parse
 from latticemt.lattice.sharing import from_texts
 from latticemt.lattice.words import plain
@@ -23,7 +24,7 @@ from support.servers import config, serving
 )
 def test_pieces_are_joined_across_arcs(kind, pieces, join):
     for seed in range(200):
-        lattice = Lattice.from_arcs(*graphs.random_arcs(random.Random(seed), words=pieces))
+        lattice = Acceptor.from_arcs(*graphs.random_arcs(random.Random(seed), words=pieces))
         texts = ((" ".join(join(text).split()), score) for text, score in graphs.language(lattice).items())
         assert graphs.language(plain(lattice, kind)) == pytest.approx(graphs.best_of_each(texts))
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from latticemt import Dialect, Lattice, LatticeError, LimitError, Payload
+from latticemt import Acceptor, Dialect, LatticeError, Payload, TooLargeError
 from latticemt.lattice import shapes
 from latticemt.lattice.arrays import EMPTY
 from latticemt.lattice.preparing import Preparer, Steps
@@ -40,7 +40,7 @@ def again(lattice, format):
 
 
 def random_lattice(seed, words=graphs.WORDS):
-    return Lattice.from_arcs(*graphs.random_arcs(random.Random(seed), words=words))
+    return Acceptor.from_arcs(*graphs.random_arcs(random.Random(seed), words=words))
 
 
 @pytest.mark.parametrize("format", WRITTEN_FORMATS)
@@ -78,7 +78,7 @@ def openfst():
 @pytest.mark.parametrize("seed", range(25))
 def test_pruning_and_best_paths_agree_with_openfst(openfst, seed):
     rng = random.Random(seed)
-    lattice, threshold = Lattice.from_arcs(*graphs.random_arcs(rng, 8)), rng.choice([0.1005, 0.5005, 2.0005])
+    lattice, threshold = Acceptor.from_arcs(*graphs.random_arcs(rng, 8)), rng.choice([0.1005, 0.5005, 2.0005])
     fst = openfst.Fst.read_from_string(serialize(lattice, "fst"))
     pruned = parse(fst.copy().prune(weight=threshold).write_to_string())
     assert graphs.language(pruned) == pytest.approx(graphs.language(lattice.pruned(threshold)), abs=1e-5)
@@ -106,7 +106,7 @@ def exploding(depth):
     arcs = [
         (state, state + 1, word, 0) for state in (*range(depth), *range(100, 100 + depth)) for word in "ab"
     ]
-    return Lattice.from_arcs(arcs + [(state, 100, "a", 0) for state in range(depth)], [100 + depth])
+    return Acceptor.from_arcs(arcs + [(state, 100, "a", 0) for state in range(depth)], [100 + depth])
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def exploding(depth):
 def test_a_determinization_that_explodes_is_stopped(openfst, seconds, message):
     with (
         Preparer(Steps(determinize=True), seconds) as preparer,
-        pytest.raises(LimitError, match=message + ".*--prune"),
+        pytest.raises(TooLargeError, match=message + ".*--prune"),
     ):
         preparer.prepare(exploding(40))
 

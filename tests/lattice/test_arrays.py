@@ -4,6 +4,7 @@ import random
 import pytest
 
 from latticemt import Lattice, LatticeError
+from latticemt.lattice.arrays import Acceptor
 from support import graphs
 
 
@@ -13,7 +14,7 @@ def test_building_keeps_every_path_whatever_the_states_numbers(seed):
     arcs, finals = graphs.random_arcs(rng)
     name = rng.sample(range(-5, 10 ** rng.choice([1, 12])), 8)
     renamed = [(name[source], name[target], *rest) for source, target, *rest in arcs]
-    lattice = Lattice.from_arcs(renamed, {name[state]: score for state, score in finals.items()}, name[0])
+    lattice = Acceptor.from_arcs(renamed, {name[state]: score for state, score in finals.items()}, name[0])
     expected = graphs.best_of_each((" ".join(words), score) for words, score in graphs.paths(arcs, finals))
     assert graphs.language(lattice) == pytest.approx(expected)
     assert lattice.best_score == pytest.approx(max(expected.values()))
@@ -25,7 +26,7 @@ def test_pruning_keeps_just_the_arcs_of_good_paths(seed):
     rng = random.Random(seed)
     arcs, finals = graphs.random_arcs(rng)
     arcs = [(source, target, f"w{i}", score) for i, (source, target, _, score) in enumerate(arcs)]
-    lattice, threshold = Lattice.from_arcs(arcs, finals), rng.choice([0, 0.5, 2, math.inf])
+    lattice, threshold = Acceptor.from_arcs(arcs, finals), rng.choice([0, 0.5, 2, math.inf])
     good = [
         words for words, score in graphs.paths(arcs, finals) if score >= lattice.best_score - threshold - 1e-9
     ]
@@ -47,14 +48,14 @@ def test_pruning_keeps_just_the_arcs_of_good_paths(seed):
 )
 def test_a_wrong_lattice_names_its_fault(arcs, finals, message):
     with pytest.raises(LatticeError, match=message):
-        Lattice.from_arcs(arcs, finals)
+        Acceptor.from_arcs(arcs, finals)
 
 
 def test_an_impossible_arc_is_absent():
-    lattice = Lattice.from_arcs([(0, 1, "a", -math.inf), (1, 2, "b", 0), (0, 2, "c", -1)], [2])
+    lattice = Acceptor.from_arcs([(0, 1, "a", -math.inf), (1, 2, "b", 0), (0, 2, "c", -1)], [2])
     assert (graphs.language(lattice), lattice.state_count) == ({"c": -1}, 2)
 
 
 def test_columns_must_be_of_one_length():
     with pytest.raises(LatticeError, match="2 sources, 1 targets"):
-        Lattice.from_columns([0, 1], [1], ["a"], [], [1])
+        Acceptor.of(Lattice(sources=[0, 1], targets=[1], words=["a"], finals=[1]))

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from latticemt import LatticeError, LimitError
+from latticemt import LatticeError, TooLargeError
 from latticemt.lattice.reading import parse
 from latticemt_client.files import Payload
 from support.graphs import language
@@ -56,7 +56,7 @@ def test_a_fault_names_its_line(old, new, message):
 
 
 def test_a_compression_bomb_is_refused():
-    with pytest.raises(LimitError, match="larger than 256 MiB"):
+    with pytest.raises(TooLargeError, match="larger than 256 MiB"):
         parse(gzip.compress(b"0 hyp=0\n") + gzip.compress(b"\n" * (1 << 24)) * 1000)
 
 

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import polib
 import pytest
 
-from latticemt import FileError
-from latticemt.localisation.places import is_catalogue
-from latticemt.localisation.pretranslating import Message, Report, open_catalogues
+from latticemt import FileError, Item
+from latticemt.formats.paths import is_catalogue
+from latticemt.localisation.pretranslating import Report, open_catalogues
 from support.servers import output_of
 
 HEADER = r"""# Notes app.
@@ -121,7 +121,9 @@ def test_only_the_filled_entries_change_and_a_second_run_changes_nothing(file, s
     path = file(saved(HEADER + BODY))
     done = fill(path)
     assert path.read_bytes() == saved(HEADER + FILLED).encode()
-    assert done.calls == [[Message("Open", "menu"), Message("%d note", "", 0), Message("%d notes", "", 1)]]
+    assert done.calls == [
+        [Item("Open", None, "menu"), Item("%d note", None, "", 0), Item("%d notes", None, "", 1)]
+    ]
     assert done.report == Report(by_machine=2, already_translated=2, written=1)
     before, again = path.stat(), fill(path)
     assert (again.calls, again.report) == ([], Report(already_translated=4, unchanged=1))
@@ -213,7 +215,7 @@ def test_translations_in_the_output_are_kept(file):
     old = "\n# Checked\n#: a.c:1" + entry("Kept", "Behalten") + "\n#, fuzzy" + entry("Draft", "Entwurf")
     old += entry("Gone", "Weg") + entry("Unused") + '\n#~ msgid "Back"\n#~ msgstr "Zurück"\n'
     out = file((HEADER + old).replace("\n", "\r\n"), "de.po")
-    assert fill(source, out).calls == [[Message("New")]]
+    assert fill(source, out).calls == [[Item("New")]]
     check(out)
     expected = "\n#, fuzzy" + entry("New", "XNew") + "\n# Checked\n#: b.c:2" + entry("Kept", "Behalten")
     expected += "\n#, fuzzy" + entry("Draft", "Entwurf") + entry("Back", "Zurück")
@@ -236,7 +238,7 @@ def test_a_folder(file, tmp_path):
     file(HEADER + '\nmsgid "Open\n', "in/d.po")
     out = tmp_path / "in/out"
     done = fill(tmp_path / "in", out)
-    assert done.calls == [[Message("Open"), Message("One"), Message("Two")]]
+    assert done.calls == [[Item("Open"), Item("One"), Item("Two")]]
     assert done.report == Report(by_machine=4, written=2, skipped=2, broken=1)
     assert "d.po, line 9" in done.complaints[0] and "c.po translates into fr, not de" in done.complaints[1]
     assert texts(out / "a.po") == {"Open": "XOpen", "One": "XOne"}
@@ -279,10 +281,10 @@ def test_languages(file, own, wanted, fits):
     catalogues = open_catalogues(path := file(HEADER.replace(": de", f": {own}") + entry("One")), path)
     assert (catalogues.source_lang, catalogues.target_lang) == ("", own.replace("_", "-"))
     if fits:
-        assert catalogues.messages("en", wanted) == [Message("One")]
+        assert catalogues.items("en", wanted) == [Item("One")]
     else:
         with pytest.raises(FileError, match=f"translates into {own}, not {wanted}"):
-            catalogues.messages("en", wanted)
+            catalogues.items("en", wanted)
 
 
 @pytest.mark.parametrize(

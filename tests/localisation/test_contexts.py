@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from latticemt.domains.memory import remember
-from latticemt.memories.reading import Pair, gather
+from latticemt.formats.memories.reading import Pair, gather
 from support.servers import output_of
 
 RUSSIAN = r"""msgid ""

@@ -3,8 +3,8 @@
 import pytest
 
 from latticemt import FileError
-from latticemt.glossaries import reading
-from latticemt.glossaries.terms import Term, conflicts
+from latticemt.formats.glossaries import reading
+from latticemt.formats.glossaries.terms import Term, conflicts
 
 PLAIN = [Term("file", "Datei"), Term("log in", "anmelden")]
 MARKED = [Term("file", "Datei", "exact"), Term("Git", "Git", "keep"), Term("", "File", "forbidden")]

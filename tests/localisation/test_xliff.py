@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 from lxml import etree
 
-from latticemt import FileError
-from latticemt.localisation.pretranslating import Message, Report, open_catalogues
-from latticemt.memories.reading import gather
+from latticemt import FileError, Item
+from latticemt.formats.memories.reading import gather
+from latticemt.localisation.pretranslating import Report, open_catalogues
 
 DRAFT = 'state="needs-review-translation" state-qualifier="mt-suggestion"'
 
@@ -73,7 +73,7 @@ def test_only_targets_change(fill, newline, encoding):
         )
 
     done = fill(saved(body.format("")), lambda text: "„" + text)
-    assert done.asked == [Message("a & b\n<c>", "menu")]
+    assert done.asked == [Item("a & b\n<c>", None, "menu")]
     assert done.data == saved(
         body.format(f'\n  <target xml:space="preserve" {DRAFT}>„a &amp; b\n&lt;c&gt;</target>')
     )
@@ -116,7 +116,7 @@ INLINE = [
 @pytest.mark.parametrize(("xml", "text"), INLINE)
 def test_inline_elements_are_spelt_as_in_training_and_rebuilt(fill, tmp_path, xml, text):
     done = fill(one(unit(xml)), origin="memory")
-    assert done.asked == [Message(text)]
+    assert done.asked == [Item(text)]
     assert done.text == one(
         unit(xml, f'<target state="translated" state-qualifier="leveraged-tm">X{xml}</target>')
     )
@@ -167,7 +167,7 @@ def test_version_2(fill):
   <segment><source>C</source><target>Ce</target></segment>
 </unit>"""
     done = fill(two(body.format("", ""), ""), lambda text: text)
-    assert done.asked == [Message("A", "menu")]
+    assert done.asked == [Item("A", None, "menu")]
     assert done.text == two(
         body.format(' state="initial" subState="latticemt:needs-review"', "<target>A</target>")
     )
@@ -202,7 +202,7 @@ GROUP = (
 def test_a_plural_group_of_a_template_gets_every_form(fill, out):
     done = fill(one(GROUP, ""), language="ru", out=out)
     assert done.asked == [
-        Message(text, "list", form) for form, text in enumerate(["%d note", *["%d notes"] * 2])
+        Item(text, None, "list", form) for form, text in enumerate(["%d note", *["%d notes"] * 2])
     ]
     assert done.report == Report(by_machine=1, written=1)
     assert 'id="n[2]"' in done.text and 'target-language="ru"' in done.text

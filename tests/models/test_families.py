@@ -5,7 +5,7 @@ import random
 import pytest
 import torch
 
-from latticemt import LanguageError, LimitError, Translator
+from latticemt import LanguageError, TooLargeError, Translator
 from support.backends import BACKENDS, open_on
 from support.graphs import sausage
 from support.reference import Reference
@@ -89,9 +89,9 @@ def test_the_longest_inputs_pass_and_longer_ones_fail(tiny_folder, family):
     assert translator.score(SOURCE, [longest])[0].model_score == pytest.approx(
         reference.score(SOURCE, longest), abs=0.05
     )
-    with pytest.raises(LimitError, match=r"runs past 9\d tokens"):
+    with pytest.raises(TooLargeError, match=r"runs past 9\d tokens"):
         translator.translate(SOURCE, sausage(longest + "..."))
-    with pytest.raises(LimitError, match=f"at most {MAX_TOKENS}"):
+    with pytest.raises(TooLargeError, match=f"at most {MAX_TOKENS}"):
         translator.translate("file " * MAX_TOKENS, sausage("Haus"))
 
 

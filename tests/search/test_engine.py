@@ -3,7 +3,7 @@ import random
 import pytest
 import torch
 
-from latticemt import Lattice, LimitError, Translator
+from latticemt import Lattice, TooLargeError, Translator
 from latticemt.models import loading
 from latticemt.models.torch_backend import TorchBackend
 from support import graphs
@@ -53,7 +53,7 @@ def test_an_item_that_needs_all_the_memory_fails_alone(on_a_small_device):
     lattice = graphs.sausage("Haus")
     results = list(translator.translate_many([("a", lattice), ("." * 70, lattice), ("b", lattice)]))
     assert [result.text for result in results] == ["Haus", "", "Haus"]
-    assert isinstance(results[1].error, LimitError)
+    assert isinstance(results[1].error, TooLargeError)
 
 
 def test_results_stream_from_an_endless_input_and_leaving_frees_all(tiny):

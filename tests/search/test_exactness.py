@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from latticemt import Lattice, Translator
+from latticemt import Translator
+from latticemt.lattice.arrays import Acceptor
 from support import graphs
 from support.reference import Reference
 from support.tiny import FAMILIES
@@ -37,7 +38,7 @@ def test_a_wide_search_finds_the_true_best_texts(pair, seed):
     ranked = sorted((score for score, _, _ in expected.values()), reverse=True)
     for nbest in (1, 7):
         settings = {"nbest": nbest, "lattice_weight": weight, "length_bonus": bonus, **WIDE}
-        found = translator.translate(SOURCE, Lattice.from_arcs(arcs, finals), **settings).hypotheses
+        found = translator.translate(SOURCE, Acceptor.from_arcs(arcs, finals), **settings).hypotheses
         assert [each.score for each in found] == pytest.approx(ranked[:nbest], abs=0.01)
         for each in found:
             assert (each.score, each.model_score, each.lattice_score) == pytest.approx(
@@ -49,7 +50,7 @@ def test_a_wide_search_finds_the_true_best_texts(pair, seed):
 def test_no_model_gives_the_lattices_own_best_texts(no_model, seed):
     arcs, finals = graphs.random_arcs(random.Random(seed), states=8)
     expected = graphs.texts(arcs, finals)
-    found = no_model.translate("x", Lattice.from_arcs(arcs, finals), nbest=9).hypotheses
+    found = no_model.translate("x", Acceptor.from_arcs(arcs, finals), nbest=9).hypotheses
     assert [each.lattice_score for each in found] == pytest.approx(
         sorted(expected.values(), reverse=True)[:9]
     )
@@ -60,7 +61,7 @@ def test_no_model_gives_the_lattices_own_best_texts(no_model, seed):
 def test_narrow_searches_answer_with_paths_and_fill_their_lists(tiny, seed):
     rng = random.Random(seed)
     arcs, finals = graphs.random_arcs(rng, states=9)
-    lattice, texts = Lattice.from_arcs(arcs, finals), graphs.texts(arcs, finals, SOURCE)
+    lattice, texts = Acceptor.from_arcs(arcs, finals), graphs.texts(arcs, finals, SOURCE)
     settings = {
         "beam": rng.choice([None, 1, 3]),
         "margin": rng.choice([None, 0, 2]),
@@ -79,7 +80,7 @@ def test_narrow_searches_answer_with_paths_and_fill_their_lists(tiny, seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_papers_preset_agrees_with_algorithm_1(pair, seed):
     translator, reference = pair
-    lattice = Lattice.from_arcs(*graphs.random_arcs(random.Random(seed), states=5))
+    lattice = Acceptor.from_arcs(*graphs.random_arcs(random.Random(seed), states=5))
     text, score = reference.algorithm_1(SOURCE, lattice.pruned(2), beam=500)
     best = translator.translate(SOURCE, lattice, preset="paper", prune=2, beam=500, recase="off").hypotheses[
         0

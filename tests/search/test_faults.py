@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from latticemt import Lattice, LatticeError, LimitError, SettingsError
+from latticemt import Lattice, LatticeError, SettingsError, TooLargeError
 from support.graphs import moses, sausage
 
 SOURCE = "The file was not found."
@@ -106,14 +106,14 @@ def test_a_bad_item_fails_alone(tiny):
     assert [type(result.error) for result in results] == [
         type(None),
         LatticeError,
-        LimitError,
+        TooLargeError,
         *[type(None)] * 2,
     ]
 
 
 def test_a_path_that_is_too_long_fails_quickly_however_long(tiny):
     chain = Lattice.from_arcs([(i, i + 1, "Haus", 0) for i in range(100_000)], [100_000])
-    with pytest.raises(LimitError, match="runs past 96 tokens"):
+    with pytest.raises(TooLargeError, match="runs past 96 tokens"):
         tiny.translate(SOURCE, chain)
     assert tiny.model.scorer.slots_in_use == 0
 

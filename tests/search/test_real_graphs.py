@@ -5,7 +5,8 @@ from itertools import islice
 import pytest
 from sacrebleu import corpus_bleu
 
-from latticemt import Translator, read_lattices
+from latticemt import Translator
+from latticemt.lattice.reading import read_acceptors
 from latticemt.text.escapes import unescape
 from latticemt_client.files import read_lines, read_pairs
 from support import T5, graphs
@@ -41,7 +42,7 @@ def test_every_medical_score_equals_forced_decoding(t5, t5_reference, data):
 
 
 def test_every_answer_is_a_path(t5_int8, data):
-    lattices = list(islice(read_lattices(data / "medical/dev.graph.gz"), 60))
+    lattices = list(islice(read_acceptors(data / "medical/dev.graph.gz"), 60))
     items = zip(read_lines(data / "medical/dev.en"), lattices, strict=False)
     for result, lattice in zip(t5_int8.translate_many(items, tokenized=True, nbest=2), lattices, strict=True):
         assert all(graphs.spells(lattice, each.text.split(" ")) for each in result.hypotheses)

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import latticemt_client as lc
-from latticemt_server.placement import Place, place
+from latticemt_server.placement import Placement, place
 from support.servers import answer, config, eventually, item, metric, troubled
 
 
@@ -87,4 +87,4 @@ def test_a_bug_fails_one_item_and_shows_no_text(caplog):
 )
 def test_placement(settings, cores, gpus, expected):
     settled = config(**{"workers": None, "device": "auto"} | settings)
-    assert place(settled, cores, gpus) == [Place(*each) for each in expected]
+    assert place(settled, cores, gpus) == [Placement(*each) for each in expected]

@@ -52,7 +52,7 @@ _DIALECTS = [
 
 def check(format, choice, data):
     """`data` gives a lattice whose best path can be read, or our own error with a line number."""
-    from latticemt import Dialect, FileError, LatticeError, LimitError, Payload
+    from latticemt import Dialect, FileError, LatticeError, Payload, TooLargeError
     from latticemt.lattice.reading import parse
     from latticemt_client.files import cut
 
@@ -68,7 +68,7 @@ def check(format, choice, data):
     for payload in payloads:
         try:
             lattice = parse(payload)
-        except (LatticeError, LimitError) as error:
+        except (LatticeError, TooLargeError) as error:
             assert re.search(r"line \d", str(error)) and "\n" not in str(error)
         else:
             assert (lattice.sources < lattice.targets).all() and abs(lattice.best_score) < float("inf")

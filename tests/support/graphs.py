@@ -2,7 +2,7 @@
 
 import math
 
-from latticemt import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.text.spacing import Spacer
 
 WORDS = ["die", "der", "Datei", "Akte", "wurde", "nicht", "gefunden", "Haus", "%s", *'.,()"/', "@-@"]
@@ -88,7 +88,7 @@ def sausage(*slots):
         for state, slot in enumerate(slots)
         for each in ([slot] if isinstance(slot, str) else slot)
     ]
-    return Lattice.from_arcs(arcs, [len(slots)])
+    return Acceptor.from_arcs(arcs, [len(slots)])
 
 
 def moses(*slots, number=0):

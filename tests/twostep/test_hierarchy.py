@@ -10,12 +10,12 @@ import pytest
 from latticemt import LatticeError, Translator, train
 from latticemt.domains.domain import Domain
 from latticemt.lattice.ranking import best_paths
-from latticemt.phrases import features
-from latticemt.phrases.context import NO_WORD, Context, follow, history_size
-from latticemt.phrases.hierarchy import rules
-from latticemt.phrases.tokens import bare, tokenize
-from latticemt.phrases.training import example
+from latticemt.smt import features
+from latticemt.smt.context import NO_WORD, Context, follow, history_size
+from latticemt.smt.hierarchy import rules
+from latticemt.smt.training import example
 from latticemt.text.spacing import GLUE
+from latticemt.text.tokenizer import bare, tokenize
 from support import memory
 
 
@@ -32,20 +32,22 @@ def system(folder):
 
 
 def texts(system, source, most=300, **changes):
-    problem = system.problem(source)
-    problem._sentence = problem._sentence._replace(**changes)
-    return [path.text.replace(" " + GLUE, "") for path in best_paths(problem.lattice()[0], most)]
+    sentence = system.sentence(source)
+    sentence._sentence = sentence._sentence._replace(**changes)
+    return [path.text.replace(" " + GLUE, "") for path in best_paths(sentence.lattice()[0], most)]
 
 
 def rules_of(system, source, **changes):
     """Each as its source words and its target side."""
-    problem = system.problem(source)
-    sentence, draft = problem._sentence._replace(**changes), problem.prepare().draft
-    found = rules.collect(system.index, sentence, problem._matches, problem.likeness, draft)
+    sentence = system.sentence(source)
+    sentence, draft = sentence._sentence._replace(**changes), sentence.prepare().draft
+    found = rules.collect(system.index, sentence, sentence._matches, sentence.match_scores, draft)
     return {
         (
-            " ".join(bare(token) for at, token in enumerate(problem.tokens[start:]) if pattern >> 2 + at & 1),
-            " ".join(f"X{-token}" if token < 0 else bare(problem.word(token)) for token in tokens if token),
+            " ".join(
+                bare(token) for at, token in enumerate(sentence.tokens[start:]) if pattern >> 2 + at & 1
+            ),
+            " ".join(f"X{-token}" if token < 0 else bare(sentence.word(token)) for token in tokens if token),
         )
         for start, pattern, tokens in zip(*(each.tolist() for each in found[:3]), strict=True)
     }
@@ -80,10 +82,10 @@ def test_a_path_has_the_language_models_scores_of_its_words(system, trained, kin
     source = "Please push the tag <b>today</b>, if possible. Cannot read the hook right now."
     if kind != "hierarchical":
         system, source = Domain.load(trained(hierarchical=True)).system, "Error in the old table, line %d"
-    problem = system.problem(source)
-    prepared = problem.prepare()
-    graph, tokens, _ = decoded = problem.decoder(prepared)(system.weights, 250)
-    context, rng = Context(system.index.ngrams, prepared.favourites, system.factors), random.Random(0)
+    sentence = system.sentence(source)
+    prepared = sentence.prepare()
+    graph, tokens, _ = decoded = sentence.decoder(prepared)(system.weights, 250)
+    context, rng = Context(system.index.ngrams, prepared.match_ngrams, system.factors), random.Random(0)
     for _ in range(20):
         state, arcs = 0, []
         while state != graph.targets[-1]:
@@ -99,7 +101,7 @@ def test_a_path_has_the_language_models_scores_of_its_words(system, trained, kin
             follow(context, token, *history, wanted)
         assert found[: features.WORDWISE] == pytest.approx(wanted, abs=1e-3)
         assert found @ system.weights == pytest.approx(graph.scores[arcs].sum(), abs=1e-3)
-    tried = example(problem, tokenize("x"))
+    tried = example(sentence, tokenize("x"))
     tried.extend(system.weights)
     assert tried.rows[0, : features.COUNT] @ system.weights == pytest.approx(
         decoded.pruned(0).best_score, abs=0.05

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from latticemt import FileError, LanguageError, SettingsError, TwoStep, train
-from latticemt.phrases.tokens import tokenize
+from latticemt.smt.twostep.middle import Middle, is_inflected
 from latticemt.text import tagsets
-from latticemt.text.labelled import Reader, Text, Word, is_labelled, parse
-from latticemt.twostep.middle import Middle, is_inflected
+from latticemt.text.labelled import Reader, TextFile, Word, is_labelled, parse
+from latticemt.text.tokenizer import tokenize
 from support import czech
 
 CONLLU = """\
@@ -85,7 +85,7 @@ def test_what_is_labelled(text, expected):
 def test_a_byte_order_mark_and_line_ends_change_nothing(tmp_path, text):
     def read(data):
         (tmp_path / "text").write_bytes(data)
-        return [each for each in Reader("cs", "").read(Text(tmp_path / "text")) if each.text]
+        return [each for each in Reader("cs", "").read(TextFile(tmp_path / "text")) if each.text]
 
     clean = read(text.encode())
     assert len(clean) > 1 and clean == read(codecs.BOM_UTF8 + f"\n{text}\n\n".replace("\n", "\r\n").encode())

@@ -11,15 +11,16 @@ from pathlib import Path
 import pytest
 from sacrebleu import corpus_bleu
 
-from latticemt import LabelError, Lattice, Translator, TwoStep, train
+from latticemt import LabelError, Translator, TwoStep, train
 from latticemt.domains.domain import Domain
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.ranking import best_paths
-from latticemt.phrases.decoder import POPS
-from latticemt.phrases.tokens import tokenize
-from latticemt.phrases.tuning import Example
-from latticemt.text.labelled import Reader, Text
-from latticemt.twostep import alone
-from latticemt.twostep.middle import DIVIDER
+from latticemt.smt.decoder import POPS
+from latticemt.smt.tuning import Example
+from latticemt.smt.twostep import alone
+from latticemt.smt.twostep.middle import DIVIDER
+from latticemt.text.labelled import Reader, TextFile
+from latticemt.text.tokenizer import tokenize
 from latticemt_client.files import read_lines
 from support import czech, memory
 from support.servers import LATTICEMT, serve
@@ -123,7 +124,7 @@ def test_an_outside_lattice_is_spaced_and_weighed(two_steps):
         (2, 3, "", 0),
         (3, 4, "„ %s “ .", 0),
     ]
-    lattice = Lattice.from_arcs(arcs, [4])
+    lattice = Acceptor.from_arcs(arcs, [4])
     assert inflected(two_steps, lattice, arc_weight=0.1) == "Nelze otevřít novou tabulku „%s“."
     assert "hroch „%s“." in inflected(two_steps, lattice, arc_weight=100)
 
@@ -141,17 +142,19 @@ def test_what_passes_between_the_steps(trained):
 
 
 def test_a_model_is_given_a_wider_choice_of_words(two_steps):
-    problem = Domain.load(two_steps).problem("old new table page")
-    assert problem.lattice()[0].count_texts(10_000) < problem.lattice(is_searched=True)[0].count_texts(10_000)
+    sentence = Domain.load(two_steps).sentence("old new table page")
+    assert sentence.lattice()[0].count_texts(10_000) < sentence.lattice(is_searched=True)[0].count_texts(
+        10_000
+    )
 
 
 def test_a_paths_features_add_up_to_its_score(two_steps):
     system = Domain.load(two_steps).system
     for source, reference in czech.UNSEEN[::4]:
-        problem = system.problem(source)
-        inflection, decode = problem.second_step(problem.decoder(problem.prepare())(system.weights, POPS))
+        sentence = system.sentence(source)
+        inflection, decode = sentence.second_step(sentence.decoder(sentence.prepare())(system.weights, POPS))
         decoded, weights = decode(system.second_weights, 100), system.second_weights
-        example = Example(lambda _, own=decoded: own, inflection.word, problem.opening, tokenize(reference))
+        example = Example(lambda _, own=decoded: own, inflection.word, sentence.opening, tokenize(reference))
         assert example.extend(weights)[0] == len(tokenize(reference))
         assert example.rows[0, : len(weights)] @ weights == pytest.approx(
             decoded.pruned(0).best_score, abs=1e-3
@@ -263,7 +266,7 @@ def test_bleu_and_inflection(data, tmp_path):
     texts = [" ".join(other.lattice(line).best_words()) for line in read_lines(folder / "test.en")]
     assert corpus_bleu(texts, references).score >= bleu - 1
     reduce = alone.Reducer(system)
-    for each in Reader("cs").read(Text(folder / "test.factored.cs")):
+    for each in Reader("cs").read(TextFile(folder / "test.factored.cs")):
         found = alone.second_step(system, alone.written(system, reduce(each))).best_words()
         right += [new == old for new, old in zip(found, each.text.split(), strict=True)]
     assert sum(right) >= 0.9 * len(right)

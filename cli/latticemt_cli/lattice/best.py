@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from latticemt.errors import LatticeMTError
-from latticemt.results import Hypothesis, Result
 from latticemt.settings import Settings
-from latticemt_cli.lattice.inputs import Failures, File, Origin, Text, readers
+from latticemt_cli.lattice.inputs import Failures, File, Origin, TextOptions, readers
 from latticemt_cli.options import Formats
 from latticemt_cli.output import OutputFormat, render
+from latticemt_client.errors import LatticeMTError
+from latticemt_client.results import Hypothesis, Result
 
 _NO_SOURCE = "x"
 """Any source with no symbols leaves spacing to the rules of the language."""
@@ -22,32 +22,28 @@ def best(
     output_format: Annotated[
         OutputFormat | None, typer.Option(case_sensitive=False, help="Default: text, or nbest with --nbest.")
     ] = None,
-    text: Text,
+    text: TextOptions,
     origin: Origin,
     formats: Formats,
 ) -> None:
     """Print each lattice's own best path, as `translate --model none` does."""
-    import latticemt_client
     from latticemt import Translator
-    from latticemt_server.replies import error_message, result_message
 
     format = output_format or (OutputFormat.NBEST if nbest > 1 else OutputFormat.TEXT)
     settings = Settings(nbest=nbest, tokenized=text.tokenized, text_only=format == OutputFormat.TEXT)
-    translator, failures = (
-        Translator("none", text.source_lang, text.target_lang, domain=origin.domain or None),
-        Failures(),
-    )
+    translator = Translator("none", text.source_lang, text.target_lang, domain=origin.domain or None)
+    failures = Failures()
     for index, (source, reader) in enumerate(readers(file, origin, formats, translator.domain)):
         try:
             lattice = None if origin.domain else reader()
             if source is None and lattice and lattice.is_empty:
-                message = result_message(Result([Hypothesis("")]))
+                result = Result([Hypothesis("")])
             else:
-                message = result_message(
-                    translator.translate(_NO_SOURCE if source is None else source, lattice, **vars(settings))
+                result = translator.translate(
+                    _NO_SOURCE if source is None else source, lattice, **vars(settings)
                 )
         except LatticeMTError as error:
             failures.add(index, error)
-            message = error_message(error)
-        print(render(latticemt_client.Result(message), index, format))
+            result = Result(error=error)
+        print(render(result, index, format))
     failures.exit()

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from latticemt.errors import LatticeMTError, SettingsError
 from latticemt.saving import write_file
 from latticemt_cli.groups import option
 from latticemt_cli.lattice.inputs import Failures, File, Origin, readers
 from latticemt_cli.options import Formats
 from latticemt_cli.output import complain
+from latticemt_client.errors import LatticeMTError, SettingsError
 
 if TYPE_CHECKING:
-    from latticemt import Lattice
+    from latticemt.lattice.arrays import Acceptor
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def convert(
     tuned: set[bool] = set()
     words: set[str] = set()
 
-    def prepared(preparer: Preparer) -> Iterator[Lattice]:
+    def prepared(preparer: Preparer) -> Iterator[Acceptor]:
         for index, (_, reader) in enumerate(readers(file, origin, formats)):
             lattice = failures.read(index, reader, preparation.prune) or EMPTY
             try:

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
-from latticemt.errors import SettingsError
 from latticemt.saving import write_file
 from latticemt_cli.lattice.inputs import File, Origin, readers
-from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, Search
+from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, SearchOptions
+from latticemt_client.errors import SettingsError
 
 
 class Picture(StrEnum):
@@ -34,13 +34,13 @@ def draw(
     ] = None,
     formats: Formats,
     choice: ModelChoice,
-    search: Search,
+    search: SearchOptions,
     machine: Machine,
     remote: Remote,
 ) -> None:
     """Draw one lattice with its own best path marked, and with --model or --server the model's too."""
-    from latticemt.jobs.request import detokenize
     from latticemt.lattice.drawing import to_dot
+    from latticemt.pipeline.request import detokenize
 
     suffix = Path(out or "").suffix.lower()
     if to is None and suffix not in ("", ".svg", ".dot", ".gv"):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from latticemt_cli.lattice.inputs import Failures, File, Origin, Text, readers
+from latticemt_cli.lattice.inputs import Failures, File, Origin, TextOptions, readers
 from latticemt_cli.options import Formats
 from latticemt_client.files import FileError, read_lines
 
@@ -29,7 +29,7 @@ def info(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print an object a line; the last has the totals.")
     ] = False,
-    text: Text,
+    text: TextOptions,
     origin: Origin,
     formats: Formats,
 ) -> None:
@@ -37,7 +37,7 @@ def info(
     from latticemt.lattice.arrays import EMPTY
     from latticemt.lattice.measures import measure
     from latticemt.lattice.oracle import finisher, oracle
-    from latticemt.models.languages import plain
+    from latticemt.text.languages import base_language
 
     references = None if reference is None else list(read_lines(reference))
     failures, sums, count = Failures(), Counter[str](), 0
@@ -56,7 +56,7 @@ def info(
             print(json.dumps(fields) if as_json else _ROW.format(count, *row))
         if references is not None and count <= len(references):
             lattice = lattice or EMPTY
-            finish = finisher(lattice, plain(text.target_lang), source or "", text.tokenized)
+            finish = finisher(lattice, base_language(text.target_lang), source or "", text.tokenized)
             texts["best_path_bleu"].append(finish(lattice.best_words()))
             texts["oracle_bleu"].append(oracle(lattice, [references[count - 1]], finish))
     totals: dict[str, Any] = {"lattices": count, "failed": failures.count}

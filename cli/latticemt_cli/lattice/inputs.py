@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from latticemt.errors import LatticeMTError, SettingsError
 from latticemt.settings import Settings
 from latticemt.text.labelled import segments
 from latticemt_cli.groups import option
 from latticemt_cli.options import Formats
 from latticemt_cli.output import complain
+from latticemt_client.errors import LatticeMTError, SettingsError
 from latticemt_client.files import read_all, read_pairs
 
 if TYPE_CHECKING:
-    from latticemt import Lattice
     from latticemt.domains.domain import Domain
+    from latticemt.lattice.arrays import Acceptor
 
 File = Annotated[
     str | None,
@@ -25,7 +25,7 @@ File = Annotated[
         help="A file of lattices, a folder of numbered files, or - for standard input.", metavar="FILE"
     ),
 ]
-type Reader = Callable[[], Lattice]
+type Reader = Callable[[], Acceptor]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Text:
+class TextOptions:
     """Finished text."""
 
     source_lang: str = option("", "Such as en.")
@@ -91,7 +91,7 @@ class Failures:
         self.count += 1
         complain(f"sentence {index + 1}: {error}")
 
-    def read(self, index: int, reader: Reader, prune: float | None = None) -> Lattice | None:
+    def read(self, index: int, reader: Reader, prune: float | None = None) -> Acceptor | None:
         Settings(prune=prune)
         try:
             lattice = reader()

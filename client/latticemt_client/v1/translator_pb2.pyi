@@ -399,9 +399,21 @@ class Lattice(_message.Message):
     FINALS_FIELD_NUMBER: _builtins.int
     FINAL_SCORES_FIELD_NUMBER: _builtins.int
     VERBATIM_FIELD_NUMBER: _builtins.int
+    TUNED_FIELD_NUMBER: _builtins.int
+    ESCAPED_FIELD_NUMBER: _builtins.int
+    NUMBERED_FIELD_NUMBER: _builtins.int
+    PLAIN_FIELD_NUMBER: _builtins.int
     start: _builtins.int
     verbatim: _builtins.bool
     """The words are finished text: each comes out as it is, with a space between every two."""
+    tuned: _builtins.bool
+    """The scores are a tuned decoder's sums of features, as Moses's are. The default lattice weight is then 8."""
+    escaped: _builtins.bool
+    """The words have Moses's escapes, such as `&quot;`."""
+    numbered: _builtins.bool
+    """The words are only the numbers of OpenFST labels, so that no model can translate along them."""
+    plain: _builtins.bool
+    """Nothing in the words is a boundary word such as `<s>`, or marks the piece of a word as `@@` does."""
     @_builtins.property
     def sources(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
@@ -431,10 +443,14 @@ class Lattice(_message.Message):
         finals: _abc.Iterable[_builtins.int] | None = ...,
         final_scores: _abc.Iterable[_builtins.float] | None = ...,
         verbatim: _builtins.bool = ...,
+        tuned: _builtins.bool = ...,
+        escaped: _builtins.bool = ...,
+        numbered: _builtins.bool = ...,
+        plain: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["final_scores", b"final_scores", "finals", b"finals", "scores", b"scores", "sources", b"sources", "start", b"start", "targets", b"targets", "verbatim", b"verbatim", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["escaped", b"escaped", "final_scores", b"final_scores", "finals", b"finals", "numbered", b"numbered", "plain", b"plain", "scores", b"scores", "sources", b"sources", "start", b"start", "targets", b"targets", "tuned", b"tuned", "verbatim", b"verbatim", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

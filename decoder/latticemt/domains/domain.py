@@ -1,13 +1,12 @@
 """A domain and its folder: a manifest, and one file of arrays that is mapped into memory."""
 
-import fcntl
 import hashlib
 import mmap
 import os
 import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,6 +14,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from latticemt.constraints.terms.matching import Glossary
 from latticemt.domains.manifest import (
     MANIFEST,
     SUFFIX,
@@ -26,29 +26,30 @@ from latticemt.domains.manifest import (
     version_of,
 )
 from latticemt.domains.memory import Memory
-from latticemt.errors import DomainError
-from latticemt.glossaries.matching import Glossary
-from latticemt.glossaries.terms import Term
-from latticemt.lattice.arrays import EMPTY, Lattice
+from latticemt.formats.glossaries.terms import Term
+from latticemt.lattice.arrays import EMPTY, Acceptor
 from latticemt.lattice.words import in_whole_words
-from latticemt.phrases import features
-from latticemt.phrases.hashing import ENTRY
-from latticemt.phrases.problem import PRUNE, Problem
-from latticemt.phrases.system import System, restored
-from latticemt.phrases.tokens import tokenize
+from latticemt.saving import locked, scratch_folder
+from latticemt.smt import features
+from latticemt.smt.hashing import ENTRY
+from latticemt.smt.model import SmtModel, restored
+from latticemt.smt.sentence import PRUNE, SmtSentence
+from latticemt.text.tokenizer import tokenize
+from latticemt_client.errors import DomainError
 from latticemt_client.files import StrPath
 
 _ALIGNMENT = 64
 _TABLE, _GLOSSARY = "table", "glossary"
-_DRAFT = ".latticemt-"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Domain:
+    """A team's past translations, with the statistical model that builds lattices from them."""
+
     manifest: Manifest
     memory: Memory
-    system: System
-    glossary: Glossary | None = None
+    system: SmtModel
+    terms: Sequence[Term] = ()
 
     @classmethod
     def load(cls, folder: StrPath) -> Domain:
@@ -68,26 +69,30 @@ class Domain:
         }
         system = restored(arrays, manifest.design, manifest.separators, manifest.weights)
         if "two_step" in manifest.design:
-            from latticemt.twostep.system import TwoStepSystem
+            from latticemt.smt.twostep.model import TwoStepModel
 
-            system = TwoStepSystem.restored(system, arrays, manifest.design)
+            system = TwoStepModel.restored(system, arrays, manifest.design)
         terms = [Term(*each) for each in orjson.loads(arrays[_GLOSSARY].data)] if _GLOSSARY in arrays else []
         memory = Memory(*map(arrays.__getitem__, Memory._fields))
-        return cls(manifest, memory, system, Glossary(terms) if terms else None)
+        return cls(manifest, memory, system, terms)
+
+    @cached_property
+    def glossary(self) -> Glossary | None:
+        return Glossary(self.terms) if self.terms else None
 
     def plain(self, source: str) -> str:
         """`source` as raw text. It must be labelled if the domain takes source tags, and raw otherwise."""
         return self.system.read(source).text
 
-    def problem(self, source: str) -> Problem:
+    def sentence(self, source: str) -> SmtSentence:
         """One sentence to translate, for any kind of domain."""
-        return self.system.problem(source)
+        return self.system.sentence(source)
 
-    def lattice(self, source: str) -> Lattice:
+    def lattice(self, source: str) -> Acceptor:
         """What the phrase-based system offers for `source`, in whole words, with no draft of a model's."""
         if not tokenize(self.plain(source)):
             return EMPTY
-        return in_whole_words(self.problem(source).lattice()[0], PRUNE)
+        return in_whole_words(self.sentence(source).lattice()[0], PRUNE)
 
     def __repr__(self) -> str:
         return f"<Domain {self.manifest.version}, {self.manifest.source_lang} to {self.manifest.target_lang}>"
@@ -117,22 +122,23 @@ def _write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> tuple[dict[
 
 
 def save(
-    folder: StrPath, memory: Memory, system: System, terms: Sequence[Term] = (), **fields: Any
+    folder: StrPath, memory: Memory, system: SmtModel, terms: Sequence[Term] = (), **fields: Any
 ) -> Manifest:
-    """`fields` are the rest of the manifest's. Renaming that is the one step that changes a domain."""
+    """Write a domain to `folder`, and return its manifest, of which `fields` are the rest.
+
+    Renaming the manifest is the one step that changes a domain.
+    """
     arrays, design = system.stored()
     if terms:
-        arrays[_GLOSSARY], design["terms"] = (
-            np.frombuffer(orjson.dumps(list(map(tuple, terms))), np.uint8),
-            len(terms),
-        )
+        arrays[_GLOSSARY] = np.frombuffer(orjson.dumps(list(map(tuple, terms))), np.uint8)
+        design["terms"] = len(terms)
     path = Path(folder).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     check_destination(folder)
     exists = path.exists() and is_domain(path)
-    with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=path if exists else path.parent) as temporary:
-        (draft := Path(temporary, "domain")).mkdir()
-        places, digest = _write_arrays(draft / SUFFIX, arrays | memory._asdict())
+    with scratch_folder(path if exists else path.parent) as scratch:
+        (new := scratch / "domain").mkdir()
+        places, digest = _write_arrays(new / SUFFIX, arrays | memory._asdict())
         fields |= {
             "sha256": digest,
             "arrays": places,
@@ -141,27 +147,26 @@ def save(
         }
         fields |= {"design": design} if design else {}
         manifest = Manifest(version_of(fields), **fields)
-        (draft / SUFFIX).rename(draft / manifest.file_name)
-        with (draft / MANIFEST).open("w") as file:
+        (new / SUFFIX).rename(new / manifest.file_name)
+        with (new / MANIFEST).open("w") as file:
             file.write(manifest.text())
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
-            _move_in(draft, path, manifest.file_name)
+            _move_in(new, path, manifest.file_name)
         else:
-            draft.rename(path)
+            new.rename(path)
     return manifest
 
 
-def _move_in(draft: Path, folder: Path, arrays: str) -> None:
-    lock = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # or two trainings could each remove the other's arrays
-        for name in (arrays, MANIFEST):
-            shutil.move(draft / name, folder / name)
-        os.fsync(lock)
-        for old in array_files(folder):
-            if old.name != arrays:
-                old.unlink()
-    finally:
-        os.close(lock)
+def _move_in(new: Path, folder: Path, arrays: str) -> None:
+    """Each new file takes the permissions of the one that it replaces."""
+    with locked(folder) as descriptor:  # or two trainings could each remove the other's arrays
+        old = list(array_files(folder))
+        for name, replaced in ((arrays, old), (MANIFEST, list(folder.glob(MANIFEST)))):
+            if replaced:
+                shutil.copymode(replaced[0], new / name)
+            shutil.move(new / name, folder / name)
+        os.fsync(descriptor)
+        for path in set(old) - {folder / arrays}:
+            path.unlink()

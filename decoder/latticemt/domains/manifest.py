@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from latticemt.errors import DomainError, LanguageError
-from latticemt.models.languages import plain
+from latticemt.settings import Settings
+from latticemt.text.languages import base_language
+from latticemt_client.errors import DomainError, LanguageError
 from latticemt_client.files import StrPath
 
 FORMAT = 2
-"""Format 1 has no `design` and no model of word order."""
 MANIFEST = "domain.json"
 SUFFIX = ".arrays"
 _KIND = "latticemt domain"
@@ -21,6 +21,8 @@ _KIND = "latticemt domain"
 
 @dataclass(frozen=True)
 class Manifest:
+    """The content of `domain.json`: a domain's languages and weights, and the places of its arrays."""
+
     version: str
     """A hash of all that the domain holds."""
     source_lang: str
@@ -43,6 +45,16 @@ class Manifest:
         return self.sha256[:16] + SUFFIX
 
     @property
+    def settings(self) -> Settings:
+        """The search settings that hold until the domain is tuned."""
+        return Settings(
+            lattice_weight=self.lattice_weight,
+            length_bonus=self.length_bonus,
+            margin=self.margin,
+            fallback=True,
+        )
+
+    @property
     def takes_tags(self) -> bool:
         """Whether its source is labelled text."""
         return bool(self.design.get("two_step", {}).get("source_tags"))
@@ -51,7 +63,8 @@ class Manifest:
         """The domain's languages, or those that are asked for, which must be the same but for a region."""
         own = self.source_lang, self.target_lang
         if any(
-            asked and plain(asked) != plain(each) for asked, each in zip((source, target), own, strict=True)
+            asked and base_language(asked) != base_language(each)
+            for asked, each in zip((source, target), own, strict=True)
         ):
             raise LanguageError(
                 f"the domain translates {own[0]} to {own[1]}; leave out --source-lang and --target-lang"
@@ -94,6 +107,10 @@ def read_manifest(folder: StrPath) -> Manifest:
                 f"the domain {os.fspath(folder)} has format {format}, "
                 f"and this version reads up to {FORMAT}; upgrade latticemt"
             )
+        if format < FORMAT:
+            raise DomainError(
+                f"the domain {os.fspath(folder)} has format {format}, which is too old; train it again"
+            )
         del fields["kind"]
         if fields["version"] != version_of(fields):
             raise damaged(folder, f"{MANIFEST} has been changed")
@@ -103,7 +120,7 @@ def read_manifest(folder: StrPath) -> Manifest:
 
 
 def open_arrays(folder: StrPath) -> tuple[Manifest, IO[bytes]]:
-    """The file is not checked yet. If the domain is replaced meanwhile, this opens the new one."""
+    """A domain's manifest and its file of arrays, unchecked. If it is replaced meanwhile, the new one's."""
     manifest = read_manifest(folder)
     try:
         return manifest, Path(folder, manifest.file_name).open("rb")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from latticemt.memories.reading import Pair
+    from latticemt.formats.memories.reading import Pair
 
 
 def _key(text: str, person: bytes = b"") -> bytes:
@@ -24,13 +24,15 @@ def _narrow_keys(key: bytes, context: str, form: int | None) -> list[bytes]:
 
 
 class Memory(NamedTuple):
+    """The exact matches: a table from the hash of each stored source to its translation."""
+
     keys: NDArray[np.bytes_]
     """Hashes of 128 bits, sorted: one for each source, and narrower ones where its translations differ."""
     bounds: NDArray[np.int64]
     targets: NDArray[np.uint8]
 
     def translation(self, source: str, context: str = "", form: int | None = None) -> str | None:
-        """One with the same context is preferred, and then one of the same plural form."""
+        """The stored translation. One with the same context wins, and then one of the same plural form."""
         key = _key(source)
         if (usual := self._stored(key)) is None:
             return None
@@ -53,7 +55,7 @@ def _best(pairs: Sequence[Pair]) -> str:
 
 
 def remember(pairs: Sequence[Pair]) -> Memory:
-    """Of a key's translations, the earlier corpus wins, then the most frequent, then the newest."""
+    """The memory of `pairs`. The earlier corpus wins, then the most frequent text, then the newest."""
     groups: defaultdict[bytes, list[Pair]] = defaultdict(list)
     for pair in pairs:
         groups[_key(pair.source)].append(pair)

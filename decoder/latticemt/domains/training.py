@@ -2,26 +2,29 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
-from latticemt.domains.domain import check_destination, save
+from latticemt.constraints.accelerators import without_accelerators
+from latticemt.domains.domain import Domain, check_destination, save
+from latticemt.domains.manifest import read_manifest
 from latticemt.domains.memory import remember
-from latticemt.errors import DomainError, SettingsError
-from latticemt.glossaries.reading import read_glossary
-from latticemt.guarantees.accelerators import without_accelerators
-from latticemt.memories.entries import tag_of
-from latticemt.memories.reading import gather
-from latticemt.models.languages import plain
-from latticemt.phrases.training import LONGEST_PAIR, Progress, train_system
+from latticemt.formats.glossaries.reading import read_glossary
+from latticemt.formats.memories.reading import gather
 from latticemt.saving import write_file
 from latticemt.settings_file import IN_DOMAIN, read_settings, settings_text
-from latticemt.text.labelled import Text
-from latticemt.twostep.design import TwoStep
+from latticemt.smt.training import LONGEST_PAIR, Progress, train_system
+from latticemt.smt.twostep.design import TwoStep
+from latticemt.text.labelled import TextFile
+from latticemt.text.languages import base_language, tag_of
+from latticemt_client.errors import DomainError, LanguageError, SettingsError
 from latticemt_client.files import FileError, StrPath, read_lines
+from latticemt_client.items import Term
 
 SEARCH = {"lattice_weight": 7.0, "length_bonus": 2.0, "margin": 3.0}
+_LEAST_LOSS = 20
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,32 @@ class Training:
 def _refuse_labelled(paths: Iterable[StrPath]) -> None:
     """A pipe is let through, as it can be read only once."""
     for path in filter(os.path.isfile, paths):
-        if (text := Text(path)).is_labelled:
+        if (text := TextFile(path)).is_labelled:
             raise FileError(
                 f"{text.start}: this is labelled text, where raw text is expected; "
                 "give raw text, or add --two-step"
             )
+
+
+def _stored_terms(out: StrPath, languages: tuple[str, str]) -> Sequence[Term]:
+    """The glossary of the domain that is replaced, if that can be read and has these languages."""
+    with suppress(DomainError, LanguageError):
+        manifest = read_manifest(out)
+        manifest.languages(*languages)
+        return Domain.load(out).terms if manifest.design.get("terms") else ()
+    return ()
+
+
+def _refuse_shrinking(out: StrPath, pairs: int) -> None:
+    """Training replaces a domain, and someone who means to add to it would lose it."""
+    stored = 0
+    with suppress(DomainError):
+        stored = read_manifest(out).pairs
+    if stored - pairs > max(pairs, _LEAST_LOSS):
+        raise DomainError(
+            f"the domain {os.fspath(out)} has {stored:,} pairs, and would be replaced by one of {pairs:,}; "
+            "give all its files again with the new ones, or add --force"
+        )
 
 
 def train(
@@ -62,6 +86,8 @@ def train(
     two_step: TwoStep | bool = False,
     glossary: StrPath | None = None,
     settings: StrPath | None = None,
+    keep_glossary: bool = True,
+    force: bool = False,
     seed: int = 0,
     progress: Progress = lambda stage, share: None,
 ) -> Training:
@@ -75,11 +101,12 @@ def train(
     check_destination(out)
     progress("reading", 0)
     tags = tag_of(source_lang), tag_of(target_lang)
-    languages = plain(tags[0]), plain(tags[1])
-    terms, defaults = read_glossary(glossary, *tags) if glossary else [], read_settings(settings)
+    languages = base_language(tags[0]), base_language(tags[1])
+    terms = read_glossary(glossary, *tags) if glossary else _stored_terms(out, tags) if keep_glossary else ()
+    defaults = read_settings(settings)
     if two_step:
-        from latticemt.twostep.reading import Corpora
-        from latticemt.twostep.training import train_two_step
+        from latticemt.smt.twostep.reading import Corpora
+        from latticemt.smt.twostep.training import train_two_step
 
         files = Corpora(source_lang, target_lang, TwoStep() if two_step is True else two_step)
         gathered, labelled = files.gather(corpora, parallel, mix_variants)
@@ -101,6 +128,8 @@ def train(
         )
     memory, count = remember(gathered.pairs), len(gathered.pairs)
     gathered.pairs.clear()
+    if not force:
+        _refuse_shrinking(out, count)
     trained = learn(seed, progress, hierarchical)
     if trained is None:
         raise DomainError(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from latticemt.evaluation.running import Pass, Runner
-from latticemt.evaluation.scoring import Metrics, Score, paired_scores
-from latticemt.evaluation.sets import Candidates
+from latticemt.evaluation.scoring import MetricSettings, Score, paired_scores
+from latticemt.evaluation.sets import LatticeSource
 from latticemt.models.description import NO_MODEL
 from latticemt.text.labelled import raw_text
 from latticemt_client.items import Item
@@ -36,7 +36,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Row:
+class ComparisonRow:
     lattices: str
     model: str
     baseline: str
@@ -56,7 +56,9 @@ class Row:
 class Comparison:
     """`search` has the options of one more column."""
 
-    def __init__(self, runner: Runner, metrics: Metrics, rescore: int, search: Mapping[str, Any]) -> None:
+    def __init__(
+        self, runner: Runner, metrics: MetricSettings, rescore: int, search: Mapping[str, Any]
+    ) -> None:
         self._runner, self._metrics = runner, metrics
         self._searches: dict[str, Mapping[str, Any]] = {
             **({"rescoring": {"rescore": rescore}} if rescore else {}),
@@ -66,7 +68,7 @@ class Comparison:
         }
         self._passes: dict[tuple[object, ...], Pass] = {}
 
-    def row(self, candidates: Candidates, model: str) -> Row:
+    def row(self, candidates: LatticeSource, model: str) -> ComparisonRow:
         passes = {"lattice_best": self._pass("lattice_best", candidates, NO_MODEL)}
         if model != NO_MODEL:
             passes |= {name: self._pass(name, candidates, model) for name in ("model_alone", *self._searches)}
@@ -88,9 +90,9 @@ class Comparison:
             )
             for name, each in passes.items()
         }
-        return Row(candidates.name, model, baseline, cells, signatures)
+        return ComparisonRow(candidates.name, model, baseline, cells, signatures)
 
-    def _pass(self, column: str, candidates: Candidates, model: str) -> Pass:
+    def _pass(self, column: str, candidates: LatticeSource, model: str) -> Pass:
         """What several rows share is run once."""
         sources = candidates.sentences.sources
         options = {**candidates.options, **self._searches.get(column, {}), "model": model}

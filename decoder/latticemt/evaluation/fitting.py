@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from latticemt.evaluation.running import Pass
-from latticemt.evaluation.scoring import Judge, bleu_of, difference
+from latticemt.evaluation.scoring import SentenceBleu, bleu_of, difference
 
 _ROUND = (1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8)
 """Renard's numbers: ten even steps to each power of ten."""
@@ -37,7 +37,7 @@ class Fit(NamedTuple):
     length_bonus: float
 
 
-def fit(lists: Pass, judge: Judge, start: Fit) -> Fit:
+def fit(lists: Pass, judge: SentenceBleu, start: Fit) -> Fit:
     """`lists` were searched with `start`. The bonus stays, unless another is measurably better."""
     width = max(1, *(len(result.hypotheses) for result in lists.results))
     features = np.zeros((len(lists.results), width, 3))

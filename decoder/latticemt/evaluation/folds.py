@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from latticemt.errors import SettingsError
 from latticemt.evaluation.scoring import bleu_of, exact_bleu
 from latticemt.evaluation.trials import Trial, Trials
+from latticemt_client.errors import SettingsError
 
 BEAMS, THRESHOLDS = (1, 10, 100), (0.1, 0.25, 0.5)
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from latticemt.evaluation.comparing import COLUMNS, Row
-from latticemt.evaluation.scoring import Metrics
+from latticemt.evaluation.comparing import COLUMNS, ComparisonRow
+from latticemt.evaluation.scoring import MetricSettings
 from latticemt.evaluation.sets import Sentences
 from latticemt.evaluation.table import notes, tables
 
@@ -45,7 +45,7 @@ def _marked(before: str, after: str) -> list[list[tuple[str, bool]]]:
 
 
 def changes(
-    sentences: Sentences, before: Sequence[str], after: Sequence[str], metrics: Metrics
+    sentences: Sentences, before: Sequence[str], after: Sequence[str], metrics: MetricSettings
 ) -> list[Change]:
     """The largest gains in a sentence's chrF, and then the largest losses."""
     chrf, gains = metrics.chrf(), {}
@@ -67,7 +67,7 @@ def changes(
     ]
 
 
-def _plot(row: Row) -> dict[str, Any]:
+def _plot(row: ComparisonRow) -> dict[str, Any]:
     """BLEU over speed, on a logarithmic scale. The oracle, which has no speed, is a line."""
     cells = row.cells.values()
     powers = [math.log10(cell.sentences_a_second) for cell in cells if cell.sentences_a_second]
@@ -105,7 +105,7 @@ def _plot(row: Row) -> dict[str, Any]:
     }
 
 
-def page(rows: Sequence[Row], sentences: Sentences, metrics: Metrics) -> str:
+def page(rows: Sequence[ComparisonRow], sentences: Sentences, metrics: MetricSettings) -> str:
     sections = [
         {
             "row": row,

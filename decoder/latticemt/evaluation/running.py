@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from latticemt.models.languages import plain
+from latticemt.text.languages import base_language
 from latticemt_client.items import Item
 
 type Translate = Callable[..., Iterable[Any]]
@@ -37,7 +37,9 @@ class Pass:
     def line(self, result: Any, text: str) -> str:
         """One of a result's texts, as it is scored. With `tokenized`, finished text is tokenized too."""
         if self.options.get("tokenized") and (result.origin != "lattice" or self.options.get("domain")):
-            return str(_tokenizer(plain(self.options.get("target_lang", ""))).tokenize(text, return_str=True))
+            return str(
+                _tokenizer(base_language(self.options.get("target_lang", ""))).tokenize(text, return_str=True)
+            )
         return " ".join(text.splitlines())
 
     @property

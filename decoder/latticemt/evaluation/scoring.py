@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from sacrebleu import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
-from latticemt.errors import SettingsError, quote
 from latticemt.evaluation.sets import Sentences
+from latticemt.text.scripts import UNSPACED_LANGUAGES
+from latticemt_client.errors import SettingsError, quote
 
 TOKENIZERS = ("13a", "intl", "zh", "char", "none")
-_UNSPACED = {"zh": "zh", "ja": "char", "th": "char", "lo": "char"}
 _RESAMPLES, _ORDERS = 1000, 4
 
 Counts = NDArray[np.float64]
@@ -22,7 +22,7 @@ Counts = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Metrics:
+class MetricSettings:
     lowercase: bool = False
     tokenizer: str = ""
     """BLEU's. By default the language decides."""
@@ -34,7 +34,9 @@ class Metrics:
             )
 
     def bleu(self, language: str, **more: Any) -> BLEU:
-        tokenizer = self.tokenizer or _UNSPACED.get(language, "13a")
+        tokenizer = self.tokenizer or (
+            "zh" if language == "zh" else "char" if language in UNSPACED_LANGUAGES else "13a"
+        )
         return BLEU(self.lowercase, force=True, tokenize=tokenizer, **more)
 
     def chrf(self, **more: Any) -> CHRF:
@@ -50,7 +52,11 @@ class Score(NamedTuple):
 
 
 def paired_scores(
-    metrics: Metrics, language: str, sentences: Sentences, outputs: Mapping[str, Sequence[str]], baseline: str
+    metrics: MetricSettings,
+    language: str,
+    sentences: Sentences,
+    outputs: Mapping[str, Sequence[str]],
+    baseline: str,
 ) -> tuple[dict[str, dict[str, Score]], dict[str, str]]:
     """Each output's `bleu` and `chrf`, by paired bootstrap resampling, and the two signatures."""
     names = [baseline, *(name for name in outputs if name != baseline)]
@@ -75,10 +81,10 @@ def bleu_of(counts: Counts) -> Any:
     return 100 * np.exp(precisions + np.minimum(0, 1 - counts[..., -1] / np.maximum(counts[..., -2], 1e-9)))
 
 
-class Judge:
+class SentenceBleu:
     """BLEU for a tuner, which meets the same texts again and again."""
 
-    def __init__(self, metrics: Metrics, language: str, sentences: Sentences) -> None:
+    def __init__(self, metrics: MetricSettings, language: str, sentences: Sentences) -> None:
         self._bleu, self._sentences = metrics.bleu(language, effective_order=True), sentences
         self.counts_of = cache(self._counts_of)
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from latticemt.errors import SettingsError
-from latticemt.models.languages import plain
 from latticemt.text.labelled import segments
+from latticemt.text.languages import base_language
+from latticemt_client.errors import SettingsError
 from latticemt_client.files import UNSETTLED, Dialect, FileError, Payload, StrPath, pair_lines, read_lines
 from latticemt_client.items import Item
 
@@ -69,7 +69,7 @@ class Lattices:
 
 
 @dataclass(frozen=True)
-class Candidates:
+class LatticeSource:
     """Where each sentence's lattice comes from: a file, or a domain that `options` name."""
 
     name: str
@@ -80,7 +80,7 @@ class Candidates:
 
     @property
     def language(self) -> str:
-        return plain(self.options.get("target_lang", ""))
+        return base_language(self.options.get("target_lang", ""))
 
     def items(self, indices: Iterable[int], with_references: bool = False) -> Iterator[Item]:
         for index in indices:

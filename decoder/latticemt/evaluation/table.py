@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from latticemt.evaluation.comparing import COLUMNS, Cell, Row
+from latticemt.evaluation.comparing import COLUMNS, Cell, ComparisonRow
 from latticemt.evaluation.scoring import Score
 
 SIGNIFICANT = 0.05
@@ -25,7 +25,7 @@ def _speed(cell: Cell) -> str:
     return "" if rate is None else f"{rate:.0f}" if rate >= 10 else f"{rate:.2g}"
 
 
-def tables(rows: Sequence[Row]) -> list[Table]:
+def tables(rows: Sequence[ComparisonRow]) -> list[Table]:
     columns = [name for name in COLUMNS if any(name in row.cells for row in rows)]
     kinds = {
         "BLEU": lambda cell: _score(cell.bleu),
@@ -51,7 +51,7 @@ def tables(rows: Sequence[Row]) -> list[Table]:
     ]
 
 
-def notes(rows: Sequence[Row], sentences: int) -> list[str]:
+def notes(rows: Sequence[ComparisonRow], sentences: int) -> list[str]:
     baselines = " or ".join(dict.fromkeys(f"“{COLUMNS[row.baseline]}”" for row in rows))
     failed = len({line for row in rows for cell in row.cells.values() for line in cell.errors})
     return [

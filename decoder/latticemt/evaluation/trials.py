@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from latticemt.evaluation.running import Pass, Runner
-from latticemt.evaluation.scoring import Counts, Judge, Metrics, exact_bleu
-from latticemt.evaluation.sets import Candidates
+from latticemt.evaluation.scoring import Counts, MetricSettings, SentenceBleu, exact_bleu
+from latticemt.evaluation.sets import LatticeSource
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +31,11 @@ def describe(settings: Mapping[str, Any]) -> str:
 
 
 class Trials:
-    def __init__(self, runner: Runner, metrics: Metrics, candidates: Candidates, model: str) -> None:
+    def __init__(
+        self, runner: Runner, metrics: MetricSettings, candidates: LatticeSource, model: str
+    ) -> None:
         self.candidates, self.model, self._runner = candidates, model, runner
-        self.judge = Judge(metrics, candidates.language, candidates.sentences)
+        self.judge = SentenceBleu(metrics, candidates.language, candidates.sentences)
         self.everything = range(len(candidates.sentences))
         self.log: list[Trial] = []
 

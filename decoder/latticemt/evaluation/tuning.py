@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
 
-from latticemt.errors import SettingsError
 from latticemt.evaluation.fitting import SURE, Fit, fit, stepped, weight_for_scale
 from latticemt.evaluation.scoring import difference
 from latticemt.evaluation.trials import Trial, Trials
 from latticemt.models.description import NO_MODEL
 from latticemt.settings import BEAM, FALLBACK_GAP, LENGTH_BONUS, MARGIN
+from latticemt_client.errors import SettingsError
 
 _BUDGET = 9.0
 """In translations of the set."""

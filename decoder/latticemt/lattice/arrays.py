@@ -1,6 +1,6 @@
 """The lattice: an acyclic graph of phrases with scores, held as a few flat arrays."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -8,18 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from latticemt.errors import LatticeError, LimitError, quote
 from latticemt.lattice import graph
 from latticemt.lattice.graph import Indices, Scores
 from latticemt.limits import MAX_ARCS
+from latticemt_client.errors import LatticeError, TooLargeError, quote
+from latticemt_client.items import Lattice
 
 MAX_SCORE = 1e30
+
+FLAGS = ("verbatim", "tuned", "escaped", "numbered", "plain")
+"""The fields that a `Lattice` has too."""
 
 _TIE = 1e-9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Lattice:
+class Acceptor:
     """States are numbered in topological order from the start, 0. Each state and arc lies on a complete path.
 
     Higher scores are better. An arc holds zero or more words, divided by ASCII white space.
@@ -50,30 +54,10 @@ class Lattice:
     """Whether boundary words and the pieces of words have been dealt with."""
 
     @classmethod
-    def from_arcs(
-        cls,
-        arcs: Iterable[tuple[int, int, str, float]],
-        finals: Iterable[int] | Mapping[int, float],
-        start: int = 0,
-    ) -> Lattice:
-        """A lattice from `(source, target, words, score)` arcs. `finals` may map final states to scores."""
-        rows = list(arcs)
-        sources, targets, words, scores = ([row[column] for row in rows] for column in range(4))
-        final_scores = list(finals.values()) if isinstance(finals, Mapping) else []
-        return cls.from_columns(sources, targets, words, scores, list(finals), final_scores, start)  # type: ignore[arg-type]
-
-    @classmethod
-    def from_columns(
-        cls,
-        sources: Sequence[int],
-        targets: Sequence[int],
-        words: Sequence[str],
-        scores: Sequence[float],
-        finals: Sequence[int],
-        final_scores: Sequence[float] = (),
-        start: int = 0,
-    ) -> Lattice:
-        """A lattice from parallel arrays. Empty `scores` or `final_scores` stand for zeros."""
+    def of(cls, lattice: Lattice) -> Acceptor:
+        """`lattice`, checked and compiled."""
+        sources, targets, words, scores = lattice.sources, lattice.targets, lattice.words, lattice.scores
+        finals, final_scores = lattice.finals, lattice.final_scores
         check_size(len(sources))
         if not len(sources) == len(targets) == len(words) or len(scores) not in (0, len(sources)):
             raise LatticeError(
@@ -90,7 +74,7 @@ class Lattice:
             raise LatticeError(f"the words {quote(error.object)} are no valid Unicode") from None
         lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
         ends = (lengths + 1).cumsum() - 1
-        return assemble(
+        acceptor = assemble(
             np.array(sources, np.int64),
             np.array(targets, np.int64),
             np.array(scores, np.float64) if len(scores) else np.zeros(len(sources)),
@@ -98,11 +82,17 @@ class Lattice:
             np.stack([ends - lengths, ends], axis=1),
             np.array(finals, np.int64),
             np.array(final_scores, np.float64) if len(final_scores) else np.zeros(len(finals)),
-            start,
+            lattice.start,
         )
+        return replace(acceptor, **{name: getattr(lattice, name) for name in FLAGS})
+
+    @classmethod
+    def from_arcs(cls, arcs: Iterable[tuple[int, int, str, float]], *ends: Any) -> Acceptor:
+        """`Lattice.from_arcs`, compiled."""
+        return cls.of(Lattice.from_arcs(arcs, *ends))
 
     def __repr__(self) -> str:
-        return f"<Lattice of {self.state_count} states and {self.arc_count} arcs>"
+        return f"<Acceptor of {self.state_count} states and {self.arc_count} arcs>"
 
     @property
     def state_count(self) -> int:
@@ -164,14 +154,14 @@ class Lattice:
         text = np.frombuffer(self.text, np.uint8)
         return graph.count_texts(self.offsets, self.targets, self.finals, text, self.spans, most)
 
-    def pruned(self, threshold: float) -> Lattice:
+    def pruned(self, threshold: float) -> Acceptor:
         """Without the arcs and endings that lie on no path within `threshold` of the best score."""
         room = threshold + _TIE - graph.least_losses(self.offsets, self.targets, self.losses)
         kept, endings = self.losses <= room[self.sources], np.flatnonzero(self.final_losses <= room)
         columns = (self.sources[kept], self.targets[kept], self.scores[kept], self.text, self.spans[kept])
         return self.with_arcs(*columns, endings, self.finals[endings])
 
-    def with_arcs(self, *columns: Any) -> Lattice:
+    def with_arcs(self, *columns: Any) -> Acceptor:
         """A lattice of the same kind, from the arguments of `assemble`. Its start is 0."""
         other = assemble(*columns, start=0)  # type: ignore[misc]
         return replace(
@@ -179,7 +169,7 @@ class Lattice:
         )
 
 
-EMPTY = Lattice(
+EMPTY = Acceptor(
     np.zeros(2, np.int64),
     np.zeros(0, np.int64),
     np.zeros(0),
@@ -192,7 +182,7 @@ EMPTY = Lattice(
 
 def check_size(arcs: int) -> None:
     if arcs > MAX_ARCS:
-        raise LimitError(f"the lattice has more than {MAX_ARCS:,} arcs, which is the limit; prune it")
+        raise TooLargeError(f"the lattice has more than {MAX_ARCS:,} arcs, which is the limit; prune it")
 
 
 def _check_scores(scores: ArrayLike, what: str) -> None:
@@ -214,7 +204,7 @@ def assemble(
     finals: Indices,
     final_scores: Scores,
     start: int,
-) -> Lattice:
+) -> Acceptor:
     """A lattice from arcs in any order, whose states have any numbers. Dead ends are dropped."""
     _check_scores(scores, "arc")
     _check_scores(final_scores, "the final state at index")
@@ -236,4 +226,6 @@ def assemble(
         )
     if not len(states):
         raise LatticeError(f"the lattice has no path from its start, state {start}, to a final state")
-    return Lattice(offsets, new_targets, scores[arcs], text, spans.take(arcs, axis=0), endings[states], to_go)
+    return Acceptor(
+        offsets, new_targets, scores[arcs], text, spans.take(arcs, axis=0), endings[states], to_go
+    )

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from latticemt.lattice import shapes
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.ranking import best_paths
 
 ARCS = 50
@@ -27,7 +27,7 @@ def _letters(words: Sequence[str]) -> str:
     )
 
 
-def path_of(lattice: Lattice, text: str) -> list[int]:
+def path_of(lattice: Acceptor, text: str) -> list[int]:
     """The arcs of the best path that spells `text`, spaces and case aside; none if there is no such path."""
     lattice, wanted = shapes.unescaped(lattice), _letters([text])
     heap: list[tuple[float, int, int, tuple[int, ...]]] = [(0.0, 0, 0, ())]
@@ -57,7 +57,7 @@ def _text(text: str, color: str, width: int) -> str:
     return f'<FONT COLOR="{color}">{body}</FONT>'
 
 
-def to_dot(lattice: Lattice, source: str = "", translation: str | None = None, most: int = ARCS) -> str:
+def to_dot(lattice: Acceptor, source: str = "", translation: str | None = None, most: int = ARCS) -> str:
     """The lattice's best path is blue, and that of the model's `translation` orange.
 
     Past `most` arcs, only those paths and the next best distinct texts that fit are drawn.
@@ -65,10 +65,8 @@ def to_dot(lattice: Lattice, source: str = "", translation: str | None = None, m
     lattice = shapes.unescaped(lattice)
     paths = best_paths(lattice, max(_MOST_TEXTS, most // 3))
     best = next(paths)
-    own, chosen = (
-        set(best.arcs[:_LONGEST_PATH]),
-        set(path_of(lattice, translation)[:_LONGEST_PATH] if translation else ()),
-    )
+    own = set(best.arcs[:_LONGEST_PATH])
+    chosen = set(path_of(lattice, translation)[:_LONGEST_PATH] if translation else ())
     shown = set(range(lattice.arc_count)) if lattice.arc_count <= most else own | chosen
     for path in islice(paths, 0 if len(shown) >= min(most, lattice.arc_count) else None):
         if len(wider := shown.union(path.arcs)) <= most:

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from latticemt.errors import LatticeError, LimitError
 from latticemt.jit import exact
-from latticemt.lattice.arrays import Lattice, assemble
+from latticemt.lattice.arrays import Acceptor, assemble
 from latticemt.lattice.graph import Indices, Scores, line_spans
 from latticemt.limits import FOREST_ARCS, MAX_ARCS
+from latticemt_client.errors import LatticeError, TooLargeError
 
 
 class Forest(NamedTuple):
@@ -96,14 +96,14 @@ def arcs_of(forest: Forest, most: int, threshold: float = np.inf) -> Indices:
     if choices[-1] < 0:
         raise LatticeError("the last node, which is the goal, has no derivation")
     if not size <= 2 * most:
-        raise LimitError(
+        raise TooLargeError(
             f"the forest's best derivation alone has more than {2 * most:,} parts, which is the limit; "
             "look for nodes that use one node several times"
         )
     return _expand(forest, losses, choices, most, threshold)
 
 
-def expand(forest: Forest, phrases: bytes) -> Lattice:
+def expand(forest: Forest, phrases: bytes) -> Acceptor:
     """About `FOREST_ARCS` arcs at most, or one for each edge. `phrases` has one a line."""
     most = min(max(FOREST_ARCS, len(forest.scores)), MAX_ARCS - 2 * FOREST_ARCS)
     sources, targets, words, edges = arcs_of(forest, most).T

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from latticemt.jit import exact
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.graph import Indices, Scores
 from latticemt.lattice.phrases import lines
 
@@ -31,7 +31,7 @@ def _log_paths(offsets: Indices, targets: Indices, finals: Scores) -> float:
     return float(logs[0] / np.log(10))
 
 
-def measure(lattice: Lattice) -> Measures:
+def measure(lattice: Acceptor) -> Measures:
     text = lines(lattice)
     empty = text.split(b"\n")[:-1].count(b"")
     return Measures(

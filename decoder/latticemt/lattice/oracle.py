@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from latticemt.jit import exact
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.graph import Indices, Scores
 from latticemt.lattice.phrases import phrases
 from latticemt.text.escapes import unescape
@@ -73,7 +73,9 @@ def _closest(
     return arcs[::-1]
 
 
-def finisher(lattice: Lattice, language: str, source: str, tokenized: bool) -> Callable[[Sequence[str]], str]:
+def finisher(
+    lattice: Acceptor, language: str, source: str, tokenized: bool
+) -> Callable[[Sequence[str]], str]:
     """The call that makes a text of a path's words."""
     if lattice.glued:
         return lambda words: " ".join(words).replace(" " + GLUE, "")
@@ -87,7 +89,7 @@ def _tokens(text: str) -> list[str]:
     return _TOKEN.findall(unescape(text).replace("@-@", "-").replace(GLUE, ""))
 
 
-def oracle(lattice: Lattice, references: Sequence[str], finish: Callable[[Sequence[str]], str]) -> str:
+def oracle(lattice: Acceptor, references: Sequence[str], finish: Callable[[Sequence[str]], str]) -> str:
     """A path of high BLEU, as text that `finish` makes of its words. The true best may be a little higher."""
     from sacrebleu import BLEU
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from latticemt.jit import exact
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import FLAGS, Acceptor
 from latticemt.lattice.graph import Bytes, Indices, line_spans
+from latticemt_client.items import Lattice
 
 _NEWLINE, _SPACE = b"\n "
 
@@ -33,19 +34,33 @@ def _gather(text: Bytes, spans: Indices) -> Bytes:
     return out[:written]
 
 
-def lines(lattice: Lattice) -> bytes:
+def lines(lattice: Acceptor) -> bytes:
     """Each line has its words with one space between them, and ends in a line feed."""
     return _gather(np.frombuffer(lattice.text, np.uint8), lattice.spans).tobytes()
 
 
-def phrases(lattice: Lattice) -> list[str]:
+def as_lattice(acceptor: Acceptor) -> Lattice:
+    """`acceptor` in the form that callers build and send."""
+    ends = np.flatnonzero(acceptor.finals > -np.inf)
+    return Lattice(
+        sources=acceptor.sources.tolist(),
+        targets=acceptor.targets.tolist(),
+        words=phrases(acceptor),
+        scores=acceptor.scores.tolist(),
+        finals=ends.tolist(),
+        final_scores=acceptor.finals[ends].tolist(),
+        **{name: getattr(acceptor, name) for name in FLAGS},
+    )
+
+
+def phrases(lattice: Acceptor) -> list[str]:
     return lines(lattice).decode().split("\n")[:-1]
 
 
-def with_lines(lattice: Lattice, text: bytes) -> Lattice:
+def with_lines(lattice: Acceptor, text: bytes) -> Acceptor:
     return replace(lattice, text=text, spans=line_spans(np.frombuffer(text, np.uint8)))
 
 
-def rewritten(lattice: Lattice, change: Callable[[bytes], bytes]) -> Lattice:
+def rewritten(lattice: Acceptor, change: Callable[[bytes], bytes]) -> Acceptor:
     """`change` is given `lines`, and keeps their number."""
     return with_lines(lattice, change(lines(lattice)))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from latticemt.errors import LimitError
 from latticemt.jit import exact
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.graph import Bytes, Indices, Scores, hash_of
 from latticemt.limits import MAX_ARCS
+from latticemt_client.errors import TooLargeError
 
 MAX_WORD_BYTES = 4096
 _SPARE_ARCS = 500_000
@@ -77,7 +77,7 @@ def _join(
     return problem, arcs[:count], np.array(ends)[1:], out[:written]
 
 
-def joined(lattice: Lattice) -> Lattice:
+def joined(lattice: Acceptor) -> Acceptor:
     """A lattice of words, from one whose arcs spell a text with its spaces, and with none between arcs."""
     most = min(MAX_ARCS, _SPARE_ARCS + 4 * lattice.arc_count)
     text = np.frombuffer(lattice.text, np.uint8)
@@ -85,9 +85,13 @@ def joined(lattice: Lattice) -> Lattice:
         lattice.offsets, lattice.targets, lattice.finals, text, lattice.spans, most
     )
     if problem == _LONG_WORD:
-        raise LimitError(f"pieces join to a word of more than {MAX_WORD_BYTES:,} bytes, which is the limit")
+        raise TooLargeError(
+            f"pieces join to a word of more than {MAX_WORD_BYTES:,} bytes, which is the limit"
+        )
     if problem:
-        raise LimitError(f"joining the pieces of words takes more than {most:,} arcs, the limit; prune them")
+        raise TooLargeError(
+            f"joining the pieces of words takes more than {most:,} arcs, the limit; prune them"
+        )
     sources, targets, old = arcs[:, :3].T
     scores = np.append(lattice.scores, 0.0)[old]
     return lattice.with_arcs(

@@ -9,10 +9,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Self
 
-from latticemt.errors import LimitError, SettingsError
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.formats import fst
 from latticemt.limits import MAX_NBEST
+from latticemt_client.errors import SettingsError, TooLargeError
 from latticemt_client.files import Dialect
 
 SECONDS = 30.0
@@ -57,13 +57,13 @@ class Preparer:
             connection.close()
         self._child = None
 
-    def prepare(self, lattice: Lattice) -> Lattice:
+    def prepare(self, lattice: Acceptor) -> Acceptor:
         if self._steps == Steps():
             return lattice
         most = _SPARE_STATES + _GROWTH * lattice.arc_count
         answer = self._ask((b"".join(fst.write(lattice, 0)), vars(self._steps), most))
         if answer is None:
-            raise LimitError(
+            raise TooLargeError(
                 f"determinizing the lattice takes more than {most:,} states, the limit; {_REMEDY}"
             )
         prepared = fst.read(answer, Dialect(bars="text"))
@@ -86,4 +86,4 @@ class Preparer:
         except EOFError, ConnectionError:
             problem = "ran out of memory"
         self.__exit__()
-        raise LimitError(f"preparing the lattice {problem}, and was stopped; {_REMEDY}")
+        raise TooLargeError(f"preparing the lattice {problem}, and was stopped; {_REMEDY}")

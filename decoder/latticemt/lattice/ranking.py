@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 
 type _Trail = tuple[int, _Trail] | None
 
@@ -19,7 +19,7 @@ class Path(NamedTuple):
     arcs: list[int]
 
 
-def best_paths(lattice: Lattice, most: int) -> Iterator[Path]:
+def best_paths(lattice: Acceptor, most: int) -> Iterator[Path]:
     """The best path of each of the `most` best sequences of words, best first."""
     serial = count(0, -1)  # among equals the newest comes first, and so a path is finished before the next
     heap: list[tuple[float, int, int, int, _Trail]] = [(0.0, 0, 0, 0, None)]
@@ -50,7 +50,7 @@ def best_paths(lattice: Lattice, most: int) -> Iterator[Path]:
             heapq.heappush(heap, (more, next(serial), lattice.targets.item(arc), longer, (arc, trail)))
 
 
-def tree_of_best(lattice: Lattice, most: int, like: Lattice | None = None) -> Lattice:
+def tree_of_best(lattice: Acceptor, most: int, like: Acceptor | None = None) -> Acceptor:
     """A lattice of just those paths. Its words come from `like`, if given, which has the same arcs."""
     like = like or lattice
     states: dict[tuple[int, int], int] = {}

@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from importlib import import_module
 from types import ModuleType
 
-from latticemt.errors import LatticeError, LimitError
-from latticemt.lattice.arrays import EMPTY, Lattice
-from latticemt.lattice.formats.scanning import Fault
+from latticemt.lattice.arrays import EMPTY, Acceptor
+from latticemt.lattice.formats.scanning import ParseError
+from latticemt.lattice.phrases import as_lattice
 from latticemt.lattice.words import plain
 from latticemt_client import files
+from latticemt_client.errors import LatticeError, TooLargeError
+from latticemt_client.items import Lattice
+
+type LatticeLike = Lattice | Acceptor | files.Payload | bytes
 
 _NAMES = {
     "moses": "search graph",
@@ -25,19 +29,19 @@ def module_of(format: str) -> ModuleType:
     return import_module(f"latticemt.lattice.formats.{name}")
 
 
-def parse(payload: files.Payload | bytes) -> Lattice:
+def parse(payload: files.Payload | bytes) -> Acceptor:
     """One sentence's lattice, from its part of a file, plain or gzipped."""
     payload = files.Payload(payload) if isinstance(payload, bytes) else payload
     what, data = "lattice", b""
     try:
         data = files.unpack(payload.data)
         if len(data) > files.MAX_LATTICE_BYTES:
-            raise LimitError(f"it is larger than {files.MAX_LATTICE_BYTES >> 20} MiB, the limit; prune it")
+            raise TooLargeError(f"it is larger than {files.MAX_LATTICE_BYTES >> 20} MiB, the limit; prune it")
         if not data or data.isspace():
             return EMPTY
         dialect = files.settle(payload.dialect, data)
         what = _NAMES.get(dialect.format, dialect.format)
-        lattice: Lattice = module_of(dialect.format).read(data, dialect)
+        lattice: Acceptor = module_of(dialect.format).read(data, dialect)
         lattice.text.decode()
         return plain(lattice, dialect.pieces)
     except UnicodeDecodeError as error:
@@ -45,13 +49,13 @@ def parse(payload: files.Payload | bytes) -> Lattice:
         problem = "the words are not UTF-8; save the file and its symbols as UTF-8"
         if offset is None:
             raise LatticeError(f"{what} at line {payload.first_line}: {problem}") from error
-        raise Fault(data.rfind(b"\n", 0, offset) + 1, problem).placed(
+        raise ParseError(data.rfind(b"\n", 0, offset) + 1, problem).placed(
             data, what, payload.first_line
         ) from None
-    except Fault as fault:
+    except ParseError as fault:
         raise fault.placed(data, what, payload.first_line) from None
-    except (files.FileError, LatticeError, LimitError) as error:
-        kind = LimitError if isinstance(error, LimitError) else LatticeError
+    except (files.FileError, LatticeError, TooLargeError) as error:
+        kind = TooLargeError if isinstance(error, TooLargeError) else LatticeError
         raise kind(f"{what} at line {payload.first_line}: {error}") from None
 
 
@@ -63,6 +67,17 @@ def _first_undecodable(data: bytes) -> int | None:
     return None
 
 
+def compiled(lattice: LatticeLike) -> Acceptor:
+    """Any form of lattice that a caller may give, in whole words."""
+    if isinstance(lattice, files.Payload | bytes):
+        return parse(lattice)
+    return plain(lattice if isinstance(lattice, Acceptor) else Acceptor.of(lattice))
+
+
+def read_acceptors(path: files.StrPath, dialect: files.Dialect = files.UNSETTLED) -> Iterator[Acceptor]:
+    return map(parse, files.read_all(path, dialect))
+
+
 def read_lattices(path: files.StrPath, dialect: files.Dialect = files.UNSETTLED) -> Iterator[Lattice]:
     """The lattices of a file of many sentences, or of a folder of numbered files, one at a time."""
-    return map(parse, files.read_all(path, dialect))
+    return map(as_lattice, read_acceptors(path, dialect))

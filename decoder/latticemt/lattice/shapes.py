@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.graph import line_spans
 from latticemt.lattice.phrases import lines, rewritten
 from latticemt.text.escapes import escape, unescape
 
 
-def with_one_end(lattice: Lattice) -> Lattice:
+def with_one_end(lattice: Acceptor) -> Acceptor:
     """Only the last state is final, with the score 0."""
     ends = np.flatnonzero(lattice.finals > -np.inf)
     if len(ends) == 1 and not lattice.finals[-1]:
@@ -31,7 +31,7 @@ def with_one_end(lattice: Lattice) -> Lattice:
     )
 
 
-def word_by_word(lattice: Lattice) -> Lattice:
+def word_by_word(lattice: Acceptor) -> Acceptor:
     """No arc has more than one word. A phrase's score goes to its first."""
     text = lines(lattice)
     if b" " not in text:
@@ -46,13 +46,13 @@ def word_by_word(lattice: Lattice) -> Lattice:
     return lattice.with_arcs(sources, targets, scores, text, spans, ends, lattice.finals[ends])
 
 
-def unescaped(lattice: Lattice) -> Lattice:
+def unescaped(lattice: Acceptor) -> Acceptor:
     if not lattice.escaped:
         return lattice
     return replace(rewritten(lattice, lambda text: unescape(text.decode()).encode()), escaped=False)
 
 
-def escaped(lattice: Lattice, characters: str) -> Lattice:
+def escaped(lattice: Acceptor, characters: str) -> Acceptor:
     """With Moses's escapes for at least `characters`."""
     text = rewritten(lattice, lambda text: escape(text.decode(), characters, lattice.escaped).encode())
     return replace(text, escaped=True)

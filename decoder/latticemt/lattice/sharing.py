@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from latticemt.jit import exact
-from latticemt.lattice.arrays import Lattice, assemble, check_size
+from latticemt.lattice.arrays import Acceptor, assemble, check_size
 from latticemt.lattice.graph import Bytes, Indices, Scores, hash_of
 
 _NEWLINE, _SPACE = b"\n "
@@ -47,10 +47,8 @@ def _merge(text: Bytes, parents: Indices, spans: Indices, finals: Scores) -> tup
         best[parents[state]] = max(best[parents[state]], best[state])
     signatures, gains = (finals - best).view(np.uint64), np.empty_like(best)
     for state in range(len(best)):
-        signatures[state], gains[state] = (
-            _mix(signatures[state], np.uint64(1)),
-            best[state] - best[parents[state]],
-        )
+        signatures[state] = _mix(signatures[state], np.uint64(1))
+        gains[state] = best[state] - best[parents[state]]
     same, known = np.zeros(len(best), np.int64), {np.uint64(0): 0}
     for state in range(len(best) - 1, 0, -1):
         same[state] = known.setdefault(signatures[state], state)
@@ -61,7 +59,7 @@ def _merge(text: Bytes, parents: Indices, spans: Indices, finals: Scores) -> tup
     return same, best
 
 
-def from_texts(scores: Mapping[bytes, float]) -> Lattice:
+def from_texts(scores: Mapping[bytes, float]) -> Acceptor:
     """In each of one or more texts, every word is followed by one space."""
     texts = sorted(scores)
     text = b"\n".join(texts) + b"\n"

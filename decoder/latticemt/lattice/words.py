@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.errors import LatticeError, LimitError, quote
 from latticemt.jit import exact
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.graph import Indices, Scores
 from latticemt.lattice.phrases import lines, rewritten, with_lines
 from latticemt.lattice.pieces import joined
 from latticemt.text.spacing import GLUE
+from latticemt_client.errors import LatticeError, TooLargeError, quote
 from latticemt_client.files import Dialect
 
 _OPENING, _CLOSING = (b"<s>",), (b"</s>", b"</eos>")
@@ -21,7 +21,7 @@ _SPACE_MARK = "▁".encode()
 _UNKNOWN_FACTOR = b"UNK"
 
 
-def without_bars(lattice: Lattice, dialect: Dialect) -> Lattice:
+def without_bars(lattice: Acceptor, dialect: Dialect) -> Acceptor:
     """Unless the dialect says what bars are, they divide factors if every word has one."""
     bar = dialect.factor_delimiter.encode() or b"|"
     if dialect.bars == "text" or not (dialect.factor or bar in lattice.text):
@@ -45,7 +45,7 @@ def without_bars(lattice: Lattice, dialect: Dialect) -> Lattice:
     return with_lines(lattice, re.sub(rb"\S+", lambda word: chosen.get(word[0], word[0]), text))
 
 
-def plain(lattice: Lattice, pieces: str = "") -> Lattice:
+def plain(lattice: Acceptor, pieces: str = "") -> Acceptor:
     """Without boundary words at the ends of paths, and with the pieces of words joined."""
     if lattice.plain or lattice.verbatim:
         return lattice
@@ -59,19 +59,19 @@ def plain(lattice: Lattice, pieces: str = "") -> Lattice:
     return replace(lattice, plain=True)
 
 
-def unglued(lattice: Lattice) -> Lattice:
+def unglued(lattice: Acceptor) -> Acceptor:
     """A domain's lattice with whole words, as a file can hold them."""
     glue = b" " + GLUE.encode()
     spelled = rewritten(lattice, lambda text: re.sub(rb"(?m)^(?=.)", b" ", text).replace(glue, b""))
     return replace(joined(spelled), glued=False)
 
 
-def in_whole_words(lattice: Lattice, threshold: float) -> Lattice:
+def in_whole_words(lattice: Acceptor, threshold: float) -> Acceptor:
     """`unglued`, pruned to `threshold`, or further where that is needed."""
     while True:
         try:
             return unglued(lattice.pruned(threshold))
-        except LimitError:  # a long run of signs with no space can be spelled in too many ways
+        except TooLargeError:  # a long run of signs with no space can be spelled in too many ways
             if not threshold:
                 raise
             threshold = round(threshold / 4, 1)
@@ -81,7 +81,7 @@ def _spell_bpe(text: bytes) -> bytes:
     return re.sub(_BPE_JOINT.pattern + b" ", b"", re.sub(rb"(?<=\S)\n", b" \n", text))
 
 
-def _kind_of_pieces(lattice: Lattice) -> str:
+def _kind_of_pieces(lattice: Acceptor) -> str:
     if _SPACE_MARK in lattice.text and "".join(lattice.best_words()[:1]).startswith("▁"):
         return "sentencepiece"
     return "bpe" if b"@@" in lattice.text and _BPE_JOINT.search(lines(lattice)) else "none"
@@ -102,7 +102,7 @@ def _at_the_ends(offsets: Indices, targets: Indices, finals: Scores, spans: Indi
     return ends
 
 
-def _without_boundaries(lattice: Lattice) -> Lattice:
+def _without_boundaries(lattice: Acceptor) -> Acceptor:
     first, last = _at_the_ends(lattice.offsets, lattice.targets, lattice.finals, lattice.spans)
     text, spans = lattice.text, lattice.spans.copy()
     for arc in np.flatnonzero(first[lattice.sources]):

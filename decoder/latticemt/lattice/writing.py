@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path
 
-from latticemt.errors import SettingsError, quote
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.reading import module_of
 from latticemt.saving import replacing, write_file
+from latticemt_client.errors import SettingsError, quote
 from latticemt_client.files import FORMATS, StrPath
+from latticemt_client.items import Lattice
 
 WRITTEN_FORMATS = tuple(name for name in FORMATS if name != "alternatives")
 TUNED_FORMATS = ("moses", "hypergraph", "nbest")
@@ -24,16 +25,19 @@ def check_format(format: str) -> str:
     return format.lower()
 
 
-def serialize(lattice: Lattice, format: str, number: int = 0, **options: int) -> bytes:
+def serialize(lattice: Acceptor, format: str, number: int = 0, **options: int) -> bytes:
     """One sentence's part of a file. `nbest` takes the option `length`."""
     parts = module_of(check_format(format)).write(lattice, number, **options)
     return b"".join(parts) if format.lower() == "fst" else "".join(parts).encode()
 
 
-def write_lattices(lattices: Iterable[Lattice], path: StrPath | None, format: str, **options: int) -> None:
+def write_lattices(
+    lattices: Iterable[Lattice | Acceptor], path: StrPath | None, format: str, **options: int
+) -> None:
     """Where a format holds one lattice a file and there are more, `path` becomes a numbered folder."""
     format = check_format(format)
-    parts = (serialize(lattice, format, number, **options) for number, lattice in enumerate(lattices))
+    acceptors = (each if isinstance(each, Acceptor) else Acceptor.of(each) for each in lattices)
+    parts = (serialize(each, format, number, **options) for number, each in enumerate(acceptors))
     first = list(islice(parts, 2))
     is_folder = path is not None and (Path(path).is_dir() or os.fspath(path).endswith("/"))
     if format not in _ONE_A_FILE or (len(first) < 2 and not is_folder):
@@ -41,7 +45,7 @@ def write_lattices(lattices: Iterable[Lattice], path: StrPath | None, format: st
         return
     if path is None or (Path(path).exists() and (not is_folder or any(Path(path).iterdir()))):
         raise SettingsError(f"{format} takes a file for each sentence; name a new or empty folder with --out")
-    with replacing(Path(path).resolve()) as draft:
-        draft.mkdir()
+    with replacing(Path(path).resolve()) as temporary:
+        temporary.mkdir()
         for number, part in enumerate(chain(first, parts)):
-            (draft / f"{number}.{_ONE_A_FILE[format]}").write_bytes(part)
+            (temporary / f"{number}.{_ONE_A_FILE[format]}").write_bytes(part)

@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 import langcodes
 
-from latticemt.localisation import places
-from latticemt.localisation.gaps import Answer, Catalogue, Draft, Filling, Gap, Message, Unfit
-from latticemt.localisation.po import PoCatalogue
-from latticemt.localisation.xliff import XliffCatalogue
-from latticemt.memories.entries import is_code, place_of, tag_of
-from latticemt.memories.names import suffix_of
-from latticemt.models.languages import plain
+from latticemt.formats import paths
+from latticemt.formats.catalogue import Catalogue, InvalidTranslation, PendingFile, Target, UntranslatedUnit
+from latticemt.formats.names import suffix_of
+from latticemt.formats.po.filling import PoCatalogue
+from latticemt.formats.xliff.filling import XliffCatalogue
+from latticemt.text.languages import base_language, is_language_code, script_and_region, tag_of
 from latticemt_client.files import FileError, StrPath
-
-__all__ = ["Answer", "Catalogues", "Message", "Report", "open_catalogues"]
+from latticemt_client.items import Item
+from latticemt_client.results import Result
 
 
 @dataclass
@@ -43,24 +42,15 @@ class _File(NamedTuple):
     catalogue: Catalogue
 
 
-class _Reply(NamedTuple):
-    """What is kept of an answer."""
-
-    text: str
-    error: str
-    from_memory: bool
-    broken_terms: tuple[str, ...]
-
-
 def _read(source: Path, out: Path, in_folder: bool) -> _File:
-    data = places.content_of(source)
-    places.check_writable(out)
-    before = places.content_of(out) if out.exists() else None
+    data = paths.content_of(source)
+    paths.check_writable(out)
+    before = paths.content_of(out) if out.exists() else None
     earlier = None if source.resolve() == out.resolve() else before
-    kind = PoCatalogue if suffix_of(source) in places.PO_SUFFIXES else XliffCatalogue
+    kind = PoCatalogue if suffix_of(source) in paths.PO_SUFFIXES else XliffCatalogue
     catalogue: Catalogue = kind(data, source, earlier, out)
     name = source.name.partition(".")[0]
-    if in_folder and not catalogue.targets and suffix_of(source) == ".po" and is_code(name):
+    if in_folder and not catalogue.targets and suffix_of(source) == ".po" and is_language_code(name):
         catalogue.targets.add(name)
     return _File(source, out, before, catalogue)
 
@@ -68,27 +58,27 @@ def _read(source: Path, out: Path, in_folder: bool) -> _File:
 def _is_variant(code: str, wanted: str) -> bool:
     """`de` and `de_CH` go together, but not `pt_BR` and `pt_PT`, nor two scripts."""
     tags = tag_of(code), wanted
-    if plain(tags[0]) != plain(wanted):
+    if base_language(tags[0]) != base_language(wanted):
         return False
     regions = {langcodes.Language.get(tag).territory for tag in tags} - {None}
-    return len(regions) < 2 and place_of(tags[0])[0] == place_of(wanted)[0]
+    return len(regions) < 2 and script_and_region(tags[0])[0] == script_and_region(wanted)[0]
 
 
-def _filling(gap: Gap, replies: list[_Reply]) -> Filling:
-    for reply in replies:
-        if reply.error or not reply.text.strip():
-            raise Unfit(reply.error or "the translation is empty")
-    from_memory = all(reply.from_memory for reply in replies)
-    broken = dict.fromkeys(" ".join(term.split()) for reply in replies for term in reply.broken_terms)
+def _target(unit: UntranslatedUnit, results: list[Result]) -> Target:
+    for result in results:
+        if result.error or not result.text.strip():
+            raise InvalidTranslation(str(result.error or "") or "the translation is empty")
+    from_memory = all(result.origin == "memory" for result in results)
+    broken = dict.fromkeys(" ".join(str(term).split()) for result in results for term in result.broken_terms)
     note = f"the translation does not follow the glossary for: {', '.join(broken)}" if broken else ""
     # A memory that lacks a plural form answers with another.
     forms = [
-        (each.source, reply.text)
-        for each, reply in zip(gap.messages, replies, strict=True)
+        (each.source, result.text)
+        for each, result in zip(unit.items, results, strict=True)
         if each.form is not None
     ]
     needs_review = not from_memory or bool(broken) or len(set(forms)) < len(forms)
-    return Filling([reply.text for reply in replies], from_memory, needs_review, note)
+    return Target([result.text for result in results], from_memory, needs_review, note)
 
 
 class Catalogues:
@@ -97,7 +87,7 @@ class Catalogues:
     def __init__(self, files: list[_File], problems: list[str]) -> None:
         self._files, self._broken = files, problems
         self._foreign: list[str] = []
-        self._drafts: list[tuple[_File, Draft]] | None = None
+        self._pending_files: list[tuple[_File, PendingFile]] | None = None
         self.source_lang = self._common([each.catalogue.sources for each in files])
         self.target_lang = self._common([each.catalogue.targets for each in files])
         """The language that the files name; empty if they name none, or several."""
@@ -105,19 +95,19 @@ class Catalogues:
     @staticmethod
     def _common(codes: list[set[str]]) -> str:
         tags = {tag_of(code) for each in codes for code in each} - {""}
-        tags = tags if len(tags) == 1 else set(map(plain, tags))
+        tags = tags if len(tags) == 1 else set(map(base_language, tags))
         return tags.pop() if len(tags) == 1 else ""
 
-    def _settle(self, source_lang: str, target_lang: str) -> list[tuple[_File, Draft]]:
-        if self._drafts is not None:
-            return self._drafts
-        source, target, drafts = tag_of(source_lang), tag_of(target_lang), []
+    def _settle(self, source_lang: str, target_lang: str) -> list[tuple[_File, PendingFile]]:
+        if self._pending_files is not None:
+            return self._pending_files
+        source, target, pending_files = tag_of(source_lang), tag_of(target_lang), []
         for file in self._files:
             own = file.catalogue
             wrong = [
                 f"from {code[:20]}, not {source}"
                 for code in own.sources
-                if source and plain(tag_of(code)) != plain(source)
+                if source and base_language(tag_of(code)) != base_language(source)
             ]
             wrong += [
                 f"into {code[:20]}, not {target}"
@@ -132,82 +122,79 @@ class Catalogues:
                 )
                 continue
             try:
-                drafts.append((file, own.draft(target or tag_of(min(own.targets, default="")))))
+                pending_files.append((file, own.pending(target or tag_of(min(own.targets, default="")))))
             except FileError as error:
                 self._broken.append(str(error))
-        if not drafts:
+        if not pending_files:
             raise FileError("\n".join(self._broken + self._foreign))
-        self._drafts = drafts
-        return drafts
+        self._pending_files = pending_files
+        return pending_files
 
-    def messages(self, source_lang: str, target_lang: str) -> list[Message]:
+    def items(self, source_lang: str, target_lang: str) -> list[Item]:
         """What `fill` will send. It raises `FileError` if no file is in these languages."""
-        drafts = self._settle(source_lang, target_lang)
-        return list(dict.fromkeys(each for _, draft in drafts for gap in draft.gaps for each in gap.messages))
+        pending_files = self._settle(source_lang, target_lang)
+        return list(
+            dict.fromkeys(
+                each for _, pending in pending_files for unit in pending.untranslated for each in unit.items
+            )
+        )
 
     def fill(
         self,
-        translate: Callable[[Iterable[Message]], Iterable[Answer]],
+        translate: Callable[[list[Item]], Iterable[Result]],
         source_lang: str,
         target_lang: str,
         complain: Callable[[str], None],
     ) -> Report:
         """`translate` is called once, or not at all if nothing is missing. Files are written one by one."""
-        messages = self.messages(source_lang, target_lang)
+        items = self.items(source_lang, target_lang)
         report = Report(skipped=len(self._foreign), broken=len(self._broken))
         for problem in self._broken + self._foreign:
             complain(problem)
-        answers = zip(messages, translate(messages) if messages else (), strict=True)
-        replies: dict[Message, _Reply] = {}
-        for file, draft in self._settle(source_lang, target_lang):
-            report.already_translated += draft.translated
-            for gap in draft.gaps:
+        stream = zip(items, translate(items) if items else (), strict=True)
+        results: dict[Item, Result] = {}
+        for file, pending in self._settle(source_lang, target_lang):
+            report.already_translated += pending.translated
+            for unit in pending.untranslated:
                 try:
-                    filling = _filling(gap, [_reply(each, answers, replies) for each in gap.messages])
-                    gap.fill(filling)
-                except Unfit as error:
-                    complain(f"{file.source}, line {gap.line}: {error}")
+                    translation = _target(unit, [_result(each, stream, results) for each in unit.items])
+                    unit.fill(translation)
+                except InvalidTranslation as error:
+                    complain(f"{file.source}, line {unit.line}: {error}")
                     report.failed += 1
                 else:
-                    report.from_memory += filling.from_memory
-                    report.by_machine += not filling.from_memory
+                    report.from_memory += translation.from_memory
+                    report.by_machine += not translation.from_memory
             try:
-                _save(file, draft.content(), report)
+                _save(file, pending.content(), report)
             except FileError as error:
                 complain(str(error))
                 report.broken += 1
-        next(answers, None)  # lets the stream end
+        next(stream, None)  # lets the stream end
         return report
 
 
-def _reply(
-    message: Message, answers: Iterator[tuple[Message, Answer]], replies: dict[Message, _Reply]
-) -> _Reply:
-    while message not in replies:
-        asked, answer = next(answers)
-        error = "" if answer.error is None else str(answer.error) or type(answer.error).__name__
-        replies[asked] = (
-            _Reply("", error, False, ())
-            if error
-            else _Reply(answer.text, "", answer.origin == "memory", tuple(map(str, answer.broken_terms)))
-        )
-    return replies[message]
+def _result(item: Item, stream: Iterator[tuple[Item, Result]], results: dict[Item, Result]) -> Result:
+    """The result for `item`. `results` keeps those that `stream` has given."""
+    while item not in results:
+        results.update([next(stream)])
+    return results[item]
 
 
 def _save(file: _File, content: bytes, report: Report) -> None:
     if content == file.before:
         report.unchanged += 1
         return
-    if (places.content_of(file.out) if file.out.exists() else None) != file.before:
+    if (paths.content_of(file.out) if file.out.exists() else None) != file.before:
         raise FileError(f"{file.out} was changed meanwhile, and is left as it is; run the command again")
-    places.write(file.out, content)
+    paths.write(file.out, content)
     report.written += 1
 
 
 def open_catalogues(source: StrPath, out: StrPath) -> Catalogues:
     """Read and check every file. It raises `FileError` if none can be used; `fill` reports the others."""
     files, problems, is_folder = [], [], Path(source).is_dir()
-    for written, read in places.routes(Path(source), Path(out)).items():
+    for written, read in paths.routes(Path(source), Path(out)).items():
         try:
             files.append(_read(read, written, is_folder))
         except FileError as error:

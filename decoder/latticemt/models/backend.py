@@ -34,18 +34,18 @@ class Norm:
     epsilon: float
 
 
-class Reach(NamedTuple):
+class BlockTable(NamedTuple):
     """What each row attends to: row `r` reads `keys[r, :counts[r]]`, in order of position."""
 
     keys: Array
     counts: Array
     positions: Array
 
-    def first(self, rows: int) -> Reach:
-        return Reach(self.keys[:rows], self.counts[:rows], self.positions[:rows])
+    def first(self, rows: int) -> BlockTable:
+        return BlockTable(self.keys[:rows], self.counts[:rows], self.positions[:rows])
 
 
-class Questions(NamedTuple):
+class OutputQuery(NamedTuple):
     """What is asked of the output layer. Rows that ask more stand first."""
 
     rows: Ints
@@ -58,7 +58,7 @@ class Questions(NamedTuple):
     """The `ranked` leading rows need their `top` likeliest tokens."""
 
 
-class Answers(NamedTuple):
+class OutputScores(NamedTuple):
     logits: Floats
     log_sums: Floats
     top_tokens: Ints
@@ -78,10 +78,10 @@ class Backend(Protocol):
     def matrix(self, weight: Floats, bias: Floats | None) -> Matrix:
         """A linear layer from its `[outputs, inputs]` weight. It keeps no reference to the arguments."""
 
-    def memory(self, slots: int, width: int) -> Array:
+    def kv_cache(self, slots: int, width: int) -> Array:
         """Room for the keys and values of `slots` tokens in one layer."""
 
-    def store(self, memory: Array, slots: Array, x: Array) -> None:
+    def store(self, kv_cache: Array, slots: Array, x: Array) -> None:
         """Write the last columns of `x` to `memory[slots]`."""
 
     def embed(self, table: Matrix, tokens: Array) -> Array:
@@ -95,12 +95,12 @@ class Backend(Protocol):
         """`activation(matrix(x))`; if `onto` is given, added to it in place."""
 
     def attend(
-        self, x: Array, memory: Array, reach: Reach, heads: int, size: int, bias: Array | None
+        self, x: Array, kv_cache: Array, blocks: BlockTable, heads: int, size: int, bias: Array | None
     ) -> Array:
-        """Attention. Queries are the first columns of `x`; keys, then values, the last of `memory`.
+        """Attention. Queries are the first columns of `x`; keys, then values, the last of `kv_cache`.
 
         `bias[len(bias) // 2 + key position - query position, head]` is added to the scores.
         """
 
-    def answer(self, x: Array, head: Matrix, allowed: Array, questions: Questions) -> Answers:
+    def answer(self, x: Array, head: Matrix, allowed: Array, query: OutputQuery) -> OutputScores:
         """The output layer. Only `allowed` tokens are ranked, but all count in the log-sum."""

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from latticemt.errors import ModelError
 from latticemt.models.backend import Activation, Array, Backend, Floats, Matrix, Norm
 from latticemt.models.families import FAMILIES
-from latticemt.models.network import Attention, Layer, Network, Stack
+from latticemt.models.network import Attention, Layer, LayerStack, Network
+from latticemt_client.errors import ModelError
 
 _ACTIVATIONS = {
     "relu": Activation.RELU,
@@ -62,7 +62,7 @@ class Converter:
             self._tables[weight.data_ptr()] = self._backend.matrix(_floats(weight), flat_bias)
         return self._tables[weight.data_ptr()]
 
-    def _stack(self, side: str) -> Stack:
+    def _stack(self, side: str) -> LayerStack:
         family, config = self._family, self._config
         module = _find(self._model, family.stacks.format(side))
         layers = _find(module, family.layers)
@@ -75,7 +75,7 @@ class Converter:
         if positions is not None:
             positions = self._backend.array(_floats(positions)[family.first_position :])
         embedding_norm, final_norm = _find(module, "layernorm_embedding"), _find(module, family.final_norm)
-        return Stack(
+        return LayerStack(
             embeddings=self._table(module.embed_tokens.weight),
             embedding_scale=math.sqrt(config.d_model) if getattr(config, "scale_embedding", False) else 1.0,
             positions=positions,

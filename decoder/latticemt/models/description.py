@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from latticemt.errors import SettingsError
 from latticemt.models.languages import Languages
+from latticemt_client.errors import SettingsError
 
 NO_MODEL = "none"
 

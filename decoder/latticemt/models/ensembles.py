@@ -6,36 +6,36 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from latticemt.errors import ModelError, quote
 from latticemt.models.description import NO_MODEL
 from latticemt.models.languages import Languages
+from latticemt_client.errors import ModelError, quote
 
 _WEIGHTED = re.compile(r"(.+):([-\d.]+)")
 
 
-class Member(NamedTuple):
+class WeightedName(NamedTuple):
     name: str
     weight: float
 
 
-def members_of(name: str) -> list[Member]:
+def members_of(name: str) -> list[WeightedName]:
     """From `A+B` or `A:3+B:1`, with weights that add up to 1. A folder may have any name."""
     if "+" not in name or Path(name).is_dir():
-        return [Member(name, 1.0)]
+        return [WeightedName(name, 1.0)]
     members = []
     for part in map(str.strip, name.split("+")):
         found = None if Path(part).is_dir() else _WEIGHTED.fullmatch(part)
         try:
-            members.append(Member(found[1], float(found[2])) if found else Member(part, 1.0))
+            members.append(WeightedName(found[1], float(found[2])) if found else WeightedName(part, 1.0))
         except ValueError:
-            members.append(Member(part, 0.0))
+            members.append(WeightedName(part, 0.0))
         if members[-1].name in ("", NO_MODEL) or not 0 < members[-1].weight < 1e9:
             raise ModelError(
                 f"{quote(part)} cannot be part of an ensemble; "
                 "join models with weights above 0, as in small:0.3+base:0.7"
             )
     total = sum(each.weight for each in members)
-    return [Member(each.name, each.weight / total) for each in members]
+    return [WeightedName(each.name, each.weight / total) for each in members]
 
 
 def shared_languages(name: str, own: Sequence[Languages]) -> Languages:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import permutations
 from typing import Any, NamedTuple
 
 import langcodes
 
-from latticemt.errors import LanguageError, quote
+from latticemt.text.languages import base_language, standard_tag
+from latticemt_client.errors import LanguageError, quote
 
 Tokens = tuple[int, ...]
 
@@ -32,28 +32,16 @@ class Direction(NamedTuple):
     """The decoder's first ids, which are forced and not scored."""
 
 
-@lru_cache(1024)
-def _tag(code: str) -> str:
-    """`code` as a standard language tag, or empty if it is none. mBART writes `XX` for no region."""
-    try:
-        return langcodes.standardize_tag(code.removesuffix("_XX"), macro=True)
-    except ValueError:
-        return ""
-
-
-def plain(code: str) -> str:
-    """The language alone: `de` for `de-CH`, `deu_Latn` and `DE`."""
-    return _tag(code).partition("-")[0]
-
-
 def _match(wanted: str, codes: Iterable[str], side: str) -> str:
     """The model's own code for the language `wanted`. If none is wanted, the model must have only one."""
     known = list(dict.fromkeys(codes))
     if wanted in known:
         return wanted
-    same = [code for code in known if plain(code) == plain(wanted) != ""] if wanted else known
+    same = [code for code in known if base_language(code) == base_language(wanted) != ""] if wanted else known
     if len(same) == 1 or (same and wanted):
-        return min(same, key=lambda code: langcodes.tag_distance(_tag(wanted or code), _tag(code)))
+        return min(
+            same, key=lambda code: langcodes.tag_distance(standard_tag(wanted or code), standard_tag(code))
+        )
     listed = ", ".join(known[:_LISTED]) + (
         f" and {len(known) - _LISTED} more" if len(known) > _LISTED else ""
     )
@@ -95,7 +83,7 @@ class Languages:
             before, start = target_mark, (self.start,)
         else:
             start = target_mark if self.target_mark == "as start" else (self.start, *target_mark)
-        return Direction(plain(source), plain(target), "", before, after, start)
+        return Direction(base_language(source), base_language(target), "", before, after, start)
 
     def any_direction(self) -> Direction:
         pair = next(iter(self.prompts), None) or (next(iter(side), "") for side in self.codes())
@@ -153,4 +141,4 @@ def languages_of(config: Any, tokenizer: Any) -> Languages:
 
 def _single_language(code: str | None) -> dict[str, int | None]:
     """OPUS-MT names a side by its language, or by a group (`ROMANCE`, `gem`) of unlisted members."""
-    return {code: None} if code and len(plain(code)) == 2 else {}
+    return {code: None} if code and len(base_language(code)) == 2 else {}

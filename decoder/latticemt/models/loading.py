@@ -14,7 +14,6 @@ import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
 
-from latticemt.errors import LatticeMTError, ModelError, SettingsError
 from latticemt.machine import check_device, check_dtype
 from latticemt.models.backend import Backend
 from latticemt.models.conversion import Converter
@@ -25,9 +24,10 @@ from latticemt.models.ensembles import members_of, shared_languages
 from latticemt.models.families import FAMILIES
 from latticemt.models.languages import languages_of
 from latticemt.models.model import Model
-from latticemt.models.scorer import NetworkScorer, Voice
+from latticemt.models.scorer import EnsembleMember, NetworkScorer
 from latticemt.models.torch_backend import TorchBackend
 from latticemt.models.vocabulary import Vocabulary, vocabularies
+from latticemt_client.errors import LatticeMTError, ModelError, SettingsError
 
 _T5_TOKENS = 512
 
@@ -114,7 +114,7 @@ def read_pretrained(name: str) -> tuple[Any, Any]:
 
 def build(name: str, backend: Backend, dtype: str, device: str) -> Model:
     """A model or an ensemble on `backend`, with no reference to the transformers objects."""
-    voices, descriptions = list[Voice](), list[Description]()
+    members, descriptions = list[EnsembleMember](), list[Description]()
     for member in members_of(name):
         pretrained, tokenizer = read_pretrained(member.name)
         config = pretrained.config
@@ -123,21 +123,23 @@ def build(name: str, backend: Backend, dtype: str, device: str) -> Model:
         )
         languages = languages_of(config, tokenizer)
         own = vocabularies(tokenizer, languages.tokens())
-        if not voices:
+        if not members:
             sides = own
         elif not all(map(Vocabulary.equals, sides, own, strict=True)):
             raise ModelError(
                 f"the models of {name!r} have other vocabularies; join only those that share one"
             )
         network = Converter(pretrained, backend, max_tokens).network()
-        voices.append(Voice(network, own[1].writable(pretrained.lm_head.out_features), member.weight))
+        members.append(
+            EnsembleMember(network, own[1].writable(pretrained.lm_head.out_features), member.weight)
+        )
         descriptions.append(Description(name, config.model_type, dtype, device, max_tokens, languages))
         del pretrained
     description = replace(
         min(descriptions, key=attrgetter("max_tokens")),
         languages=shared_languages(name, [each.languages for each in descriptions]),
     )
-    return Model(description, NetworkScorer(voices), *sides)
+    return Model(description, NetworkScorer(members), *sides)
 
 
 def load(name: str, dtype: str, device: str, threads: int) -> Model:

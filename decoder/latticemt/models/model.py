@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from latticemt.errors import LimitError
 from latticemt.models.description import NO_DESCRIPTION, NO_MODEL, Description
 from latticemt.models.languages import Direction
 from latticemt.models.rows import Row, Scorer, Source
 from latticemt.models.vocabulary import Vocabulary
+from latticemt_client.errors import TooLargeError
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Model:
             *direction.after,
         )
         if len(tokens) > self.description.max_tokens:
-            raise LimitError(
+            raise TooLargeError(
                 f"the source sentence has {len(tokens)} tokens, and the model takes at most "
                 f"{self.description.max_tokens}; split it"
             )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from latticemt.models.backend import Activation, Array, Backend, Matrix, Norm, Reach
+from latticemt.models.backend import Activation, Array, Backend, BlockTable, Matrix, Norm
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Stack:
+class LayerStack:
     """An encoder or a decoder."""
 
     embeddings: Matrix
@@ -43,39 +43,39 @@ class Stack:
 
 @dataclass(frozen=True)
 class Network:
-    """A token's keys and values stand in one slot of `memories`, which has an array for each decoder layer.
+    """A token's keys and values stand in one slot of `kv_caches`, which has an array for each decoder layer.
 
-    Source and target tokens share those arrays, and a row says by its `Reach` which slots it reads.
+    Source and target tokens share those arrays, and a row says by its `BlockTable` which slots it reads.
     So a prefix is stored once, however many hypotheses continue it.
     """
 
     backend: Backend
-    encoder: Stack
-    decoder: Stack
+    encoder: LayerStack
+    decoder: LayerStack
     head: Matrix
     activation: Activation
     norm_first: bool
 
-    def encode(self, tokens: Array, reach: Reach, slots: Array, memories: Sequence[Array]) -> None:
-        """Encode source tokens into `slots`. The keys of `reach` are indices into `tokens`."""
+    def encode(self, tokens: Array, blocks: BlockTable, slots: Array, kv_caches: Sequence[Array]) -> None:
+        """Encode source tokens into `slots`. The keys of `blocks` are indices into `tokens`."""
         ops, stack = self.backend, self.encoder
-        x = self._embed(stack, tokens, reach.positions)
+        x = self._embed(stack, tokens, blocks.positions)
         for layer in stack.layers:
             projected = ops.linear(self._before(x, layer.attention.norm), layer.attention.project)
-            x = self._attend(x, stack, layer.attention, projected, projected, reach, stack.relative_bias)
+            x = self._attend(x, stack, layer.attention, projected, projected, blocks, stack.relative_bias)
             x = self._feed_forward(x, layer)
         x = self._optional_norm(x, stack.final_norm)
-        for layer, memory in zip(self.decoder.layers, memories, strict=True):
+        for layer, kv_cache in zip(self.decoder.layers, kv_caches, strict=True):
             assert layer.cross_attention is not None
-            ops.store(memory, slots, ops.linear(x, layer.cross_attention.project_source))
+            ops.store(kv_cache, slots, ops.linear(x, layer.cross_attention.project_source))
 
     def decode(
         self,
         tokens: Array,
-        prefix: Reach,
-        source: Reach,
+        prefix: BlockTable,
+        source: BlockTable,
         slots: Array,
-        memories: Sequence[Array],
+        kv_caches: Sequence[Array],
         outputs: int,
     ) -> Array:
         """Run target tokens into `slots`, and return the final states of the first `outputs` of them.
@@ -84,20 +84,20 @@ class Network:
         """
         ops, stack = self.backend, self.decoder
         x = self._embed(stack, tokens, prefix.positions)
-        for layer, memory in zip(stack.layers, memories, strict=True):
+        for layer, kv_cache in zip(stack.layers, kv_caches, strict=True):
             projected = ops.linear(self._before(x, layer.attention.norm), layer.attention.project)
-            ops.store(memory, slots, projected)
+            ops.store(kv_cache, slots, projected)
             if layer is stack.layers[-1]:  # the other rows were only needed for their keys and values
                 x, projected = x[:outputs], projected[:outputs]
                 prefix, source = prefix.first(outputs), source.first(outputs)
-            x = self._attend(x, stack, layer.attention, projected, memory, prefix, stack.relative_bias)
+            x = self._attend(x, stack, layer.attention, projected, kv_cache, prefix, stack.relative_bias)
             cross = layer.cross_attention
             assert cross is not None
             queries = ops.linear(self._before(x, cross.norm), cross.project)
-            x = self._feed_forward(self._attend(x, stack, cross, queries, memory, source, None), layer)
+            x = self._feed_forward(self._attend(x, stack, cross, queries, kv_cache, source, None), layer)
         return self._optional_norm(x, stack.final_norm)
 
-    def _embed(self, stack: Stack, tokens: Array, positions: Array) -> Array:
+    def _embed(self, stack: LayerStack, tokens: Array, positions: Array) -> Array:
         x = self.backend.embed(stack.embeddings, tokens) * stack.embedding_scale
         if stack.positions is not None:
             x += stack.positions[positions]
@@ -106,14 +106,14 @@ class Network:
     def _attend(
         self,
         x: Array,
-        stack: Stack,
+        stack: LayerStack,
         part: Attention,
         queries: Array,
-        memory: Array,
-        reach: Reach,
+        kv_cache: Array,
+        blocks: BlockTable,
         bias: Array | None,
     ) -> Array:
-        mixed = self.backend.attend(queries, memory, reach, stack.heads, stack.head_size, bias)
+        mixed = self.backend.attend(queries, kv_cache, blocks, stack.heads, stack.head_size, bias)
         return self._after(self.backend.linear(mixed, part.output, onto=x), part.norm)
 
     def _feed_forward(self, x: Array, layer: Layer) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from latticemt.jit import exact
-from latticemt.models.backend import Answers, Array, Ints, Questions, Reach
+from latticemt.models.backend import Array, BlockTable, Ints, OutputQuery, OutputScores
 from latticemt.models.network import Network
 from latticemt.models.rows import Row, Source
 
@@ -34,7 +34,7 @@ def _ints(values: Sequence[int]) -> Ints:
     return np.array(values, np.int32)
 
 
-class Voice(NamedTuple):
+class EnsembleMember(NamedTuple):
     network: Network
     allowed: NDArray[np.bool_]
     """Only these tokens are offered as a row's likeliest."""
@@ -44,10 +44,10 @@ class Voice(NamedTuple):
 class NetworkScorer:
     """A `Scorer` over networks on one backend. A score is the weighted sum of their log-probabilities."""
 
-    def __init__(self, voices: Sequence[Voice]) -> None:
-        self._voices, self._backend = voices, voices[0].network.backend
-        self._allowed = [self._backend.array(each.allowed) for each in voices]
-        self._most_top = min(int(each.allowed.sum()) for each in voices)
+    def __init__(self, members: Sequence[EnsembleMember]) -> None:
+        self._members, self._backend = members, members[0].network.backend
+        self._allowed = [self._backend.array(each.allowed) for each in members]
+        self._most_top = min(int(each.allowed.sum()) for each in members)
         self.spare_rows, self.batch_rows = self._backend.spare_rows, self._backend.batch_rows
         self.device_bytes = self._backend.device_bytes
         self._reset()
@@ -81,18 +81,18 @@ class NetworkScorer:
     def _reset(self) -> None:
         self._parents = np.empty(0, np.int32)
         self._free: list[int] = []
-        self._memories: list[list[Array]] = [[] for _ in self._voices]
+        self._kv_caches: list[list[Array]] = [[] for _ in self._members]
         self._grow(_FIRST_SLOTS)
 
     def _grow(self, size: int) -> None:
         old = len(self._parents)
-        for voice, memories in zip(self._voices, self._memories, strict=True):
-            decoder = voice.network.decoder
+        for member, kv_caches in zip(self._members, self._kv_caches, strict=True):
+            decoder = member.network.decoder
             for layer in range(len(decoder.layers)):
-                memory = self._backend.memory(size, 2 * decoder.heads * decoder.head_size)
+                kv_cache = self._backend.kv_cache(size, 2 * decoder.heads * decoder.head_size)
                 if old:
-                    memory[:old] = memories[layer][:old]
-                memories[layer : layer + 1] = [memory]
+                    kv_cache[:old] = kv_caches[layer][:old]
+                kv_caches[layer : layer + 1] = [kv_cache]
         self._parents = np.resize(self._parents, size)
         self._free[:0] = range(size - 1, old - 1, -1)
 
@@ -103,8 +103,8 @@ class NetworkScorer:
         del self._free[-count:]
         return slots
 
-    def _reach(self, parents: Ints, last: Ints, counts: Ints, positions: Ints) -> Reach:
-        return Reach(*map(self._backend.array, (_paths(parents, last, counts), counts, positions)))
+    def _block_table(self, parents: Ints, last: Ints, counts: Ints, positions: Ints) -> BlockTable:
+        return BlockTable(*map(self._backend.array, (_paths(parents, last, counts), counts, positions)))
 
     def _encode(self, sources: Sequence[Source]) -> None:
         for source in sources:
@@ -113,11 +113,11 @@ class NetworkScorer:
         lengths = _ints([len(source.tokens) for source in sources])
         counts, ends = lengths.repeat(lengths), lengths.cumsum(dtype=np.int32).repeat(lengths)
         places = np.arange(len(counts), dtype=np.int32)
-        reach = self._reach(places - 1, ends - 1, counts, places - (ends - counts))
+        blocks = self._block_table(places - 1, ends - 1, counts, places - (ends - counts))
         tokens = _ints([token for source in sources for token in source.tokens])
         slots = _ints([slot for source in sources for slot in source.slots])
-        for voice, memories in zip(self._voices, self._memories, strict=True):
-            voice.network.encode(self._backend.array(tokens), reach, self._backend.array(slots), memories)
+        for member, kv_caches in zip(self._members, self._kv_caches, strict=True):
+            member.network.encode(self._backend.array(tokens), blocks, self._backend.array(slots), kv_caches)
 
     def _decode(self, rows: Sequence[Row]) -> None:
         for row, slot in zip(rows, self._take(len(rows)), strict=True):
@@ -141,62 +141,64 @@ class NetworkScorer:
         asking = [row for row in rows if row.normalized or row.candidates]
         inputs = (
             self._backend.array(tokens),
-            self._reach(self._parents, slots, positions + 1, positions),
-            self._reach(self._parents, last_source, source_length, positions),
+            self._block_table(self._parents, slots, positions + 1, positions),
+            self._block_table(self._parents, last_source, source_length, positions),
             self._backend.array(slots),
         )
         states = [
-            voice.network.decode(*inputs, memories, max(1, len(asking)))
-            for voice, memories in zip(self._voices, self._memories, strict=True)
+            member.network.decode(*inputs, kv_caches, max(1, len(asking)))
+            for member, kv_caches in zip(self._members, self._kv_caches, strict=True)
         ]
         if asking:
             self._answer(asking, states)
 
     def _answer(self, rows: Sequence[Row], states: Sequence[Array]) -> None:
         counts = [len(row.candidates) for row in rows]
-        questions = Questions(
+        query = OutputQuery(
             rows=np.arange(len(rows), dtype=np.int32).repeat(counts),
             tokens=np.fromiter(chain.from_iterable(row.candidates for row in rows), np.int32),
             normalized=sum(row.normalized for row in rows),
             ranked=sum(row.top > 0 for row in rows),
             top=min(self._most_top, max(row.top for row in rows)),
         )
-        own = self._ask(states, questions)
-        answers = own[0] if len(own) == 1 else self._combined(own, states, questions)
+        own = self._ask(states, query)
+        outputs = own[0] if len(own) == 1 else self._combined(own, states, query)
         log_sums = np.zeros(len(rows))
-        log_sums[: questions.normalized] = answers.log_sums
-        scores = (answers.logits - log_sums[questions.rows]).tolist()
+        log_sums[: query.normalized] = outputs.log_sums
+        scores = (outputs.logits - log_sums[query.rows]).tolist()
         start = 0
         for row, count in zip(rows, counts, strict=True):
             row.scores = scores[start : start + count]
             start += count
-        top_scores = (answers.top_logits - log_sums[: questions.ranked, None]).tolist()
-        for row, tokens, values in zip(rows, answers.top_tokens.tolist(), top_scores, strict=False):
+        top_scores = (outputs.top_logits - log_sums[: query.ranked, None]).tolist()
+        for row, tokens, values in zip(rows, outputs.top_tokens.tolist(), top_scores, strict=False):
             row.likeliest = list(zip(tokens[: row.top], values, strict=False))
 
-    def _ask(self, states: Sequence[Array], questions: Questions) -> list[Answers]:
+    def _ask(self, states: Sequence[Array], query: OutputQuery) -> list[OutputScores]:
         return [
-            self._backend.answer(own, voice.network.head, allowed, questions)
-            for own, voice, allowed in zip(states, self._voices, self._allowed, strict=True)
+            self._backend.answer(own, member.network.head, allowed, query)
+            for own, member, allowed in zip(states, self._members, self._allowed, strict=True)
         ]
 
-    def _combined(self, own: Sequence[Answers], states: Sequence[Array], questions: Questions) -> Answers:
+    def _combined(
+        self, own: Sequence[OutputScores], states: Sequence[Array], query: OutputQuery
+    ) -> OutputScores:
         """The likeliest tokens are the best of those that any one network finds likeliest."""
 
         def mean(parts: Iterable[Any]) -> Any:
-            return sum(voice.weight * part for voice, part in zip(self._voices, parts, strict=True))
+            return sum(member.weight * part for member, part in zip(self._members, parts, strict=True))
 
         tokens = np.sort(np.concatenate([each.top_tokens for each in own], 1))
         logits = np.zeros(tokens.shape, np.float32)
         if tokens.size:
             rows = np.arange(len(tokens), dtype=np.int32).repeat(tokens.shape[1])
             again = self._ask(
-                [each[: len(tokens)] for each in states], Questions(rows, tokens.ravel(), 0, 0, 0)
+                [each[: len(tokens)] for each in states], OutputQuery(rows, tokens.ravel(), 0, 0, 0)
             )
             logits = mean(each.logits for each in again).reshape(tokens.shape)
             logits[:, 1:][tokens[:, 1:] == tokens[:, :-1]] = -np.inf
-        order = np.argsort(-logits, kind="stable")[:, : questions.top]
-        return Answers(
+        order = np.argsort(-logits, kind="stable")[:, : query.top]
+        return OutputScores(
             mean(each.logits for each in own),
             mean(each.log_sums for each in own),
             np.take_along_axis(tokens, order, 1),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from latticemt.models.backend import Activation, Answers, Floats, Norm, Questions, Reach
+from latticemt.models.backend import Activation, BlockTable, Floats, Norm, OutputQuery, OutputScores
 
 _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     Activation.NONE: lambda x: x,
@@ -71,12 +71,12 @@ class TorchBackend:
             values.to(self._dtype), scale, None if bias is None else self.array(bias), inputs, outputs
         )
 
-    def memory(self, slots: int, width: int) -> Tensor:
+    def kv_cache(self, slots: int, width: int) -> Tensor:
         # Zeros, because padding reads slot 0 with weight 0, and 0 * NaN is NaN.
         return torch.zeros(slots, width, dtype=self._memory_dtype, device=self._device)
 
-    def store(self, memory: Tensor, slots: Tensor, x: Tensor) -> None:
-        memory.index_copy_(0, slots, x[:, -memory.shape[1] :].to(memory.dtype))
+    def store(self, kv_cache: Tensor, slots: Tensor, x: Tensor) -> None:
+        kv_cache.index_copy_(0, slots, x[:, -kv_cache.shape[1] :].to(kv_cache.dtype))
 
     def embed(self, table: Linear, tokens: Tensor) -> Tensor:
         rows = table.weight[tokens, : table.inputs].float()
@@ -102,15 +102,15 @@ class TorchBackend:
         return out if onto is None else onto.add_(out)
 
     def attend(
-        self, x: Tensor, memory: Tensor, reach: Reach, heads: int, size: int, bias: Tensor | None
+        self, x: Tensor, kv_cache: Tensor, blocks: BlockTable, heads: int, size: int, bias: Tensor | None
     ) -> Tensor:
-        inner, longest = heads * size, reach.keys.shape[1]
+        inner, longest = heads * size, blocks.keys.shape[1]
         places = torch.arange(longest, device=self._device)
         chunk = max(1, _GATHER // (2 * inner * longest))
         parts = []
-        for rows, keys, counts, positions in zip(*(each.split(chunk) for each in (x, *reach)), strict=True):
+        for rows, keys, counts, positions in zip(*(each.split(chunk) for each in (x, *blocks)), strict=True):
             key, value = (
-                memory[:, -2 * inner :][keys].float().view(len(rows), longest, 2, heads, size).unbind(2)
+                kv_cache[:, -2 * inner :][keys].float().view(len(rows), longest, 2, heads, size).unbind(2)
             )
             scores = (rows[:, :inner].reshape(-1, 1, heads, size) * key).sum(3)
             if bias is not None:
@@ -119,9 +119,9 @@ class TorchBackend:
             parts.append((weights[..., None] * value).sum(1).flatten(1))
         return torch.cat(parts)
 
-    def answer(self, x: Tensor, head: Linear, allowed: Tensor, questions: Questions) -> Answers:
+    def answer(self, x: Tensor, head: Linear, allowed: Tensor, query: OutputQuery) -> OutputScores:
         logits = self.linear(x, head)
-        top = logits[: questions.ranked].masked_fill(~allowed, -torch.inf).topk(questions.top)
-        picked = logits[self.array(questions.rows), self.array(questions.tokens)]
-        parts = (picked, logits[: questions.normalized].logsumexp(1), top.indices.int(), top.values)
-        return Answers(*(part.cpu().numpy() for part in parts))
+        top = logits[: query.ranked].masked_fill(~allowed, -torch.inf).topk(query.top)
+        picked = logits[self.array(query.rows), self.array(query.tokens)]
+        parts = (picked, logits[: query.normalized].logsumexp(1), top.indices.int(), top.values)
+        return OutputScores(*(part.cpu().numpy() for part in parts))

@@ -50,10 +50,8 @@ class Vocabulary:
     def encode_joined(self, unit: str) -> Tokens:
         """The ids of `unit` where no space stands before it."""
         for before in ("", *'("-/'):
-            own, tokens = (
-                self.encode_unit(before) or self.encode_unit(unit)[:1],
-                self.encode_unit(before + unit),
-            )
+            own = self.encode_unit(before) or self.encode_unit(unit)[:1]
+            tokens = self.encode_unit(before + unit)
             if (
                 tokens[: len(own)] == own
                 and len(tokens) > len(own)

@@ -16,7 +16,7 @@ A loss is how far a text's lattice score lies below the best one.
 class Expansion(NamedTuple):
     choices: Sequence[Choice]
     """With distinct tokens. The end token is among them where the text may end."""
-    free: Callable[[int], Choice | None] | None = None
+    unconstrained: Callable[[int], Choice | None] | None = None
     """If the model's own likeliest tokens may follow too, the choice that each one is."""
 
 

@@ -3,11 +3,11 @@
 import math
 from dataclasses import replace
 
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.search.policy import Policy
 from latticemt.settings import BEAM, LENGTH_BONUS, MARGIN, Settings
 
-FREE_MARGIN = 6.0
+UNCONSTRAINED_MARGIN = 6.0
 TUNED_WEIGHT = 8.0
 UNKNOWN_FLOOR = -3.0
 FEW_TEXTS = 64
@@ -18,7 +18,7 @@ def _given[T](value: T | None, default: T) -> T:
     return default if value is None else value
 
 
-def for_lattice(settings: Settings, lattice: Lattice, recased: bool = False) -> Policy:
+def for_lattice(settings: Settings, lattice: Acceptor, recased: bool = False) -> Policy:
     """If it is `recased`, each word has several spellings, so its texts are never few."""
     weight = _given(settings.lattice_weight, TUNED_WEIGHT if lattice.tuned else 1.0)
     texts = lattice.count_texts(FEW_TEXTS)
@@ -32,7 +32,7 @@ def for_lattice(settings: Settings, lattice: Lattice, recased: bool = False) -> 
     return Policy(
         beam=beam,
         margin=margin,
-        merges=margin < math.inf and settings.nbest == 1 and bonus is not None and not few,
+        recombines=margin < math.inf and settings.nbest == 1 and bonus is not None and not few,
         nbest=settings.nbest,
         lattice_weight=weight,
         best_lattice_score=lattice.best_score,
@@ -43,31 +43,26 @@ def for_lattice(settings: Settings, lattice: Lattice, recased: bool = False) -> 
     )
 
 
-def for_lattice_alone(settings: Settings, lattice: Lattice) -> Policy:
+def for_lattice_alone(settings: Settings, lattice: Acceptor) -> Policy:
     """With no model, a rank is exact, so `nbest` hypotheses a stack find the true best."""
     return Policy(settings.nbest, 0.0, settings.nbest, 1.0, lattice.best_score, exact=not settings.text_only)
 
 
-def for_free_text(settings: Settings) -> Policy:
+def for_unconstrained(settings: Settings) -> Policy:
     beam = max(settings.nbest, _given(settings.beam, BEAM))
     return Policy(
         beam=beam,
         usual_width=(beam + 1) // 2,
-        margin=_given(settings.margin, FREE_MARGIN),
+        margin=_given(settings.margin, UNCONSTRAINED_MARGIN),
         nbest=settings.nbest,
         length_bonus=settings.length_bonus,
         exact=not settings.text_only,
     )
 
 
-def with_debts(policy: Policy, has_terms: bool) -> Policy:
+def with_penalties(policy: Policy, has_terms: bool) -> Policy:
     """For free text whose loss is in nats. A term may have a letter that the model lacks."""
     return replace(policy, lattice_weight=1.0, unknown_floor=2 * UNKNOWN_FLOOR if has_terms else -math.inf)
-
-
-def in_place_of_a_lattice(settings: Settings) -> Settings:
-    """For the model alone. A beam, margin or bonus that suits a lattice does not suit free text."""
-    return Settings(nbest=settings.nbest, text_only=settings.text_only)
 
 
 def slacks(policy: Policy, is_neural: bool) -> list[float]:

@@ -28,7 +28,7 @@ class Node(Row):
             parent.uses += 1
 
 
-class Offer(NamedTuple):
+class Candidate(NamedTuple):
     """A hypothesis that asks for a place in the next stack."""
 
     rank: float

@@ -6,12 +6,12 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from operator import itemgetter
 
 from latticemt.search.constraint import Expansion, Reading, State
-from latticemt.search.units import Place, Unit, UnitGraph
+from latticemt.search.units import Position, Unit, UnitGraph
 
 type _Path = tuple[float, int, _Path | None, Unit | None]
 """A way to a place: its loss, a hash of its text, the path before its last unit, and that unit."""
 
-type _Entry = tuple[tuple[int, ...], Place, list[_Path]]
+type _Entry = tuple[tuple[int, ...], Position, list[_Path]]
 """The tokens still to be read before a place, that place, and the best ways there with distinct texts."""
 
 
@@ -39,11 +39,11 @@ class LatticePaths:
         limit = best + self._slack + 1e-9 * (1 + best)
         following: dict[int, list[_Entry]] = {}
         losses: dict[int, float] = {}
-        arrived: dict[Place, list[_Path]] = {}
-        waiting: list[tuple[tuple[int, int], int, Place]] = []
+        arrived: dict[Position, list[_Path]] = {}
+        waiting: list[tuple[tuple[int, int], int, Position]] = []
         endings: list[_Path] = []
 
-        def offer(tokens: tuple[int, ...], place: Place, paths: list[_Path]) -> None:
+        def offer(tokens: tuple[int, ...], place: Position, paths: list[_Path]) -> None:
             if tokens:
                 following.setdefault(tokens[0], []).append((tokens[1:], place, paths))
                 losses[tokens[0]] = min(paths[0][0] + place.loss, losses.get(tokens[0], math.inf))
@@ -63,7 +63,7 @@ class LatticePaths:
             if place.end_loss <= room and place.end_loss < math.inf:
                 endings += [(loss + place.end_loss, *rest) for loss, *rest in paths]  # type: ignore[misc]
             for unit in self._graph.units(place):
-                if unit.outlook > room:
+                if unit.future_cost > room:
                     break
                 offer(
                     unit.tokens,
@@ -92,7 +92,7 @@ class LatticePaths:
     def _merged(self, entries: list[_Entry]) -> Iterable[_Entry]:
         if len(entries) == 1:
             return entries
-        merged: dict[tuple[tuple[int, ...], Place], list[_Path]] = {}
+        merged: dict[tuple[tuple[int, ...], Position], list[_Path]] = {}
         for tokens, place, paths in entries:
             merged.setdefault((tokens, place), []).extend(paths)
         return [(tokens, place, self._best(paths)) for (tokens, place), paths in merged.items()]

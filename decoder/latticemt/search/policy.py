@@ -17,7 +17,7 @@ class Policy:
     """The least log-probability that the unknown token counts for."""
     exact: bool = True
     """Whether scores are returned. If not, parts of them that cannot change the ranking are not computed."""
-    merges: bool = False
+    recombines: bool = False
     """Whether to keep only the best of the hypotheses with the same last two tokens and the same future."""
     usual_width: int = 1
     """The hypotheses to expect in a stack, when batches are planned."""

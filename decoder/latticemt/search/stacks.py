@@ -11,21 +11,21 @@ from itertools import count
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
-from latticemt.errors import LimitError
 from latticemt.limits import MAX_HELD_ROWS
 from latticemt.models.model import Model
 from latticemt.models.rows import Source
-from latticemt.results import Stack
 from latticemt.search.constraint import Choice, Constraint, Expansion
-from latticemt.search.merging import Merger
-from latticemt.search.nodes import Node, Offer
+from latticemt.search.nodes import Candidate, Node
 from latticemt.search.policy import Policy
+from latticemt.search.recombination import Recombination
+from latticemt_client.errors import TooLargeError
+from latticemt_client.results import Stack
 
 _WORTH_A_GUESS = 0.3
 """A row is run ahead of need only if the lattice makes it at least this likely."""
 
 
-class Found(NamedTuple):
+class FinishedHypothesis(NamedTuple):
     text: str
     score: float
     model_score: float
@@ -43,11 +43,11 @@ class Search:
         self._max_tokens = model.description.max_tokens - len(start) + 1
         self._forced = len(start)
         self._tokens = self._held = 0
-        self.found: list[Found] = []
+        self.found: list[FinishedHypothesis] = []
         """The best distinct texts so far, best first."""
         self.stacks: list[Stack] = []
         self.rows_run, self._ran_on = 0, False
-        self._merger = Merger(constraint, policy)
+        self._recombination = Recombination(constraint, policy)
         node = None
         for token in start:
             node = Node(source, node, token, 0.0, Expansion(()))
@@ -66,10 +66,10 @@ class Search:
         """The rows to allow for in each pass to come."""
         return max(len(self._live), self._policy.usual_width) if self._live else 0
 
-    def results(self) -> list[Found]:
+    def results(self) -> list[FinishedHypothesis]:
         """`found`, once the search is over. The error is raised here, so that its job can do without it."""
         if self._ran_on:
-            raise LimitError(
+            raise TooLargeError(
                 f"the translation runs past {self._max_tokens} tokens, the most that the model takes; "
                 "split the sentence"
             )
@@ -102,12 +102,12 @@ class Search:
             ):
                 if (node := child).slot < 0:
                     rows.append(node)
-        if spare > 0 and self._live and self._live[0].expansion.free is None:
+        if spare > 0 and self._live and self._live[0].expansion.unconstrained is None:
             self._guess(rows, spare)
         self.rows_run += len(rows)
         self._held += len(rows)
         if self._held > MAX_HELD_ROWS and self._scorer.spare_rows:
-            raise LimitError(
+            raise TooLargeError(
                 f"the search holds more than {MAX_HELD_ROWS:,} prefixes, which is the limit; narrow the beam"
             )
         return rows
@@ -121,7 +121,7 @@ class Search:
             self._source.slots = []
 
     def _is_forced(self, node: Node) -> bool:
-        return len(node.expansion.choices) == 1 and node.expansion.free is None
+        return len(node.expansion.choices) == 1 and node.expansion.unconstrained is None
 
     def _needs_log_probabilities(self) -> bool:
         """While one hypothesis is the ancestor of all that can win, its score cancels out everywhere."""
@@ -131,7 +131,7 @@ class Search:
 
     def _ask(self, node: Node, alone: bool) -> None:
         node.candidates = [token for token, _, _ in node.expansion.choices]
-        node.top = self._policy.beam + 2 if node.expansion.free else 0
+        node.top = self._policy.beam + 2 if node.expansion.unconstrained else 0
         node.normalized = (
             not alone or node.top > 0 or self._needs_log_probabilities() or self._unknown in node.candidates
         )
@@ -167,47 +167,53 @@ class Search:
                     spare -= 1
                 offer_children(child, -unlikelihood)
 
-    def _offers(self) -> list[Offer]:
+    def _candidates(self) -> list[Candidate]:
         weight, floor = self._policy.lattice_weight, self._policy.unknown_floor
-        offers = []
+        candidates = []
         for node in self._live:
-            choices, free = node.expansion
+            choices, unconstrained = node.expansion
             priced = list(zip(choices, node.scores, strict=True))
-            if free is not None:
+            if unconstrained is not None:
                 others = (
-                    (free(token), score) for token, score in node.likeliest if token not in node.candidates
+                    (unconstrained(token), score)
+                    for token, score in node.likeliest
+                    if token not in node.candidates
                 )
                 priced += [(choice, score) for choice, score in others if choice is not None]
             for choice, score in priced:
                 floored = node.floored + (max(score, floor) if choice[0] == self._unknown else score)
-                offers.append(
-                    Offer(floored - weight * choice[1], floored, node.model_score + score, node, choice)
+                candidates.append(
+                    Candidate(floored - weight * choice[1], floored, node.model_score + score, node, choice)
                 )
-        offers.sort(key=itemgetter(0), reverse=True)
-        return offers
+        candidates.sort(key=itemgetter(0), reverse=True)
+        return candidates
 
     def _fill_stack(self) -> None:
         policy = self._policy
         self._tokens += 1
-        offers = self._offers()
-        going_on = [offer for offer in offers if offer.choice[0] != self._end]
+        candidates = self._candidates()
+        going_on = [candidate for candidate in candidates if candidate.choice[0] != self._end]
         lowest = going_on[0].rank - policy.margin if going_on else -math.inf
         kept = going_on[: policy.nbest] + [
-            offer for offer in going_on[policy.nbest :] if offer.rank >= lowest
+            candidate for candidate in going_on[policy.nbest :] if candidate.rank >= lowest
         ]
         kept = (
-            self._merger.sift(kept, len(self._live), self._tokens) if policy.merges else kept[: policy.beam]
+            self._recombination.sift(kept, len(self._live), self._tokens)
+            if policy.recombines
+            else kept[: policy.beam]
         )
         if len(kept) == policy.beam:
             lowest = kept[-1].rank
-        for offer in offers:
+        for candidate in candidates:
             # Free text can end anywhere, so there an ending must earn its place in the stack.
-            if offer.choice[0] == self._end and (offer.parent.expansion.free is None or offer.rank >= lowest):
-                self._finish(offer)
+            if candidate.choice[0] == self._end and (
+                candidate.parent.expansion.unconstrained is None or candidate.rank >= lowest
+            ):
+                self._finish(candidate)
         if len(self.found) == policy.nbest:
-            kept = [offer for offer in kept if self._best_case(offer) > self.found[-1].score]
+            kept = [candidate for candidate in kept if self._best_case(candidate) > self.found[-1].score]
         if kept and self._tokens >= self._max_tokens:
-            if not (self.found and kept[0].parent.expansion.free):
+            if not (self.found and kept[0].parent.expansion.unconstrained):
                 self._ran_on = True
             kept = []
         if going_on and policy.exact:
@@ -215,48 +221,50 @@ class Search:
             self.stacks.append(Stack(len(going_on), len(kept), len(going_on) - len(kept), best))
         previous, self._live = self._live, []
         try:
-            for offer in kept:
-                self._live.append(self._extend(offer))
-                self._merger.admit(self._live[-1])
+            for candidate in kept:
+                self._live.append(self._extend(candidate))
+                self._recombination.admit(self._live[-1])
         finally:
             self._let_go(previous)
 
-    def _extend(self, offer: Offer) -> Node:
-        token, loss, state = offer.choice
-        node = offer.parent.ahead.pop(token, None) or Node(
-            self._source, offer.parent, token, loss, self._constraint.expand(state)
+    def _extend(self, candidate: Candidate) -> Node:
+        token, loss, state = candidate.choice
+        node = candidate.parent.ahead.pop(token, None) or Node(
+            self._source, candidate.parent, token, loss, self._constraint.expand(state)
         )
-        node.floored, node.model_score = offer.floored, offer.model_score
+        node.floored, node.model_score = candidate.floored, candidate.model_score
         return node
 
-    def _best_case(self, offer: Offer) -> float:
+    def _best_case(self, candidate: Candidate) -> float:
         """The score if every token to come were certain, and earned its bonus."""
-        _, loss, state = offer.choice
-        return self._policy.score(offer.floored, loss, self._tokens + self._constraint.tokens_to_come(state))
+        _, loss, state = candidate.choice
+        return self._policy.score(
+            candidate.floored, loss, self._tokens + self._constraint.tokens_to_come(state)
+        )
 
-    def _finish(self, offer: Offer) -> None:
-        policy, state = self._policy, offer.choice[2]
+    def _finish(self, candidate: Candidate) -> None:
+        policy, state = self._policy, candidate.choice[2]
         if (
             len(self.found) == policy.nbest
-            and policy.score(offer.floored, offer.choice[1], self._tokens) <= self.found[-1].score
+            and policy.score(candidate.floored, candidate.choice[1], self._tokens) <= self.found[-1].score
         ):
             return
-        tokens, node = [], offer.parent
+        tokens, node = [], candidate.parent
         while node.parent is not None and node.position >= self._forced:
             tokens.append(node.token)
             node = node.parent
         tokens.reverse()
         new = [
-            Found(
+            FinishedHypothesis(
                 text,
-                policy.score(offer.floored, loss, self._tokens),
-                offer.model_score,
+                policy.score(candidate.floored, loss, self._tokens),
+                candidate.model_score,
                 loss,
                 (*tokens, self._end),
             )
             for text, loss in self._constraint.readings(state, tokens)
         ]
-        distinct: dict[str, Found] = {}
+        distinct: dict[str, FinishedHypothesis] = {}
         for found in sorted(self.found + new, key=attrgetter("score"), reverse=True):
             distinct.setdefault(found.text, found)
         self.found = list(distinct.values())[: policy.nbest]

@@ -10,12 +10,12 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from latticemt.errors import LimitError
 from latticemt.lattice import graph
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.text.casing import Recaser
 from latticemt.text.escapes import unescape
 from latticemt.text.spacing import GLUE, START, Spacer, Spacing
+from latticemt_client.errors import TooLargeError
 
 MAX_JOINED_WORDS = 2048
 """The most words in one unit."""
@@ -29,7 +29,7 @@ type _Move = tuple[float, str, str, Words, int, Spacing]
 """Reading one word: its loss, the word as written and as in the lattice, and the place after it."""
 
 
-class Place:
+class Position:
     """A point between two words: the rest of an arc's words, the state after them, and the spacing."""
 
     __slots__ = ("end_loss", "joins", "loss", "most_tokens", "order", "starts", "units")
@@ -47,13 +47,13 @@ class Place:
 
 
 class Unit(NamedTuple):
-    outlook: float
+    future_cost: float
     """`loss`, and the least loss after it."""
     loss: float
     tokens: tuple[int, ...]
     text: str
     words: Words
-    place: Place
+    place: Position
 
 
 class UnitGraph:
@@ -61,7 +61,7 @@ class UnitGraph:
 
     def __init__(
         self,
-        lattice: Lattice,
+        lattice: Acceptor,
         spacer: Spacer,
         encode: Callable[[str], tuple[int, ...]],
         slack: float,
@@ -70,11 +70,11 @@ class UnitGraph:
         self._recaser = recaser
         self._lattice, self._spacer, self._encode, self._slack = lattice, spacer, encode, slack
         self._longest = graph.longest(lattice.offsets, lattice.targets, lattice.spans)
-        self._places: dict[tuple[Words, int, Spacing], Place] = {}
+        self._places: dict[tuple[Words, int, Spacing], Position] = {}
         self._phrases: dict[int, tuple[list[tuple[float, Words, int]], float]] = {}
         self.start = self._place((), 0, START)
 
-    def units(self, place: Place) -> list[Unit]:
+    def units(self, place: Position) -> list[Unit]:
         """The units that can start at `place`, the best outlook first."""
         if place.units is not None:
             return place.units
@@ -82,7 +82,7 @@ class UnitGraph:
         heap: list[tuple[float, int, str, Words, Any]] = [
             (loss, i, text, (word,), at) for i, (loss, text, word, *at) in enumerate(place.starts)
         ]
-        seen: set[tuple[str, Place]] = set()
+        seen: set[tuple[str, Position]] = set()
         units: list[Unit] = []
         pushed = 0
         for _ in range(len(heap) + _JOINS):
@@ -96,7 +96,7 @@ class UnitGraph:
             if after.loss < math.inf:
                 units.append(Unit(loss + after.loss, loss, self._encode(text), text, words, after))
             if after.joins and len(words) >= MAX_JOINED_WORDS:
-                raise LimitError(
+                raise TooLargeError(
                     f"a path joins more than {MAX_JOINED_WORDS} words with no space, which is the limit"
                 )
             for more, more_text, word, *at in after.joins:
@@ -105,12 +105,12 @@ class UnitGraph:
         place.units = sorted(units, key=itemgetter(0))
         return place.units
 
-    def _place(self, rest: Words, state: int, spacing: Spacing) -> Place:
+    def _place(self, rest: Words, state: int, spacing: Spacing) -> Position:
         place = self._places.get((rest, state, spacing))
         if place is None:
             phrases, end_loss = ([(0.0, rest, state)], math.inf) if rest else self._leaving(state)
             most_tokens = self._longest.item(state) + sum(map(len, rest)) + len(rest) + 1
-            place = self._places[rest, state, spacing] = Place((state, -len(rest)), end_loss, most_tokens)
+            place = self._places[rest, state, spacing] = Position((state, -len(rest)), end_loss, most_tokens)
             for loss, words, target in phrases:
                 for joined, text, after in self._ways_to_write(words[0], spacing):
                     (place.joins if joined else place.starts).append(

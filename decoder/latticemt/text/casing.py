@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from latticemt.text.codes import find_codes, masked
+
 _LETTERS = re.compile(r"[^\W_]+")
-_PLACEHOLDER = re.compile(r"%[\d$.#+-]*[a-zA-Z]|\\[a-zA-Z]")
 
 
 def capitalized(word: str) -> str:
@@ -13,7 +14,7 @@ def capitalized(word: str) -> str:
 
 
 def has_capitals(sentence: str) -> bool:
-    text = _PLACEHOLDER.sub("", sentence)
+    text = masked(sentence, find_codes(sentence), " ")
     return text != text.lower()
 
 
@@ -27,7 +28,11 @@ class Recaser:
     def __init__(self, source: str, every_word: bool) -> None:
         self.every_word = every_word
         self._opens_with_capital = starts_with_capital(source.lstrip("\"'„“»«‘(¿¡ "))
-        words = [*_LETTERS.findall(source)[1:], *_PLACEHOLDER.findall(source), *source.split()[1:]]
+        words = [
+            *_LETTERS.findall(source)[1:],
+            *(each.text for each in find_codes(source)),
+            *source.split()[1:],
+        ]
         words += [word for word in _LETTERS.findall(source)[:1] if word[1:] != word[1:].lower()]
         self._in_source = {word.lower(): word for word in reversed(words) if word != word.lower()}
         self._plain_in_source = set(words)

@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
-from latticemt.errors import LabelError, quote
 from latticemt.text import tagsets
 from latticemt.text.escapes import unescape
 from latticemt.text.spacing import Spacer
+from latticemt_client.errors import LabelError, quote
 from latticemt_client.files import FileError, StrPath, read_lines
 from latticemt_client.files.opening import name_of
 
@@ -168,7 +168,7 @@ def _has_factors(segment: str) -> bool:
     return bool(_BLOCK.match(segment)) or 2 * sum("|" in item[1:-1] for item in items) > len(items)
 
 
-class Text:
+class TextFile:
     """A file of raw or labelled sentences, to be read once."""
 
     def __init__(self, path: StrPath | None) -> None:
@@ -216,7 +216,7 @@ class Reader:
             )
         self._checked.add(word.tag)
 
-    def read(self, text: Text) -> Iterator[Labelled]:
+    def read(self, text: TextFile) -> Iterator[Labelled]:
         if not text.is_labelled:
             yield from map(Labelled, text.raw("label every line of the file, or none"))
             return

@@ -9,6 +9,10 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import regex
+
+from latticemt.text.scripts import UNSPACED, UNSPACED_LANGUAGES
+
 GLUE = "\ufdd0"
 """In a domain's lattice, a word that starts with this noncharacter has no space before it."""
 
@@ -32,7 +36,7 @@ _FIXED: dict[str, _Sides] = {
 _STOPS = re.compile(r"[.,;:!?…]+")
 _JOINT = re.compile(r"@([-/.,])@")
 _CLITIC = re.compile(r"(?:s|t|d|m|re|ve|ll)", re.IGNORECASE)
-_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED_SCRIPT = regex.compile(rf"[{UNSPACED}]")
 
 _OPENERS = {
     '"': '"„“',
@@ -56,7 +60,6 @@ _RIGHT_QUOTES = {"sv", "fi"}
 """Languages that write ”so” and »so»."""
 _ELIDING = {"fr", "it", "ca"}
 _SPACED_PERCENT = {"de", "fr", "cs", "sk", "sv", "fi", "no", "nb", "es", "ru", "da"}
-UNSPACED = {"zh", "ja", "th", "lo"}
 
 
 class Spacing(NamedTuple):
@@ -135,7 +138,7 @@ class Spacer:
             after = "join"
         elif word[0] == "`" and word[-1] not in "'`":
             opened = (opened + "`")[-_DEEPEST_QUOTE:]
-        elif self._language in UNSPACED and _UNSPACED_SCRIPT.match(word[-1]):
+        elif self._language in UNSPACED_LANGUAGES and _UNSPACED_SCRIPT.match(word[-1]):
             after = "unspaced"
         elif self._language == "en" and word[-1] == "s":
             after = "s"

@@ -3,8 +3,8 @@
 import numpy as np
 
 from latticemt.jit import exact
-from latticemt.lattice.arrays import Lattice, assemble, check_size
-from latticemt.lattice.formats.scanning import BAR, NEWLINE, SPACE, Fault, as_array, at
+from latticemt.lattice.arrays import Acceptor, assemble, check_size
+from latticemt.lattice.formats.scanning import BAR, NEWLINE, SPACE, ParseError, as_array, at
 from latticemt.lattice.graph import Bytes, Indices
 from latticemt.lattice.pieces import joined
 from latticemt_client.files import Dialect
@@ -73,11 +73,11 @@ def _arcs(data: Bytes, roles: Bytes, most: int) -> tuple[Indices, Bytes]:
     return arcs[:count], text[:written]
 
 
-def read(data: bytes, dialect: Dialect) -> Lattice:
+def read(data: bytes, dialect: Dialect) -> Acceptor:
     array = as_array(data.strip())
     problem, offset, roles = _roles(array)
     if problem:
-        raise Fault(offset + len(data) - len(data.lstrip()), _PROBLEMS[problem])
+        raise ParseError(offset + len(data) - len(data.lstrip()), _PROBLEMS[problem])
     most = int(np.count_nonzero(roles)) + 1
     check_size(most)
     arcs, text = _arcs(array, roles, most)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.errors import LatticeError, quote
 from latticemt.jit import exact
-from latticemt.lattice.arrays import EMPTY, Lattice, assemble, check_size
+from latticemt.lattice.arrays import EMPTY, Acceptor, assemble, check_size
 from latticemt.lattice.formats import labels
 from latticemt.lattice.formats.scanning import as_array
 from latticemt.lattice.graph import Bytes, Indices
+from latticemt_client.errors import LatticeError, quote
 from latticemt_client.files import Dialect
 from latticemt_client.files.settling import FST_MAGIC
 from latticemt_client.files.tables import parse_symbols
@@ -99,7 +99,7 @@ def _untangle(data: Bytes, i: int, states: int, weight: int) -> tuple[bool, Byte
     )
 
 
-def read(data: bytes, dialect: Dialect) -> Lattice:
+def read(data: bytes, dialect: Dialect) -> Acceptor:
     file = _Cursor(data)
     if not data.startswith(FST_MAGIC):
         raise LatticeError("this is no binary OpenFST file; for text, use --format fst-text")
@@ -123,11 +123,9 @@ def read(data: bytes, dialect: Dialect) -> Lattice:
         states = file.records(
             _record(size + 16, cost=(cost, 0), count=("<u4", size + 4)), state_count, aligned
         )
-        finals, counts, arcs = (
-            states["cost"],
-            states["count"].astype(np.int64),
-            file.records(arc, arc_count, aligned),
-        )
+        finals = states["cost"]
+        counts = states["count"].astype(np.int64)
+        arcs = file.records(arc, arc_count, aligned)
     check_size(max(len(arcs), len(finals) - 1))
     if start == -1:
         return EMPTY
@@ -154,7 +152,7 @@ def _string(value: bytes) -> bytes:
     return struct.pack("<i", len(value)) + value
 
 
-def write(lattice: Lattice, number: int) -> Iterator[bytes]:
+def write(lattice: Acceptor, number: int) -> Iterator[bytes]:
     """A vector FST with standard arcs and its symbols inside, which are numbered in sorted order."""
     lattice, words = labels.labelled(lattice)
     ids = {word: int(word or 0) if lattice.numbered else at for at, word in enumerate(sorted({"", *words}))}

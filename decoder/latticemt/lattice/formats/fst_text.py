@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from latticemt.jit import exact
-from latticemt.lattice.arrays import Lattice, assemble, check_size
+from latticemt.lattice.arrays import Acceptor, assemble, check_size
 from latticemt.lattice.formats import labels
 from latticemt.lattice.formats.scanning import (
     NEWLINE,
-    Fault,
+    ParseError,
     as_array,
     at,
     copy,
@@ -97,16 +97,16 @@ def _parse(data: Bytes, column: int, ids: bool, most: int) -> tuple[int, int, In
     return problem, starts[0], rows[:count], scores[:count], text[:written]
 
 
-def read(data: bytes, dialect: Dialect) -> Lattice:
+def read(data: bytes, dialect: Dialect) -> Acceptor:
     ids, symbols = dialect.labels == "ids", parse_symbols(dialect.symbols) if dialect.symbols else None
     most = min(data.count(b"\n") + 1, 2 * MAX_ARCS + 2)
     problem, offset, rows, scores, words = _parse(
         as_array(data), 2 + (dialect.fst_kind == "transducer"), ids, most
     )
     if problem:
-        raise Fault(offset, _PROBLEMS[problem])
+        raise ParseError(offset, _PROBLEMS[problem])
     if not len(rows):
-        raise Fault(0, _PROBLEMS[_STATE])
+        raise ParseError(0, _PROBLEMS[_STATE])
     is_arc = rows[:, 1] >= 0
     sources, targets, numbers = rows[is_arc].T
     check_size(max(len(sources), len(rows) - len(sources) - 1))
@@ -123,7 +123,7 @@ def read(data: bytes, dialect: Dialect) -> Lattice:
     return labels.finish(lattice, dialect, numbered=ids and symbols is None)
 
 
-def write(lattice: Lattice, number: int) -> Iterator[str]:
+def write(lattice: Acceptor, number: int) -> Iterator[str]:
     """As a transducer with every cost, which leaves no doubt about the columns."""
     lattice, words = labels.labelled(lattice)
     epsilon, first = "0" if lattice.numbered else labels.EPSILON, lattice.state_count

@@ -8,14 +8,14 @@ import numpy as np
 
 from latticemt.jit import exact
 from latticemt.lattice import shapes
-from latticemt.lattice.arrays import EMPTY, Lattice, check_size
+from latticemt.lattice.arrays import EMPTY, Acceptor, check_size
 from latticemt.lattice.forests import Forest, expand
 from latticemt.lattice.formats.scanning import (
     BAR,
     EQUALS,
     NEWLINE,
     SPACE,
-    Fault,
+    ParseError,
     Weights,
     as_array,
     at,
@@ -163,7 +163,7 @@ def _parse(
     )
 
 
-def read(data: bytes, dialect: Dialect) -> Lattice:
+def read(data: bytes, dialect: Dialect) -> Acceptor:
     lines, brackets = data.count(b"\n") + 1, data.count(b"[")
     check_size(max(lines // 3, brackets // 3))
     edges, starts, parts = (np.zeros(size, np.int64) for size in (lines + 1, lines + 1, lines + 2 * brackets))
@@ -172,14 +172,14 @@ def read(data: bytes, dialect: Dialect) -> Lattice:
         as_array(data), _weights(dialect.weights), not dialect.weights, forest, text
     )
     if problem:
-        raise Fault(offset, _PROBLEMS[problem])
+        raise ParseError(offset, _PROBLEMS[problem])
     if not nodes:
         return EMPTY
     forest = forest._replace(edges=edges[: nodes + 1], scores=forest.scores[: edges[nodes]])
     return without_bars(replace(expand(forest, text[:offset].tobytes()), escaped=True, tuned=True), dialect)
 
 
-def write(lattice: Lattice, number: int) -> Iterator[str]:
+def write(lattice: Acceptor, number: int) -> Iterator[str]:
     lattice = shapes.escaped(shapes.with_one_end(lattice), MOSES)
     incoming = [["<s> |||  ||| 0\n"], *([] for _ in range(lattice.state_count - 1))]
     for source, target, words, score in lattice.rows(phrases(lattice)):

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from latticemt.errors import LatticeError, quote
 from latticemt.lattice import shapes
-from latticemt.lattice.arrays import Lattice
+from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.formats.scanning import as_array
 from latticemt.lattice.graph import Indices, line_spans
 from latticemt.lattice.phrases import lines, phrases
 from latticemt.lattice.words import without_bars
+from latticemt_client.errors import LatticeError, quote
 from latticemt_client.files import Dialect
 
 EPSILON = "<eps>"
@@ -39,7 +39,7 @@ def spell(ids: Indices, symbols: Mapping[int, bytes] | None) -> tuple[bytes, Ind
     return text, line_spans(as_array(text))[inverse]
 
 
-def finish(lattice: Lattice, dialect: Dialect, numbered: bool) -> Lattice:
+def finish(lattice: Acceptor, dialect: Dialect, numbered: bool) -> Acceptor:
     """The converter of Khayrallah et al. keeps Moses's scores, and joins a phrase's words with bars."""
     papers = _PAPERS_END in lattice.text
     lattice = replace(lattice, escaped=True, tuned=papers, numbered=numbered)
@@ -55,7 +55,7 @@ def finish(lattice: Lattice, dialect: Dialect, numbered: bool) -> Lattice:
     return lattice
 
 
-def labelled(lattice: Lattice) -> tuple[Lattice, list[str]]:
+def labelled(lattice: Acceptor) -> tuple[Acceptor, list[str]]:
     """`lattice` with at most a word an arc, and each arc's word."""
     lattice = shapes.escaped(shapes.word_by_word(lattice), "|<")
     return lattice, phrases(lattice)

@@ -1,18 +1,18 @@
 """JSON: the schema's lattice message."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import orjson
 
-from latticemt.errors import LatticeError, quote
 from latticemt.lattice import shapes
-from latticemt.lattice.arrays import EMPTY, Lattice
-from latticemt.lattice.formats.scanning import Fault
-from latticemt.lattice.phrases import phrases
+from latticemt.lattice.arrays import EMPTY, FLAGS, Acceptor
+from latticemt.lattice.formats.scanning import ParseError
+from latticemt.lattice.phrases import as_lattice
+from latticemt_client.errors import LatticeError, quote
 from latticemt_client.files import Dialect
+from latticemt_client.items import Lattice
 
 # Protobuf's JSON writes 64-bit integers, and infinities, as strings.
 _STATES, _SCORES = ({int, str}, np.int64, "whole numbers"), ({int, float, str}, np.float64, "numbers")
@@ -24,7 +24,7 @@ _LISTS: dict[str, tuple[set[type], Any, str]] = {
     "finals": _STATES,
     "final_scores": _SCORES,
 }
-_KEYS = (*_LISTS, "start", "verbatim")
+_KEYS = (*_LISTS, "start", *FLAGS)
 
 
 def _checked(name: str, values: Any, kind: tuple[set[type], Any, str]) -> Any:
@@ -37,11 +37,11 @@ def _checked(name: str, values: Any, kind: tuple[set[type], Any, str]) -> Any:
     raise LatticeError(f'"{name}" must hold {wanted}')
 
 
-def read(data: bytes, dialect: Dialect) -> Lattice:
+def read(data: bytes, dialect: Dialect) -> Acceptor:
     try:
         fields = orjson.loads(data)
     except orjson.JSONDecodeError as error:
-        raise Fault(len(data.decode()[: error.pos].encode()), error.msg) from None
+        raise ParseError(len(data.decode()[: error.pos].encode()), error.msg) from None
     if not isinstance(fields, dict):
         raise LatticeError('expected an object, such as {"sources": [0], "targets": [1], ...}')
     fields = {
@@ -53,22 +53,15 @@ def read(data: bytes, dialect: Dialect) -> Lattice:
         raise LatticeError(f"the key {quote(min(unknown))} is unknown; use: {', '.join(_KEYS)}")
     if not fields:
         return EMPTY
-    if not isinstance(verbatim := fields.get("verbatim", False), bool):
-        raise LatticeError('"verbatim" must be true or false')
+    flags: dict[str, Any] = {name: fields.get(name, False) for name in FLAGS}
+    for name in (name for name, value in flags.items() if not isinstance(value, bool)):
+        raise LatticeError(f'"{name}" must be true or false')
     columns = {name: _checked(name, fields.get(name, []), kind) for name, kind in _LISTS.items()}
     start = _checked("start", [fields.get("start", 0)], _STATES)[0]
-    return replace(Lattice.from_columns(**columns, start=start), verbatim=verbatim)
+    return Acceptor.of(Lattice(**columns, **flags, start=start))
 
 
-def write(lattice: Lattice, number: int) -> Iterator[str]:
-    ends = np.flatnonzero(lattice.finals > -np.inf)
-    fields = {
-        "sources": lattice.sources.tolist(),
-        "targets": lattice.targets.tolist(),
-        "words": phrases(shapes.unescaped(lattice)),
-        "scores": lattice.scores.tolist(),
-        "finals": ends.tolist(),
-        "final_scores": lattice.finals[ends].tolist(),
-        **({"verbatim": True} if lattice.verbatim else {}),
-    }
+def write(lattice: Acceptor, number: int) -> Iterator[str]:
+    columns = vars(as_lattice(shapes.unescaped(lattice)))
+    fields = {name: columns[name] for name in (*_LISTS, *["verbatim"] * lattice.verbatim)}
     yield orjson.dumps(fields).decode() + "\n"

@@ -7,13 +7,13 @@ import numpy as np
 
 from latticemt.jit import exact
 from latticemt.lattice import shapes
-from latticemt.lattice.arrays import EMPTY, Lattice, assemble, check_size
+from latticemt.lattice.arrays import EMPTY, Acceptor, assemble, check_size
 from latticemt.lattice.formats.scanning import (
     BAR,
     EQUALS,
     NEWLINE,
     SPACE,
-    Fault,
+    ParseError,
     as_array,
     at,
     copy,
@@ -141,13 +141,13 @@ def _parse(
     return _FINE, 0, written, arcs
 
 
-def read(data: bytes, dialect: Dialect) -> Lattice:
+def read(data: bytes, dialect: Dialect) -> Acceptor:
     room = min(len(data) // _SHORTEST_ARC + 1, MAX_ARCS + 1)
     states, scores, spans = np.empty((3, room), np.int64), np.empty(room), np.empty((room, 2), np.int64)
     buffer, factors = np.empty(len(data) + 1, np.uint8), dialect.source_factors or 1
     problem, field, offset, count = _parse(as_array(data), factors, states, scores, spans, buffer)
     if problem:
-        raise Fault(offset, _PROBLEMS[problem].format(_NAMES[field]))
+        raise ParseError(offset, _PROBLEMS[problem].format(_NAMES[field]))
     check_size(count)
     if not count:
         return EMPTY
@@ -159,16 +159,14 @@ def read(data: bytes, dialect: Dialect) -> Lattice:
     return without_bars(replace(lattice, escaped=True, tuned=True), dialect)
 
 
-def write(lattice: Lattice, number: int) -> Iterator[str]:
+def write(lattice: Acceptor, number: int) -> Iterator[str]:
     """A state is named after the best arc into it. `stack` counts arcs, and `covered` is not known."""
     lattice = shapes.escaped(shapes.with_one_end(lattice), MOSES)
     arcs, count = list(lattice.rows(phrases(lattice))), lattice.state_count
     names, totals, stacks, forward = [0] * count, [0.0, *[-np.inf] * count], [0] * count, [-1] * count
     for name, ((source, target, _, score), loss) in enumerate(zip(arcs, lattice.losses, strict=True), 1):
-        stacks[target], forward[source] = (
-            max(stacks[target], stacks[source] + 1),
-            forward[source] if loss else name,
-        )
+        stacks[target] = max(stacks[target], stacks[source] + 1)
+        forward[source] = forward[source] if loss else name
         if totals[source] + score > totals[target]:
             names[target], totals[target] = name, totals[source] + score
     yield f"{number} hyp=0 stack=0\n"

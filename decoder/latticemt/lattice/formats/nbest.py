@@ -8,12 +8,12 @@ import numpy as np
 
 from latticemt.jit import exact
 from latticemt.lattice import shapes
-from latticemt.lattice.arrays import MAX_SCORE, Lattice
+from latticemt.lattice.arrays import MAX_SCORE, Acceptor
 from latticemt.lattice.formats.scanning import (
     BAR,
     NEWLINE,
     SPACE,
-    Fault,
+    ParseError,
     as_array,
     at,
     copy,
@@ -83,17 +83,17 @@ def _parse(data: Bytes, most: int) -> tuple[int, int, Scores, Bytes]:
     return _FINE, 0, scores[:count], text[:written]
 
 
-def read(data: bytes, dialect: Dialect) -> Lattice:
+def read(data: bytes, dialect: Dialect) -> Acceptor:
     problem, offset, scores, array = _parse(as_array(data), len(data) // len("0|||||||||0") + 1)
     if problem or not len(scores):
-        raise Fault(offset, _PROBLEMS[problem or _FIELDS])
+        raise ParseError(offset, _PROBLEMS[problem or _FIELDS])
     text = array.tobytes()
     texts = (_SPAN_MARKER.sub(b"", text) if b"|" in text else text).split(b"\n")
     best = {texts[line]: scores.item(line) for line in scores.argsort().tolist()}
     return without_bars(replace(from_texts(best), escaped=True, tuned=True), dialect)
 
 
-def write(lattice: Lattice, number: int, length: int = LENGTH) -> Iterator[str]:
+def write(lattice: Acceptor, number: int, length: int = LENGTH) -> Iterator[str]:
     for each in best_paths(shapes.escaped(lattice, MOSES), length):
         score = f"{each.score:.12g}"
         yield f"{number} ||| {each.text} ||| {OWN_FEATURE.decode()}= {score} ||| {score}\n"

@@ -9,12 +9,12 @@ import numpy as np
 
 from latticemt.jit import exact
 from latticemt.lattice import shapes
-from latticemt.lattice.arrays import Lattice, assemble, check_size
+from latticemt.lattice.arrays import Acceptor, assemble, check_size
 from latticemt.lattice.formats.scanning import (
     EQUALS,
     NEWLINE,
     SPACE,
-    Fault,
+    ParseError,
     Weights,
     as_array,
     at,
@@ -165,20 +165,20 @@ def _parse(
     return problem, i if problem else node, arcs[:count], scores[:count], text[:written]
 
 
-def read(data: bytes, dialect: Dialect) -> Lattice:
+def read(data: bytes, dialect: Dialect) -> Acceptor:
     most = data.count(b"(")
     check_size(most // 2)
     logs = dialect.plf_values == "logs"
     problem, end, arcs, scores, text = _parse(as_array(data), logs, *_weights(dialect.weights), most)
     if problem:
-        raise Fault(end, _PROBLEMS[problem])
+        raise ParseError(end, _PROBLEMS[problem])
     lattice = assemble(
         arcs[:, 0], arcs[:, 1], scores, text.tobytes(), arcs[:, 2:], np.array([end]), np.zeros(1), 0
     )
     return without_bars(replace(lattice, escaped=True), dialect)
 
 
-def write(lattice: Lattice, number: int) -> Iterator[str]:
+def write(lattice: Acceptor, number: int) -> Iterator[str]:
     """The values are logs. A minus sign on every line shows that: zero is written with one."""
     lattice = shapes.escaped(shapes.word_by_word(shapes.with_one_end(lattice)), "|")
     nodes: list[list[str]] = [[] for _ in range(lattice.state_count - 1)]

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.errors import LatticeError, quote
 from latticemt.jit import exact
 from latticemt.lattice.graph import Bytes, Scores, hash_of
+from latticemt_client.errors import LatticeError, quote
 
 NEWLINE, SPACE, BAR, EQUALS = b"\n |="
 _PLUS, _MINUS, _POINT, _ZERO, _NINE = b"+-.09"
@@ -17,7 +17,7 @@ type Weights = tuple[NDArray[np.uint64], Scores]
 """A hash table from the hashes of features' names to their weights."""
 
 
-class Fault(LatticeError):
+class ParseError(LatticeError):
     """A problem at a byte offset of a lattice's data."""
 
     def __init__(self, offset: int, problem: str) -> None:

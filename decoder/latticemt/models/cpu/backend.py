@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.models.backend import Activation, Answers, Floats, Ints, Norm, Questions, Reach
+from latticemt.models.backend import Activation, BlockTable, Floats, Ints, Norm, OutputQuery, OutputScores
 from latticemt.models.cpu import layers, products
 from latticemt.models.cpu.simd import LANES, PANEL
 from latticemt.models.cpu.weights import Packed, Packer, unpack
@@ -42,11 +42,11 @@ class CpuBackend:
     def matrix(self, weight: Floats, bias: Floats | None) -> Packed:
         return self._packer.pack(weight, bias)
 
-    def memory(self, slots: int, width: int) -> NDArray[Any]:
+    def kv_cache(self, slots: int, width: int) -> NDArray[Any]:
         return np.empty((slots, width), self._memory)
 
-    def store(self, memory: Floats, slots: Ints, x: Floats) -> None:
-        layers.store(memory, slots, x)
+    def store(self, kv_cache: Floats, slots: Ints, x: Floats) -> None:
+        layers.store(kv_cache, slots, x)
 
     def embed(self, table: Packed, tokens: Ints) -> Floats:
         return unpack(table.panels, table.columns, tokens, table.inputs)
@@ -63,25 +63,23 @@ class CpuBackend:
         return out
 
     def attend(
-        self, x: Floats, memory: Floats, reach: Reach, heads: int, size: int, bias: Floats | None
+        self, x: Floats, kv_cache: Floats, blocks: BlockTable, heads: int, size: int, bias: Floats | None
     ) -> Floats:
-        return layers.attention(heads, size)(x, memory, *reach, _NO_TABLE if bias is None else bias)
+        return layers.attention(heads, size)(x, kv_cache, *blocks, _NO_TABLE if bias is None else bias)
 
-    def answer(self, x: Floats, head: Packed, allowed: NDArray[np.bool_], questions: Questions) -> Answers:
+    def answer(self, x: Floats, head: Packed, allowed: NDArray[np.bool_], query: OutputQuery) -> OutputScores:
         operands = self._operands(x, head)
-        sums = np.empty((questions.normalized, -(-head.outputs // products.BLOCK), 2), np.float32)
-        shape = (questions.ranked, self._threads, questions.top)
+        sums = np.empty((query.normalized, -(-head.outputs // products.BLOCK), 2), np.float32)
+        shape = (query.ranked, self._threads, query.top)
         tokens, top = np.zeros(shape, np.int32), np.full(shape, products.LOWEST)
-        if questions.normalized:
+        if query.normalized:
             self._share(products.survey, products.survey_on_threads, (*operands, allowed, sums, tokens, top))
-        tokens, top = (
-            part.reshape(questions.ranked, self._threads * questions.top) for part in (tokens, top)
-        )
-        if self._threads > 1 and questions.ranked:
-            order = np.argsort(-top, kind="stable")[:, : questions.top]
+        tokens, top = (part.reshape(query.ranked, self._threads * query.top) for part in (tokens, top))
+        if self._threads > 1 and query.ranked:
+            order = np.argsort(-top, kind="stable")[:, : query.top]
             tokens, top = np.take_along_axis(tokens, order, 1), np.take_along_axis(top, order, 1)
-        logits = products.logits(*operands, questions.rows, questions.tokens)
-        return Answers(logits, products.log_sums(sums), tokens, top)
+        logits = products.logits(*operands, query.rows, query.tokens)
+        return OutputScores(logits, products.log_sums(sums), tokens, top)
 
     def _operands(self, x: Floats, matrix: Packed) -> tuple[NDArray[Any], Floats, NDArray[Any], Floats]:
         values = np.empty((len(x), matrix.panels.shape[1] // PANEL), self._values)

@@ -34,11 +34,11 @@ def norm(x: Floats, weight: Floats, bias: Floats, epsilon: float) -> Floats:
 
 
 @vectorized
-def store(memory: Floats, slots: Ints, x: Floats) -> None:
+def store(kv_cache: Floats, slots: Ints, x: Floats) -> None:
     for r, slot in enumerate(slots):
-        row, target = x[r, x.shape[1] - memory.shape[1] :], memory[slot]
+        row, target = x[r, x.shape[1] - kv_cache.shape[1] :], kv_cache[slot]
         for k in range(len(target)):
-            target[k] = narrow(row[k], memory)
+            target[k] = narrow(row[k], kv_cache)
 
 
 @cache
@@ -47,12 +47,14 @@ def attention(heads: int, size: int) -> Callable[[Floats, Floats, Ints, Ints, In
     inner = heads * size
 
     @vectorized
-    def attend(x: Floats, memory: Floats, keys: Ints, counts: Ints, positions: Ints, bias: Floats) -> Floats:
+    def attend(
+        x: Floats, kv_cache: Floats, keys: Ints, counts: Ints, positions: Ints, bias: Floats
+    ) -> Floats:
         out = np.zeros((len(x), inner), np.float32)
         scores = np.empty((keys.shape[1], heads), np.float32)
         peaks, totals = np.empty(heads, np.float32), np.empty(heads, np.float32)
-        first_key = np.uint64(memory.shape[1] - 2 * inner)
-        first_value = np.uint64(memory.shape[1] - inner)
+        first_key = np.uint64(kv_cache.shape[1] - 2 * inner)
+        first_value = np.uint64(kv_cache.shape[1] - inner)
         for r in range(len(x)):
             for h in range(heads):
                 peaks[h], totals[h] = LOWEST, 0
@@ -61,12 +63,12 @@ def attention(heads: int, size: int) -> Callable[[Floats, Floats, Ints, Ints, In
                 # The slots lie anywhere, so the processor cannot guess what comes next.
                 upcoming = keys[r, min(t + 2, counts[r] - 1)]
                 for h in range(heads):
-                    for k in range(h * size, (h + 1) * size, LINE // memory.itemsize):
-                        prefetch(memory, upcoming, np.int64(first_key) + k)
-                        prefetch(memory, keys[r, t], np.int64(first_value) + k)
+                    for k in range(h * size, (h + 1) * size, LINE // kv_cache.itemsize):
+                        prefetch(kv_cache, upcoming, np.int64(first_key) + k)
+                        prefetch(kv_cache, keys[r, t], np.int64(first_value) + k)
                     score = bias[len(bias) // 2 + t - positions[r], h] if len(bias) else _f(0)
                     for k in range(h * size, (h + 1) * size):
-                        score += x[r, np.uint64(k)] * widen(memory[slot, first_key + np.uint64(k)])
+                        score += x[r, np.uint64(k)] * widen(kv_cache[slot, first_key + np.uint64(k)])
                     scores[t, h] = score
                     peaks[h] = larger(peaks[h], score)
             for t in range(counts[r]):
@@ -81,7 +83,7 @@ def attention(heads: int, size: int) -> Callable[[Floats, Floats, Ints, Ints, In
                     weight = scores[t, h]
                     totals[h] += weight
                     for k in range(h * size, (h + 1) * size):
-                        out[r, np.uint64(k)] += weight * widen(memory[slot, first_value + np.uint64(k)])
+                        out[r, np.uint64(k)] += weight * widen(kv_cache[slot, first_value + np.uint64(k)])
             for h in range(heads):
                 inverse = _f(1) / totals[h]
                 for k in range(h * size, (h + 1) * size):

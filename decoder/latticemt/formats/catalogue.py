@@ -1,0 +1,49 @@
+"""What a catalogue of any format asks for, and what it is given."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from latticemt_client.items import Item
+
+
+class Target(NamedTuple):
+    texts: list[str]
+    """One for each item."""
+    from_memory: bool
+    needs_review: bool
+    note: str
+    """For the reviewer; often empty."""
+
+
+class InvalidTranslation(Exception):
+    """An entry cannot take its translation."""
+
+
+class UntranslatedUnit(NamedTuple):
+    """An untranslated entry, which is filled whole or not at all."""
+
+    line: int
+    items: list[Item]
+    fill: Callable[[Target], None]
+    """Raises `InvalidTranslation` before it changes anything."""
+
+
+class PendingFile(Protocol):
+    """One file on its way into one language."""
+
+    untranslated: list[UntranslatedUnit]
+    translated: int
+    """How many entries have a translation already."""
+
+    def content(self) -> bytes: ...
+
+
+class Catalogue(Protocol):
+    """A file that has been read, with what its output already holds."""
+
+    sources: set[str]
+    targets: set[str]
+    """The languages that the two name, as they spell them."""
+
+    def pending(self, target_lang: str) -> PendingFile:
+        """To be called once."""

@@ -1,0 +1,1 @@
+"""Readers of glossary files: CSV, TSV and TBX."""

@@ -1,0 +1,45 @@
+"""The words with which people and termbases mark a kind of term."""
+
+import re
+from functools import lru_cache
+
+from latticemt.formats.glossaries.terms import EXACT, FORBIDDEN, KEEP
+
+PREFERRED, ADMITTED = "preferred", "admitted"
+"""These only order a source's alternatives."""
+
+_SPELLINGS = {
+    EXACT: "exact exactmatch exactly verbatim literal fixed invariable invariant uninflected donotinflect",
+    KEEP: "keep keepasis dnt donottranslate donttranslate notranslate nottobetranslated nottranslatable "
+    "nontranslatable untranslatable untranslated protected",
+    FORBIDDEN: "forbidden forbid deprecated superseded obsolete banned prohibited blocked blacklisted "
+    "rejected avoid donotuse dontuse notallowed notrecommended",
+    PREFERRED: "preferred recommended standardized legal regulated",
+    ADMITTED: "admitted allowed accepted alternative synonym",
+    "": "none normal default standard inflect inflected inflectable translate translatable required "
+    "mandatory approved validated verified reviewed confirmed final active valid ok new draft "
+    "proposed pending",
+}
+_KINDS = {word: kind for kind, words in _SPELLINGS.items() for word in words.split()} | {"": ""}
+_YES, _NO = ("yes", "y", "true", "x", "1", "✓", "✔"), ("no", "n", "false", "0", "")
+
+
+def squeezed(text: str) -> str:
+    return re.sub(r"[\s_.?'’-]+", "", text.lower())
+
+
+@lru_cache(1024)
+def kind_of(word: str) -> str | None:
+    """None if it is no known word. TBX writes `deprecatedTerm-admn-sts`."""
+    return _KINDS.get(squeezed(word).removesuffix("admnsts").removesuffix("term"))
+
+
+@lru_cache(1024)
+def kind_under(heading: str, answer: str) -> str | None:
+    """For a heading that is itself a kind, such as `Forbidden` or `Translatable`, and a yes or no."""
+    answer, kind = squeezed(answer), kind_of(heading)
+    if kind is None or answer not in _YES + _NO:
+        return kind_of(answer)
+    if squeezed(heading) in ("translate", "translatable"):
+        return KEEP if answer and answer in _NO else ""
+    return kind if answer in _YES else ""

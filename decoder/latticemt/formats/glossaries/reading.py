@@ -1,0 +1,52 @@
+"""From a glossary file to its terms."""
+
+import re
+from pathlib import Path
+
+from latticemt.formats.glossaries import sheets
+from latticemt.formats.glossaries.kinds import ADMITTED, PREFERRED
+from latticemt.formats.glossaries.terms import KEEP, KINDS, MAX_TERMS, Term, conflicts
+from latticemt.formats.memories.entries import LanguagePair
+from latticemt.text.languages import tag_of
+from latticemt_client.files import FileError, StrPath, open_bytes
+
+_XML = re.compile(rb"<(?:\?xml|!DOCTYPE|(?:\w+:)?(?:martif|tbx)\b)", re.IGNORECASE)
+_ORDER = {PREFERRED: -1, ADMITTED: 1}
+_SHOWN = 5
+
+
+def read_glossary(path: StrPath, source_lang: str = "", target_lang: str = "") -> list[Term]:
+    """CSV, TSV or TBX. A term that has no translation yet is left out, and so is a repeated one."""
+    path, read = Path(path), sheets.read
+    with open_bytes(path) as file:
+        head = file.read(400)
+    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise FileError(f"{path} is a workbook or an archive; save it as CSV, or unpack it")
+    if _XML.search(head.replace(b"\0", b"")):
+        from latticemt.formats.glossaries import tbx
+
+        read = tbx.read
+    lines: dict[Term, int] = {}
+    order: dict[Term, int] = {}
+    for source, target, kind, line in read(path, LanguagePair(tag_of(source_lang), tag_of(target_lang))):
+        source, target = " ".join(source.split()), " ".join(target.split())
+        if kind == KEEP:
+            source, target = source or target, target or source
+        if (source and target) or (kind and kind in KINDS and (source or target)):
+            term = Term(source, target, "" if kind in _ORDER else kind)
+            lines.setdefault(term, line)
+            if kind in _ORDER:
+                order.setdefault(term, _ORDER[kind])
+            if len(lines) > MAX_TERMS:
+                raise FileError(f"{path} has more than {MAX_TERMS:,} terms, the limit; split it by subject")
+    terms = list(lines)
+    if not terms:
+        raise FileError(f"{path} has no terms; give a CSV, TSV or TBX file with terms and their translations")
+    if found := list(conflicts(terms)):
+        messages = [
+            f"{path}, line{'s' * (len(places) > 1)} "
+            f"{' and '.join(str(lines[terms[at]]) for at in places)}: {why}"
+            for places, why in found[:_SHOWN]
+        ]
+        raise FileError("\n".join(messages) + f"\nand {len(found) - _SHOWN:,} more" * (len(found) > _SHOWN))
+    return sorted(terms, key=lambda term: order.get(term, 0)) if order else terms

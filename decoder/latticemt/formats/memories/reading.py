@@ -1,0 +1,132 @@
+"""Gathering pairs from files and folders, and counting what is skipped."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from latticemt.formats.memories import catalogues, markup, tables
+from latticemt.formats.memories.entries import (
+    OTHER_LANGUAGE,
+    UNTRANSLATED,
+    Entries,
+    Entry,
+    LanguagePair,
+    WrongLanguages,
+)
+from latticemt.formats.names import XLIFF_SUFFIXES, files_in
+from latticemt.limits import MAX_CHARACTERS
+from latticemt.text.languages import tag_of, wanted_variants
+from latticemt_client.errors import DomainError, LanguageError
+from latticemt_client.files import FileError, StrPath, open_bytes
+
+_SUFFIXES = (".tmx", *XLIFF_SUFFIXES, ".po", ".mo", ".gmo", ".csv", ".tsv")
+_XML = re.compile(rb"<(?:\?xml|!DOCTYPE|(?:\w+:)?(?:tmx|xliff)\b)", re.IGNORECASE)
+_PO = re.compile(rb'^(?:\xef\xbb\xbf)?\s*msgid\s+"', re.MULTILINE)
+
+
+class Pair(NamedTuple):
+    source: str
+    target: str
+    rank: int
+    """Which of the given corpora it is from."""
+    time: str
+    context: str = ""
+    form: int | None = None
+
+
+@dataclass
+class GatheredPairs:
+    pairs: list[Pair] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    """How many entries, for each reason."""
+
+    def admits(self, source: str, target: str) -> bool:
+        """Whether a pair can be learnt from. If not, it is counted as skipped."""
+        if not source.strip() or not target.strip():
+            self.skipped[UNTRANSLATED if source.strip() else "empty"] += 1
+        elif max(len(source), len(target)) > MAX_CHARACTERS:
+            self.skipped[f"longer than {MAX_CHARACTERS:,} characters"] += 1
+        else:
+            return True
+        return False
+
+    def check_some(self, corpora: Sequence[StrPath], parallel: Sequence[tuple[StrPath, StrPath]]) -> None:
+        if not self.pairs:
+            names = ", ".join(map(str, [*corpora, *(each for pair in parallel for each in pair)]))
+            reasons = "".join(f"; {count:,} {reason}" for reason, count in self.skipped.most_common())
+            raise DomainError(
+                f"{names}: there is no translation to learn from{reasons}; give a memory that has some"
+            )
+
+
+def _reader(path: Path) -> Callable[[Path, LanguagePair], Entries]:
+    with open_bytes(path) as file:
+        head = file.read(1 << 16)
+    if _XML.search(head[:400].replace(b"\0", b"")):
+        return markup.read
+    if (
+        head.startswith(catalogues.MO_MAGICS)
+        or _PO.search(head)
+        or {".po", ".mo"} & set(map(str.lower, path.suffixes))
+    ):
+        return catalogues.read
+    if head.startswith(b"PK\x03\x04"):
+        raise FileError(f"{path} is a workbook or an archive; save it as CSV, or unpack it")
+    return tables.read
+
+
+def _from_corpus(path: Path, languages: LanguagePair) -> Entries:
+    """In a folder, files in other languages are skipped."""
+    files = files_in(path, _SUFFIXES) if path.is_dir() else [path]
+    if not files:
+        raise FileError(f"{path} has no TMX, XLIFF, PO, MO, CSV or TSV files")
+    wrong: list[tuple[Path, WrongLanguages]] = []
+    for file in files:
+        try:
+            yield from _reader(file)(file, languages)
+        except WrongLanguages as error:
+            wrong.append((file, error))
+            yield from [OTHER_LANGUAGE] * error.entries
+    if len(wrong) == len(files):
+        raise FileError(
+            f"{wrong[0][0]} has {wrong[0][1]}, and nothing from {languages.source} to {languages.target}; "
+            "check --source-lang and --target-lang"
+        )
+
+
+def gather(
+    corpora: Sequence[StrPath],
+    parallel: Sequence[tuple[StrPath, StrPath]],
+    source_lang: str,
+    target_lang: str,
+    mix_variants: bool = False,
+) -> GatheredPairs:
+    """The earlier of `corpora` rank first, and `parallel` after them."""
+    languages, gathered = LanguagePair.checked(source_lang, target_lang), GatheredPairs()
+    readers = [_from_corpus(Path(each), languages) for each in corpora]
+    readers += [tables.read_parallel(Path(source), Path(target), languages) for source, target in parallel]
+    entries: list[tuple[int, Entry]] = []
+    for rank, reader in enumerate(readers):
+        for entry in reader:
+            if isinstance(entry, str):
+                gathered.skipped[entry] += 1
+            elif gathered.admits(entry.source, entry.target):
+                entries.append((rank, entry))
+    found = {tag_of(variant) for variant in {entry.variant for _, entry in entries}}
+    wanted = found if mix_variants else wanted_variants(languages.target, found)
+    if found and not wanted:
+        raise LanguageError(
+            f"the memory has {', '.join(sorted(found))}; name one with --target-lang, or use --mix-variants"
+        )
+    for rank, entry in entries:
+        if tag_of(entry.variant) in wanted:
+            gathered.pairs.append(
+                Pair(entry.source.strip(), entry.target.strip(), rank, entry.time, entry.context, entry.form)
+            )
+        else:
+            gathered.skipped[f"in {tag_of(entry.variant)} (--mix-variants takes them)"] += 1
+    gathered.check_some(corpora, parallel)
+    return gathered

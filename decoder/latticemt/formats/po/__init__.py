@@ -1,0 +1,1 @@
+"""gettext's PO files: parsing them, and filling their untranslated entries."""

@@ -1,0 +1,102 @@
+"""Changing a PO file's entries, laid out as gettext does."""
+
+import re
+
+from latticemt.formats.po.parsing import ESCAPES, PoEntry, PoFile
+
+_WIDTH = 79
+_ESCAPED = str.maketrans({character: "\\" + letter for letter, character in ESCAPES.items()})
+_WRAPPED = re.compile(rf".{{1,{_WIDTH - 2}}}$|.{{0,{_WIDTH - 3}}} |[^ ]+ ?")
+
+
+def _is_remark(line: str) -> bool:
+    """Whether it is a translator's own comment."""
+    return bool(re.match(r"\s*#(?![.:,|~])", line))
+
+
+def add_comments(
+    entry: PoEntry, lines: list[str], before: tuple[str, ...] = ("#.", "#:", "#,", "#|")
+) -> None:
+    places = (at for at, line in enumerate(entry.comments) if line.lstrip().startswith(before))
+    at = next(places, len(entry.comments))
+    entry.comments[at:at] = lines
+
+
+def mark(entry: PoEntry, is_fuzzy: bool, newline: str) -> None:
+    if is_fuzzy == ("fuzzy" in entry.flags):
+        return
+    places = [at for at, line in enumerate(entry.comments) if line.lstrip().startswith("#,")]
+    flags = ["fuzzy"] * is_fuzzy + [flag for flag in entry.flags if flag != "fuzzy"]
+    entry.comments = [line for at, line in enumerate(entry.comments) if at not in places]
+    add_comments(entry, [f"#, {', '.join(flags)}{newline}"] * bool(flags), ("#|",))
+
+
+def is_wrapped(file: PoFile) -> bool:
+    lines = (line for entry in file.entries for line in entry.id_lines)
+    return not any(len(line.rstrip()) > _WIDTH + 1 and line.count(" ") > 3 for line in lines)
+
+
+def set_texts(entry: PoEntry, texts: list[str], newline: str, wraps: bool) -> None:
+    keywords = (
+        [f"msgstr[{form}]" for form in range(len(texts))] if "msgid_plural" in entry.values else ["msgstr"]
+    )
+    ids = {keyword: text for keyword, text in entry.values.items() if not keyword.startswith("msgstr")}
+    entry.values = ids | dict(zip(keywords, texts, strict=True))
+    entry.text_lines = [line for line in entry.text_lines if line.lstrip().startswith("#")]
+    wraps = wraps and "no-wrap" not in entry.flags
+    for keyword, text in zip(keywords, texts, strict=True):
+        parts = [line.translate(_ESCAPED) for line in re.findall(r"[^\n]*\n|[^\n]+", text)] or [""]
+        if len(parts) > 1 or (wraps and len(keyword) + len(parts[0]) + 3 > _WIDTH):
+            parts = ["", *(each for part in parts for each in (_WRAPPED.findall(part) if wraps else [part]))]
+        lines = [f'{keyword} "{parts[0]}"', *(f'"{part}"' for part in parts[1:])]
+        entry.text_lines += [line + newline for line in lines]
+
+
+def merge(file: PoFile, earlier: PoFile) -> None:
+    """As msgmerge does: the source gives the entries, and the output the header and the translations."""
+    header, wraps = file.header, is_wrapped(earlier)
+    entries = [each for each in file.entries if each is not header] if earlier.header else file.entries
+    old = {each.key: each for each in sorted(earlier.entries, key=lambda each: not each.obsolete)}
+    for entry in entries:
+        if entry.obsolete or not (other := old.pop(entry.key, None)):
+            continue
+        add_comments(
+            entry,
+            [
+                line
+                for line in other.comments
+                if _is_remark(line) and line.strip() not in map(str.strip, entry.comments)
+            ],
+        )
+        is_reviewed = any(entry.texts) and "fuzzy" not in entry.flags
+        if not any(other.texts) or (is_reviewed and "fuzzy" in other.flags):
+            continue
+        plurals = entry.values.get("msgid_plural"), other.values.get("msgid_plural")
+        set_texts(entry, other.texts if plurals[0] is not None else other.texts[:1], file.newline, wraps)
+        if plurals[0] == plurals[1] and not other.obsolete and earlier.encoding == file.encoding:
+            entry.text_lines = other.text_lines
+        if not any(line.startswith("#|") for line in entry.comments):
+            entry.comments += [line for line in other.comments if line.startswith("#|")]
+        mark(entry, "fuzzy" in other.flags or plurals[0] != plurals[1], file.newline)
+    gone = [each for key, each in old.items() if key != (None, "") and (each.obsolete or any(each.texts))]
+    for entry in (each for each in gone if not each.obsolete):
+        entry.obsolete = True
+        entry.comments = [line for line in entry.comments if not line.startswith(("#.", "#:", "#|"))]
+        for lines in (entry.id_lines, entry.text_lines):
+            lines[:] = [f"#~ {line}" if line.strip() else line for line in lines]
+    kept = [each for each in entries if not (each.obsolete and each.key in old)]
+    file.entries = [*filter(None, [earlier.header]), *kept, *gone]
+    file.newline = earlier.newline
+    file.has_bom = earlier.has_bom
+    file.ends_in_newline = earlier.ends_in_newline
+    if file.encoding != earlier.encoding:
+        file.encoding = "utf-8"
+    for at, entry in enumerate(file.entries):
+        if (
+            at
+            and (not entry.comments or entry.comments[0].strip())
+            and (at in (1, len(file.entries) - len(gone)))
+        ):
+            entry.comments.insert(0, file.newline)
+        for lines in (entry.comments, entry.id_lines, entry.text_lines):
+            lines[:] = [line.rstrip("\r\n") + file.newline for line in lines]

@@ -1,0 +1,1 @@
+"""XLIFF files: their units and inline elements, and filling their untranslated units."""

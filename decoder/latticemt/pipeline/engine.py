@@ -1,0 +1,153 @@
+"""The step loop: the rows of all live searches go through the model together, and jobs join at any step."""
+
+import time
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from latticemt.models.rows import Row, Scorer
+from latticemt.search.stacks import Search
+from latticemt_client.errors import TooLargeError
+from latticemt_client.results import Result
+
+type Steps[T] = Generator[Sequence[Search], None, T]
+"""A computation that needs the model: it yields searches, and is resumed once they are over."""
+
+type Job = Steps[Result]
+
+type Plan = Callable[[], Job]
+"""Starts a job. It can do so again, if the job has to make way."""
+
+
+class _Running:
+    """A job that has started, and the searches that it waits for."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self._job = plan, plan()
+        self.searches: Sequence[Search] = ()
+        self.load = 0
+        self._rows, self._started = 0, time.perf_counter()
+
+    def close_searches(self) -> None:
+        for search in self.searches:
+            self._rows += search.rows_run
+            search.close()
+        self.searches = ()
+
+    def close(self) -> None:
+        self.close_searches()
+        self._job.close()
+
+    def advance(self) -> Result | None:
+        """Go on until the model is needed, or return the result."""
+        while True:
+            for search in self.searches:
+                search.advance()
+            self.load = sum(search.load for search in self.searches)
+            if self.load:
+                return None
+            self.close_searches()
+            try:
+                self.searches = next(self._job)
+            except StopIteration as stop:
+                result: Result = stop.value
+                return replace(result, rows=self._rows, search_seconds=time.perf_counter() - self._started)
+
+
+class Engine[Key: Hashable]:
+    """Runs jobs on one scorer, from one thread."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._running: dict[Key, _Running] = {}
+        self._put_off: dict[Key, Plan] = {}
+        self._ended: dict[Key, Result | Exception] = {}
+        self._load = 0
+        self._most_load = scorer.batch_rows
+        self.last_rows = 0
+        """The number of rows in the latest step."""
+
+    def __len__(self) -> int:
+        return len(self._running) + len(self._put_off) + len(self._ended)
+
+    def __iter__(self) -> Iterator[Key]:
+        return chain(self._running, self._put_off, self._ended)
+
+    @property
+    def has_room(self) -> bool:
+        """Whether another job would make the next pass more efficient, and not just longer."""
+        return not self._put_off and self._load + len(self._ended) < self._most_load
+
+    @property
+    def can_squeeze(self) -> bool:
+        """Whether a job that should not wait can join all the same."""
+        return not self._put_off and self._load + len(self._ended) < 2 * self._most_load
+
+    def add(self, key: Key, plan: Plan) -> None:
+        self._running[key] = _Running(plan)
+        self._advance(key)
+
+    def cancel(self, key: Key) -> None:
+        self._put_off.pop(key, None)
+        self._ended.pop(key, None)
+        if (running := self._running.pop(key, None)) is not None:
+            self._load -= running.load
+            running.close()
+
+    def step(self) -> dict[Key, Result | Exception]:
+        """Run one pass of the model. Returns the jobs that have ended, each with its result or its error."""
+        while self._put_off and self._load < self._most_load:
+            key = next(iter(self._put_off))
+            self.add(key, self._put_off.pop(key))
+        try:
+            self._run_pass()
+        except MemoryError:
+            self._make_way()
+        for key in list(self._running):
+            self._advance(key)
+        ended, self._ended = self._ended, {}
+        if ended and not self._put_off:
+            self._most_load = min(self._most_load + 1, self._scorer.batch_rows)
+        return ended
+
+    def _advance(self, key: Key) -> None:
+        running = self._running[key]
+        self._load -= running.load
+        try:
+            outcome: Result | Exception | None = running.advance()
+        except Exception as error:
+            outcome = error
+        self._load += running.load
+        if outcome is not None:
+            self._end(key, outcome)
+
+    def _end(self, key: Key, outcome: Result | Exception) -> None:
+        self.cancel(key)
+        self._ended[key] = outcome
+
+    def _run_pass(self) -> None:
+        widths = [search.width for running in self._running.values() for search in running.searches]
+        spare = max(0, self._scorer.spare_rows - sum(widths)) // max(1, len(widths))
+        rows: list[Row] = []
+        for key, running in list(self._running.items()):
+            try:
+                rows += [row for search in running.searches for row in search.rows(spare)]
+            except TooLargeError as error:
+                self._end(key, error)
+        self.last_rows = len(rows)
+        self._scorer.run(rows)
+
+    def _make_way(self) -> None:
+        """Memory ran out within a pass: start its jobs again, half as many at a time."""
+        plans = {key: running.plan for key, running in self._running.items()}
+        load = min(self._load, self._most_load)
+        for key in plans:
+            self.cancel(key)
+        if len(plans) == 1:
+            self._end(
+                next(iter(plans)),
+                TooLargeError("the search needs more memory than there is; narrow the beam"),
+            )
+        else:
+            self._put_off = plans | self._put_off
+            self._most_load = max(1, load // 2)

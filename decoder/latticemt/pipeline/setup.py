@@ -1,0 +1,40 @@
+"""The model, languages, settings, domain and glossary that the items of one call share."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from latticemt.constraints.terms.matching import Glossary
+from latticemt.models.languages import Direction
+from latticemt.models.model import Model
+from latticemt.settings import UNSET, Settings, SettingsFiles, merge
+
+if TYPE_CHECKING:
+    from latticemt.domains.domain import Domain
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a stage needs besides its sentence."""
+
+    model: Model
+    direction: Direction
+    settings: Settings = UNSET
+    files: SettingsFiles = SettingsFiles()  # noqa: RUF009 (it is immutable)
+    domain: Domain | None = None
+    glossary: Glossary | None = None
+
+    def settled(self, has_lattice: bool) -> Setup:
+        """The setup of one item, with all its settings merged. A supplied lattice displaces the domain."""
+        if has_lattice:
+            settings = merge(self.settings, *self.files._replace(domain=UNSET))
+            return replace(self, settings=settings, domain=None)
+        defaults = (*self.files, self.domain.manifest.settings) if self.domain else ()
+        return replace(self, settings=merge(self.settings, *defaults))
+
+    def with_settings(self, **changes: Any) -> Setup:
+        return replace(self, settings=replace(self.settings, **changes))
+
+    def without_lattice(self, **settings: Any) -> Setup:
+        """The setup for the model alone, which a lattice's beam, margin and bonus do not suit."""
+        kept = Settings(nbest=self.settings.nbest, text_only=self.settings.text_only)
+        return replace(self, settings=replace(kept, **settings))

@@ -1,0 +1,189 @@
+"""Translating a segment that has no lattice, by beam search over each of its sentences."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from latticemt.constraints.layout import lay_out
+from latticemt.constraints.lexical import LexicalConstraint
+from latticemt.constraints.masking import PlaceholderMasking
+from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
+from latticemt.constraints.terms.forms import TermTarget, words_of
+from latticemt.models.vocabulary import UNKNOWN
+from latticemt.pipeline.engine import Job, Steps
+from latticemt.pipeline.evidence import Attempt, Evidence, first_passing
+from latticemt.pipeline.scoring import scores_of
+from latticemt.pipeline.segments import translate_parts
+from latticemt.pipeline.setup import Setup
+from latticemt.search import defaults
+from latticemt.search.constraint import AnyToken, Constraint
+from latticemt.search.repetition import RepetitionBlocking, has_loop
+from latticemt.search.stacks import FinishedHypothesis, Search
+from latticemt.text.casing import capitalized
+from latticemt.text.oov import OovRestoration, evident_capital, missing_capitals
+from latticemt_client.errors import GuaranteeError, TooLargeError
+from latticemt_client.results import Hypothesis, Result, Stack
+
+_MEANT_CAPITAL = re.compile(rf"(?<!\w){UNKNOWN}(?=[^\W\d])")
+_LAST_BEAM = 12
+
+
+def translate_alone(setup: Setup, segment: str, rules: SegmentConstraints) -> Job:
+    """The model's own translation of a segment."""
+    layout = lay_out(segment, *setup.direction[:2])
+    return translate_parts(layout, rules, setup.settings.nbest, lambda each: ModelPipeline(setup, each).run())
+
+
+class ModelPipeline:
+    """The stages for one sentence that the model translates alone. They fill `evidence`."""
+
+    def __init__(self, setup: Setup, constraints: SentenceConstraints) -> None:
+        self._setup, self._constraints, self.evidence = setup, constraints, Evidence()
+        self._policy, self._masking = (
+            defaults.for_unconstrained(setup.settings),
+            PlaceholderMasking(constraints),
+        )
+        self._length = 2 * len(setup.model.source_vocabulary.encode(self._masking.source))
+        """The most tokens to expect."""
+        self._avoided: tuple[str, ...] = ()
+        self._stacks: list[Stack] = []
+        self._inflects = constraints.rules.unused is None or constraints.forbids
+
+    def run(self) -> Job:
+        if not self._constraints.has_words:
+            return self._finished([FinishedHypothesis(self._constraints.text, 0.0, 0.0, 0.0, ())])
+        return first_passing(self._attempts(), self._constraints.is_satisfied_by, self.evidence)
+
+    def _attempts(self) -> Iterator[Attempt]:
+        """The retry stage: the ways to translate the sentence, from the best to the surest."""
+        constraints = self._constraints
+        unused = constraints.rules.unused or ()
+        if self._inflects and constraints.without_terms is not constraints:
+            yield "without terms", self._without_terms()
+            draft = self.evidence.draft = self.evidence.latest_text
+            unused, self._avoided = constraints.missing(words_of(draft)), constraints.avoided(draft)
+        if shown := [each for each in constraints.terms if each.targets in unused]:
+            self._masking = PlaceholderMasking(constraints, shown)
+        yield "model", self._beam_search()
+        yield "wide beam", self._wide_search()
+
+    def _without_terms(self) -> Job:
+        """The model's own texts. It inflects a term best where nothing asks for it."""
+        with suppress(TooLargeError, GuaranteeError):
+            result = yield from ModelPipeline(self._setup, self._constraints.without_terms).run()
+            self._length = min(self._length, len(self._setup.model.target_vocabulary.encode(result.text)) + 1)
+            return result
+        return Result()
+
+    def _beam_search(self) -> Job:
+        is_plain = not (self._constraints.codes or self._constraints.terms or self._constraints.forbids)
+        found, wants_unknown = yield from self._search(is_plain, True, self._policy.beam)
+        if wants_unknown or not found:  # a letter that the model lacks, or a code of its own making
+            found += (yield from self._search(is_plain and wants_unknown, False, self._policy.beam))[0]
+        return (yield from self._finished(found))
+
+    def _wide_search(self) -> Job:
+        found, _ = yield from self._search(False, False, max(2 * self._policy.beam, _LAST_BEAM))
+        return (yield from self._finished(found))
+
+    def _finished(self, found: list[FinishedHypothesis]) -> Job:
+        """The result for `found`, with the best text's terms inflected and each text's own score."""
+        for target in (
+            each for targets in self._constraints.wanted if found and self._inflects for each in targets
+        ):
+            found[0] = found[0]._replace(text=(yield from self._inflected(found[0].text, target)))
+        hypotheses = [
+            Hypothesis(each.text)
+            if self._setup.settings.text_only
+            else Hypothesis(each.text, each.score, each.model_score, None, len(each.tokens))
+            for each in (yield from self._rescored(found))
+        ]
+        return Result(hypotheses, "model", self._stacks)
+
+    def _search(
+        self, is_plain: bool, unknowns: bool, beam: int
+    ) -> Steps[tuple[list[FinishedHypothesis], bool]]:
+        """The texts that meet the needs, and whether one was dropped for an unknown token."""
+        vocabulary = self._setup.model.target_vocabulary
+        reader = self._setup.model.source_vocabulary
+        sentence = self._masking.source
+        banned, policy = None if unknowns else vocabulary.unknown, replace(self._policy, beam=beam)
+        constraint: Constraint = AnyToken(vocabulary.decode, vocabulary.end, banned)
+        if not is_plain:
+            constraint = LexicalConstraint(
+                self._constraints, self._masking, vocabulary, self._length, banned, self._avoided
+            )
+            policy = defaults.with_penalties(policy, bool(self._constraints.terms))
+        source = self._setup.model.source(sentence, self._setup.direction)
+        constraint = constraint if has_loop(source.tokens) else RepetitionBlocking(constraint)
+        yield [search := Search(self._setup.model, source, self._setup.direction.start, constraint, policy)]
+        self._stacks = self._stacks or search.stacks
+        unspellable = OovRestoration(sentence, lambda text: reader.decode(reader.encode(text)), UNKNOWN)
+        found, wants_unknown = [], False
+        for each in search.results():
+            restored = self._masking.render((yield from self._with_capitals(unspellable.restore(each.text))))
+            wants_unknown |= UNKNOWN in restored
+            # A character that is carried over may fall where it breaks a mark.
+            texts = (restored,) if unknowns else (restored, self._masking.render(each.text))
+            if text := next(
+                (text for text in texts if UNKNOWN not in text and self._constraints.is_satisfied_by(text)),
+                "",
+            ):
+                found.append(each._replace(text=text))
+        return found, wants_unknown
+
+    def _inflected(self, text: str, target: TermTarget) -> Steps[str]:
+        """A model copies the form that it was shown. With the true source, it finds the one that fits."""
+        forms = [*target.inflections, *map(capitalized, target.inflections)]
+        pattern = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, forms))})(?![\w-])")
+        start = 0
+        while len(target.inflections) > 1 and (word := pattern.search(text, start)):
+            start, own = word.start() + 1, (each for each in forms if each[0] == word[0][0])
+            if word[0] in words_of(self.evidence.draft):
+                continue
+            texts = (text[: word.start()] + each + text[word.end() :] for each in own)
+            scores = yield from scores_of(
+                self._setup,
+                self._constraints.text,
+                filter(self._constraints.is_satisfied_by, texts),
+            )
+            text = max(scores, key=lambda each: scores[each].model_score)
+        return text
+
+    def _with_capitals(self, text: str) -> Steps[str]:
+        """T5 writes `<unk>ffnen` for `Öffnen`. Spelling, or its score for `öffnen`, tells the letter."""
+        if not _MEANT_CAPITAL.search(text):
+            return text
+        writer = self._setup.model.target_vocabulary
+        capitals = missing_capitals(
+            self._setup.direction.target, lambda letter: writer.unknown not in writer.encode(letter)
+        )
+        while capitals and (hole := _MEANT_CAPITAL.search(text)):
+            before, word = text[: hole.start()], text[hole.end() :].partition(" ")[0]
+            if not (capital := evident_capital(capitals, word)):
+                probes = {before + each.lower() + word: each for each in capitals}
+                scores = yield from scores_of(self._setup, self._masking.source, probes)
+                capital = probes[max(probes, key=lambda probe: scores[probe].model_score)]
+            text = before + capital + text[hole.end() :]
+        return text
+
+    def _rescored(self, found: list[FinishedHypothesis]) -> Steps[list[FinishedHypothesis]]:
+        """The model may spell a text in other tokens than its tokenizer does, but a score is the text's."""
+        if not self._policy.exact and len(found) == 1:
+            return found
+        encode = self._setup.model.target_vocabulary.encode
+        respelled = [
+            each.text
+            for each in found
+            if self._masking.source != self._constraints.text
+            or not each.tokens
+            or encode(each.text) != each.tokens[:-1]
+        ]
+        scores = yield from scores_of(self._setup, self._constraints.text, respelled)
+        distinct = {each.text: scores.get(each.text, each) for each in found}.values()
+        ranked = (
+            each._replace(score=self._policy.score(each.model_score, 0.0, len(each.tokens)))
+            for each in distinct
+        )
+        return sorted(ranked, key=lambda each: each.score, reverse=True)[: self._policy.nbest]

@@ -1,0 +1,38 @@
+"""Running a model's code once, so that no request waits for it to be compiled."""
+
+from typing import TYPE_CHECKING
+
+from latticemt.models.model import Model
+from latticemt.pipeline.engine import Engine
+from latticemt.pipeline.request import prepare
+from latticemt.pipeline.setup import Setup
+from latticemt.settings import Settings
+from latticemt.text.lemmas import bases
+from latticemt.text.sentences import split_sentences
+from latticemt_client.items import Item
+
+if TYPE_CHECKING:
+    from latticemt.domains.domain import Domain
+
+_GRAPH = b"".join(
+    b"0 hyp=%d back=0 transition=0 forward=-1 out=%s\n" % arc
+    for arc in ((1, b"a b"), (2, b"c d"), (3, b"c E"))
+)
+
+
+def warm(model: Model, domain: Domain | None = None) -> None:
+    engine: Engine[int] = Engine(model.scorer)
+    direction = model.description.languages.any_direction()
+    engine.add(0, prepare(Setup(model, direction, Settings(prune=1)), Item("A", _GRAPH)))
+    if model.is_neural:
+        split_sentences("Dr. A came. B left.", direction.source)
+    if domain:
+        source = "a|a|X b|b|X" if domain.manifest.takes_tags else "a b"
+        engine.add(1, prepare(Setup(model, direction, Settings(fallback=False), domain=domain), Item(source)))
+        domain.sentence(source).lattice("c d")
+        if domain.glossary:
+            bases("terms", domain.manifest.source_lang.partition("-")[0])
+    while engine:
+        for outcome in engine.step().values():
+            if isinstance(outcome, Exception):
+                raise outcome

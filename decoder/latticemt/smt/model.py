@@ -1,0 +1,96 @@
+"""A trained phrase-based system, and how it is stored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from latticemt.smt import features as f
+from latticemt.smt.context import ONE_FACTOR, Factors
+from latticemt.smt.corpus import WordIds, source_key
+from latticemt.smt.digits import digits_of_words
+from latticemt.smt.hashing import Ids
+from latticemt.smt.index import Index
+from latticemt.smt.reordering import NO_ORDER, Weights
+from latticemt.smt.sentence import SmtSentence
+from latticemt.text.labelled import Labelled, is_labelled
+from latticemt.text.tokenizer import FIRST_WORD, Kind, kind_of
+from latticemt_client.errors import LabelError
+
+_VOCABULARIES = ("source_words", "target_words")
+
+
+@dataclass(frozen=True)
+class SmtModel:
+    index: Index
+    source_words: WordIds
+    target_words: WordIds
+    separators: Mapping[str, str]
+    weights: NDArray[np.float32]
+    factors: Factors = ONE_FACTOR
+    hierarchical: bool = False
+    order: Weights = field(default_factory=NO_ORDER.copy)
+
+    def read(self, source: str) -> Labelled:
+        if is_labelled(source):
+            raise LabelError(
+                "this is labelled text, and the domain takes raw text; "
+                "give the sentence without lemmas and tags, or train with --two-step --source-tags"
+            )
+        return Labelled(source)
+
+    def sentence(self, text: str) -> SmtSentence:
+        return SmtSentence(self, text)
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Its arrays, and the settings in which it differs from a plain system."""
+        arrays = self.index._asdict() | {name: getattr(self, name).packed() for name in _VOCABULARIES}
+        arrays |= self.factors._asdict() if len(self.factors.first_factors) else {}
+        arrays |= {"order": self.order} if len(self.order) else {}
+        return arrays, {"hierarchical": True} if self.hierarchical else {}
+
+    def first_factors(self, ids: Ids) -> Ids:
+        """A word that the system lacks keeps its id."""
+        known = self.factors.first_factors
+        return np.where(ids < len(known), known.take(ids, mode="clip"), ids) if len(known) else ids
+
+    @cached_property
+    def by_first_factors(self) -> Index:
+        return self.index._replace(target=self.first_factors(self.index.target))
+
+    @cached_property
+    def sorted_words(self) -> list[str]:
+        return sorted(filter(str.isalpha, self.target_words.words))
+
+    @cached_property
+    def digits(self) -> Ids:
+        return digits_of_words(map(self.plain_word, self.target_words.words))
+
+    def plain_word(self, word: str) -> str:
+        """With no tag, if the system's words have any."""
+        return word
+
+    def source_id(self, token: str) -> int:
+        kind, ids = kind_of(token), self.source_words.ids
+        if kind > Kind.TAG and (number := ids.get(source_key(token))) is not None:
+            return number
+        is_shouted = kind == Kind.NAME and len(token) > 4 and token.isupper() and token.lower() in ids
+        return -1 if kind >= FIRST_WORD or is_shouted else int(kind)
+
+
+def restored(
+    arrays: Mapping[str, Any],
+    design: Mapping[str, Any],
+    separators: Mapping[str, str],
+    weights: Mapping[str, float],
+) -> SmtModel:
+    """From what `SmtModel.stored` gave."""
+    sources, targets = (WordIds.unpacked(arrays[name]) for name in _VOCABULARIES)
+    index = Index(*map(arrays.__getitem__, Index._fields))
+    factors = Factors(*(arrays.get(name, none) for name, none in ONE_FACTOR._asdict().items()))
+    vector, hierarchical = f.PHRASAL.vector(weights), design.get("hierarchical", False)
+    order = arrays.get("order", NO_ORDER)
+    return SmtModel(index, sources, targets, separators, vector, factors, hierarchical, order)

@@ -1,0 +1,87 @@
+"""The files that a two-step domain is trained from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from operator import attrgetter
+
+from latticemt.formats.memories.entries import LanguagePair
+from latticemt.formats.memories.reading import GatheredPairs, gather
+from latticemt.formats.memories.reading import Pair as Entry
+from latticemt.formats.memories.tables import in_step
+from latticemt.smt.twostep.analyses import Pair
+from latticemt.smt.twostep.design import TwoStep
+from latticemt.text.labelled import Labelled, Reader, TextFile
+from latticemt.text.languages import base_language
+from latticemt_client.errors import SettingsError
+from latticemt_client.files import FileError, StrPath
+
+
+class Corpora:
+    """The target language's files are all labelled, or all raw. Only those to tune on may be raw besides."""
+
+    def __init__(self, source_lang: str, target_lang: str, design: TwoStep) -> None:
+        self._languages, self._design = LanguagePair.checked(source_lang, target_lang), design
+        tag_set = design.tag_set or ("" if design.tags == "reduced" else "any")
+        self._readers = (
+            Reader(base_language(self._languages[0])),
+            Reader(base_language(self._languages[1]), tag_set),
+        )
+        self._first: tuple[str, bool] | None = None
+        """The first file of the target language, and whether it is labelled."""
+
+    @property
+    def design(self) -> TwoStep:
+        """With the tag set that the files have shown; none for raw text."""
+        return replace(
+            self._design, tag_set=self._readers[1].tag_set if self._first and self._first[1] else ""
+        )
+
+    def _target(self, text: TextFile, may_be_raw: bool = False) -> Iterator[Labelled]:
+        if not text.is_empty:
+            name, is_labelled = self._first = self._first or (text.name, text.is_labelled)
+            if text.is_labelled and not is_labelled:
+                raise FileError(
+                    f"{text.start}: this is labelled text, but {name} is raw; label both, or neither"
+                )
+            if is_labelled and not text.is_labelled and not may_be_raw:
+                raise FileError(
+                    f"{text.start}: the words lack a lemma and a tag, which those of {name} have; "
+                    "write every token as form|lemma|tag, or give both raw"
+                )
+        return self._readers[1].read(text)
+
+    def pairs(self, source: StrPath, target: StrPath, to_tune: bool = False) -> list[Pair]:
+        """Some may lack a side."""
+        texts = TextFile(source), TextFile(target)
+        if self._design.source_tags and not texts[0].is_labelled:
+            raise FileError(
+                f"{texts[0].start}: this is raw text, and --source-tags needs labels; "
+                "give form|lemma|tag text or CoNLL-U, or leave that option out"
+            )
+        sides = self._readers[0].read(texts[0]), self._target(texts[1], to_tune)
+        rows = in_step(sides, attrgetter("text"), (texts[0].name, texts[1].name), "sentence", self._languages)
+        return [
+            (old._replace(text=old.text.strip()), new._replace(text=new.text.strip())) for old, new in rows
+        ]
+
+    def gather(
+        self, corpora: Sequence[StrPath], parallel: Sequence[tuple[StrPath, StrPath]], mix_variants: bool
+    ) -> tuple[GatheredPairs, list[Pair]]:
+        """As `memories.reading.gather`, and the same pairs with their labels."""
+        if corpora and self._design.source_tags:
+            raise SettingsError(
+                "--source-tags needs labelled text; give that with --parallel, and no --corpus"
+            )
+        gathered = gather(corpora, (), *self._languages, mix_variants) if corpora else GatheredPairs()
+        self._first = (str(corpora[0]), False) if corpora else None
+        pairs = [(Labelled(each.source), Labelled(each.target)) for each in gathered.pairs]
+        for rank, files in enumerate(parallel, len(corpora)):
+            for source, target in self.pairs(*files):
+                if gathered.admits(source.text, target.text):
+                    gathered.pairs.append(Entry(source.text, target.text, rank, ""))
+                    pairs.append((source, target))
+        gathered.check_some(corpora, parallel)
+        return gathered, pairs
+
+    def monolingual(self, paths: Sequence[StrPath]) -> Iterator[Labelled]:
+        return (sentence for path in paths for sentence in self._target(TextFile(path)))

@@ -1,0 +1,174 @@
+"""A text's placeholders and tags, and how they nest."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import regex
+
+from latticemt_client.errors import GuaranteeError, quote
+
+_HTML = "a|b|i|u|p|br|hr|em|tt|li|ul|ol|td|tr|big|sub|sup|div|code|span|emph|small|strong"
+LONG_TAG = r"""<[\w:-]{1,40}+(?: ++[\w:-]++=(?:"[^"<>]{0,2000}+"|'[^'<>]{0,2000}+'))++ *+/?>|<\w{1,40}+ />"""
+_NO_PERCENT = r"(?:(?<!\d)|(?=%[\d.]*+[sdxouc](?!\p{L})))"
+_WIDTH = r"(?:[\d*]++\$?)*+(?:\.(?:[\d*]++\$?)++)?"
+CODE_PATTERNS = {
+    "tag": rf"{LONG_TAG}|</[\w:-]++>|<[\w:-]++/>|<(?:{_HTML})>",
+    "count": rf"{_NO_PERCENT}%(?:\d++\$|\(\w++\))?[-+#0']*+{_WIDTH}"
+    r"(?:(?:hh|ll|[hlLzjt])?[diufxXg](?![A-Z]{2})|<PRI\w++>)",
+    "placeholder": rf"%%|{_NO_PERCENT}%(?:[A-Z_]{{3,}}+%?"
+    rf"|(?:\d++\$|\(\w++\))?[-+#0]*+{_WIDTH}(?:l(?=[sc])|(?:hh|ll|[hlzj])(?=o))?[a-zA-Z@]|\d++)"
+    r"|\$?\{\{?(?:[\w.\[\]]*+(?:[:!][\w.,:!<>^=+#%-]*+)?| \$?[\w.]++ )\}\}?"
+    r"|\$\(\w++\)|\$\w++\$?|\\[nt]|&\#?\w++;",
+}
+CODE = "|".join(CODE_PATTERNS.values())
+"""The pattern of a tag or placeholder."""
+CODE_SIGN = regex.compile(r"[%{}$\\<>&]")
+"""Text with none of these has no part of one."""
+_UNNUMBERED = regex.compile(r"%(?!\d+\$|\d+$|\(|[A-Z_]{3})|\{[}:!]")
+_CODE = regex.compile(rf"{CODE}|(?P<name><[\w:-]++>)|(?P<stray>[%{{}}])", regex.V1)
+TAG_NAME = regex.compile(r"<(/?)([\w:-]+)")
+_PRINTF = regex.compile(r"%(?:(\d+)\$|(\(\w+\)))?[-+#0'\d.*$]*(<PRI\w+>|[a-zA-Z@]{1,3})")
+_NEEDS_NO_END = {"br", "hr", "p", "li", "td", "tr", "img", "input", "link", "meta"}
+_PARTNERS = {"{": "{}", "<": "<>&"}
+
+
+@dataclass
+class InlineCode:
+    start: int
+    end: int
+    text: str
+    partner: int = -1
+    """For a paired tag, the index of the other."""
+    parent: int = -1
+    """The index of the tag that opens the innermost pair around it."""
+
+    @property
+    def is_tag(self) -> bool:
+        return self.text[0] == "<"
+
+    @property
+    def is_escape(self) -> bool:
+        """Whether it stands for one character, as `%%`, `\\n` and `&amp;` do."""
+        return self.text == "%%" or self.text[0] in "\\&"
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.is_tag or self.text in "{}" or is_unnumbered(self.text)
+
+
+def is_unnumbered(placeholder: str) -> bool:
+    """Whether a program fills `placeholder` by its position among the others, as it does `%s` and `{}`."""
+    return bool(_UNNUMBERED.match(placeholder))
+
+
+def is_argument_or_tag(text: str) -> bool:
+    """Whether `text` is one tag, or one placeholder that a program fills."""
+    found = _CODE.fullmatch(text)
+    return bool(found) and len(text) > 1 and not InlineCode(0, 0, text).is_escape
+
+
+def find_codes(text: str, syntax: str = "") -> list[InlineCode]:
+    """A lone percent sign or brace is one too, if it is in `syntax`."""
+    if not CODE_SIGN.search(text):
+        return []
+    matches = list(_CODE.finditer(text))
+    closed = {each[0][2:] for each in matches if each[0][:2] == "</"}
+    codes = [
+        InlineCode(*each.span(), each[0])
+        for each in matches
+        if (
+            each[0][1:] in closed
+            if each.lastgroup == "name"
+            else each.lastgroup != "stray" or each[0] in syntax
+        )
+    ]
+    _pair(codes)
+    return codes
+
+
+def _pair(codes: Sequence[InlineCode]) -> None:
+    """An end tag closes the latest of its name. The tags that it passes over stay single."""
+    opened: list[tuple[str, int]] = []
+    names = Counter[str]()
+    for at, code in enumerate(codes):
+        if code.is_tag and code.text[-2] != "/" and (tag := TAG_NAME.match(code.text)):
+            if not tag[1]:
+                opened.append((tag[2], at))
+                names[tag[2]] += 1
+            while tag[1] and names[tag[2]] and code.partner < 0:
+                name, start = opened.pop()
+                names[name] -= 1
+                if name == tag[2]:
+                    code.partner, codes[start].partner = start, at
+    inside = -1
+    for at, code in enumerate(codes):
+        code.parent = inside
+        inside = at if code.partner > at else codes[code.partner].parent if code.partner >= 0 else inside
+
+
+def check_balance(text: str, codes: Sequence[InlineCode]) -> None:
+    """A bare name that no word follows at once, as in `diff <a> <b>`, stands for an argument."""
+    for code in codes:
+        if code.is_tag and code.partner < 0 and code.text[-2] != "/" and (tag := TAG_NAME.match(code.text)):
+            is_argument = " " not in code.text and not text[code.end : code.end + 1].isalnum()
+            if tag[1] or not (tag[2].lower() in _NEEDS_NO_END or is_argument):
+                fault = "closes no tag that is open" if tag[1] else "is not closed where it must be"
+                raise GuaranteeError(
+                    f"the tag {quote(code.text)} at character {code.start + 1} {fault}; correct the source"
+                )
+
+
+def masked(text: str, codes: Iterable[InlineCode], filler: str) -> str:
+    """`text` with `filler` for each character of `codes`."""
+    characters = list(text)
+    for code in codes:
+        characters[code.start : code.end] = filler * (code.end - code.start)
+    return "".join(characters)
+
+
+def syntax_of(codes: Sequence[InlineCode]) -> str:
+    """The characters that mean something to the program that reads a text with these marks."""
+    firsts = {first for code in codes for first in code.text[:2] if first in "%{$\\<&"}
+    return "".join(sorted({each for first in firsts for each in _PARTNERS.get(first, first)}))
+
+
+def keeps_codes(
+    source: Sequence[InlineCode],
+    translation: Sequence[InlineCode],
+    *,
+    by_person: bool = False,
+    is_plural: bool = False,
+) -> bool:
+    """Whether a translation has its source's codes: as often, in the same pairs of tags, and in order.
+
+    One `by_person` need only be safe for the program. It may number the placeholders anew, change their
+    widths and escapes, and leave the number out of a plural message: `one file`.
+    """
+    if not by_person:
+        return _signature(source) == _signature(translation)
+    own, theirs = _arguments(source), _arguments(translation)
+    return theirs == own or (is_plural and theirs < own and len(own - theirs) == 1)
+
+
+def _signature(codes: Sequence[InlineCode]) -> tuple[list[str], Counter[tuple[str, int]]]:
+    """The ordered codes in their order, and how often each code stands within each of them."""
+    ordered = [at for at, code in enumerate(codes) if code.is_ordered]
+    ranks = {at: rank for rank, at in enumerate(ordered)}
+    return [codes[at].text for at in ordered], Counter(
+        (each.text, ranks.get(each.parent, -1)) for each in codes
+    )
+
+
+def _arguments(codes: Sequence[InlineCode]) -> set[tuple[object, str]]:
+    """What a program passes for `codes`: each argument's name or position, and its type."""
+    found: set[tuple[object, str]] = set()
+    seen, position = Counter[str](), 0
+    for code in codes:
+        if code.text != "%m" and (printf := _PRINTF.fullmatch(code.text)):
+            position += 1 + code.text.count("*")
+            found.add((printf[2] or int(printf[1] or position), printf[3].replace("i", "d")))
+        elif not code.is_escape:
+            seen[code.text] += code.is_tag or code.text[:2] in ("{}", "{:", "{!")
+            found.add((seen[code.text], code.text))
+    return found
