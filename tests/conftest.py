@@ -10,6 +10,27 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+QUICK = (
+    "constraints/",
+    "domains/test_mem",
+    "domains/test_phrases",
+    "formats/test_w",
+    "lattice/",
+    "localisation/",
+    "pipeline/",
+    "search/",
+    "text/",
+    "twostep/test_labelled",
+)
+SLOW_FIXTURES = {"data", "t5", "t5_int8", "t5_reference", "tiny_folder"}
+
+
+def pytest_itemcollected(item):
+    name = item.nodeid.removeprefix("tests/")
+    if name.startswith(QUICK) and "command" not in name and SLOW_FIXTURES.isdisjoint(item.fixturenames):
+        item.add_marker("quick")
+
+
 def pytest_make_parametrize_id(val, argname):
     """Every lane must collect the same names, and a file's bytes can hold the time, as gzip's do."""
     return argname if isinstance(val, bytes) else None

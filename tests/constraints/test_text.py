@@ -17,7 +17,7 @@ from latticemt.constraints.layout import lay_out
 from latticemt.constraints.masking import PlaceholderMasking
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.search.repetition import has_loop
-from latticemt.text.codes import find_codes, takes_same_arguments
+from latticemt.text.codes import find_codes, keeps_codes
 
 
 def constraints(text):
@@ -91,6 +91,9 @@ def test_what_holds(source, right, wrong):
 
 
 def test_a_stored_translation_may_number_its_placeholders_but_not_lose_or_swap_them():
+    def takes_same_arguments(source, translation, is_plural):
+        return keeps_codes(find_codes(source), find_codes(translation), by_person=True, is_plural=is_plural)
+
     takes = partial(takes_same_arguments, "%s has %-5d")
     assert takes("%2$d hat %1$s", False) and takes("%s hat %8i", False)
     assert not any(takes(each, False) for each in ("%d hat %s", "%s hat", "%1$d hat %2$s", "%s hat %d %s"))

@@ -171,10 +171,12 @@ def test_bleu(t5_int8, data, tmp_path):
     train(
         tmp_path / "domain", "en", "de", parallel=[(data / "software/train.en", data / "software/train.de")]
     )
+    train(tmp_path / "medical", "en", "de", parallel=[(data / "medical/train.en", data / "medical/train.de")])
     alone, both = Translator("none", domain=tmp_path / "domain"), within(t5_int8, tmp_path / "domain")
     for translator, name, least in (
-        (alone, "software", 50.5),
-        (both, "software", 52.1),
+        (alone, "software", 51.2),
+        (both, "software", 54.9),
+        (within(t5_int8, tmp_path / "medical"), "medical", 38.1),
         (both, "general", 26.0),
     ):
         texts = [each.text for each in translator.translate_files(data / f"{name}/test.en", text_only=True)]

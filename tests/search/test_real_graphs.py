@@ -16,7 +16,7 @@ def pairs(data, name, count=None):
     return list(islice(read_pairs(data / f"{name}.en", data / f"{name}.graph.gz"), count))
 
 
-@pytest.mark.parametrize(("name", "least"), [("software/test", 48.8), ("medical/test", 33.9)])
+@pytest.mark.parametrize(("name", "least"), [("software/test", 49.1), ("medical/test", 34.0)])
 def test_bleu(t5_int8, data, name, least):
     texts = [result.text for result in t5_int8.translate_many(pairs(data, name))]
     assert corpus_bleu(texts, [list(read_lines(data / f"{name}.de"))]).score >= least

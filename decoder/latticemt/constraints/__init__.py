@@ -1,1 +1,1 @@
-"""What every translation keeps: placeholders, tags, layout, an accelerator, and a glossary's terms."""
+"""What every translation must keep: placeholders, tags, layout, an accelerator, and a glossary's terms."""

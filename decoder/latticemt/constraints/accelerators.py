@@ -1,4 +1,4 @@
-"""The mark before a menu's access key: `_Open`, `E&xit`, `~Help`."""
+"""Accelerators: the mark before a menu's access key, as in `_Open`, `E&xit` and `~Help`."""
 
 from typing import NamedTuple
 
@@ -19,13 +19,15 @@ _ENDING = regex.compile(r"[.:…]*$")
 
 
 class Accelerator(NamedTuple):
+    """A source's access key, with its mark and that mark's place."""
+
     position: int
     mark: str
     key: str
 
 
 def _marks_a_key(before: str, mark: str, after: str, language: str) -> bool:
-    """Within a word, it may also join a name such as `file_name`, `AT&T` or `HEAD~n`."""
+    """Whether `mark` marks a key, and does not join a name such as `file_name`, `AT&T` or `HEAD~n`."""
     word = before + after
     if not before:
         return mark != "_" or not (len(word) > 2 and word.isupper()) or is_known(word, language)
@@ -38,7 +40,7 @@ def _marks_a_key(before: str, mark: str, after: str, language: str) -> bool:
 
 
 def find_accelerator(text: str, language: str) -> Accelerator | None:
-    """A text with several candidates has none."""
+    """The accelerator of `text`. A text with several candidates has none."""
     if not ("_" in text or "&" in text or "~" in text):
         return None
     taken = {place for mark in find_codes(text) for place in range(mark.start, mark.end)}
@@ -51,7 +53,7 @@ def find_accelerator(text: str, language: str) -> Accelerator | None:
 
 
 def without_accelerators(source: str, target: str, language: str) -> tuple[str, str]:
-    """A pair to learn from."""
+    """A pair without its accelerators, to learn from."""
     if (found := find_accelerator(source, language)) is None:
         return source, target
     target, removed = _APPENDED.subn("", target, count=1)
@@ -61,7 +63,7 @@ def without_accelerators(source: str, target: str, language: str) -> tuple[str, 
 
 
 def with_accelerator(text: str, accelerator: Accelerator) -> str:
-    """On the source's key if the text has it, and else on a first letter. East Asian texts append the key."""
+    """`text` with the mark on the source's key, or else on a first letter. East Asian texts append it."""
     _, mark, key = accelerator
     codes = find_codes(text)
     if not _NO_KEYS.search(text):

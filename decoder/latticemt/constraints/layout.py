@@ -26,6 +26,8 @@ _WRAPPED, _SURELY_WRAPPED = 30, 60
 
 @dataclass(frozen=True)
 class Part:
+    """A sentence or line to translate, and what is put back into its translation."""
+
     text: str
     breaks: Sequence[tuple[float, str]] = ()
     """The line breaks of a wrapped sentence, each with how far into it it stood."""
@@ -39,6 +41,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Layout:
+    """A segment, cut into parts and the text that stays as it is."""
+
     parts: Sequence[Part]
     gaps: Sequence[str]
     """Before, between and after them."""
@@ -92,6 +96,8 @@ def _sentences(text: str, span: _Span, language: str) -> Iterator[_Span]:
 
 
 class _Tags:
+    """A segment's tags, for cutting its sentences so that each has whole pairs."""
+
     def __init__(self, text: str, codes: Sequence[InlineCode]) -> None:
         self._text, self._codes, self._starts = text, codes, [each.start for each in codes]
 
@@ -131,12 +137,15 @@ class _Tags:
 
 
 def _is_markup(tag: InlineCode) -> bool:
-    """Any other single tag may stand for a word, which can move."""
+    """Whether a single tag only lays text out. Any other may stand for a word, which can move."""
     return bool(re.match(r"<(?:br|hr|p|li|td|tr)\b", tag.text, re.IGNORECASE))
 
 
 def lay_out(segment: str, source_lang: str, target_lang: str, longest: int = 0) -> Layout:
-    """A line of at most `longest` characters stays whole. Raises `GuaranteeError` for unbalanced tags."""
+    """The layout of `segment`, in which a line of at most `longest` characters stays whole.
+
+    Raises `GuaranteeError` for unbalanced tags.
+    """
     text = segment if segment.isascii() else unicodedata.normalize("NFC", segment.translate(_OWN_CHARACTERS))
     codes = find_codes(text)
     if not any(map(str.isalpha, masked(text, codes, " "))):

@@ -1,6 +1,6 @@
-"""Free text that has each mark and term of its source: a constraint for the search.
+"""Lexically constrained decoding: the model's own text, with each inline code and term of its source.
 
-A hypothesis's loss is what it still owes, so that one which has paid is not crowded out by the rest.
+A hypothesis's loss is a penalty for each that it still lacks, so that one which has them is not crowded out.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
@@ -33,10 +33,10 @@ class _Parse(NamedTuple):
     """The pieces to come."""
     inside: int = -1
     terms: int = 0
-    """How many are still owed."""
+    """How many are still missing."""
     pending: Tokens = ()
     share: float = 0.0
-    """The debt for each of those."""
+    """The penalty for each of those."""
 
     @property
     def loss(self) -> float:
@@ -44,7 +44,7 @@ class _Parse(NamedTuple):
 
 
 class LexicalConstraint:
-    """A state is the number of tokens, and their threads."""
+    """The constraint that a text have its codes and terms. A state is a length, and the text's parses."""
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class LexicalConstraint:
         self._missing: dict[str, dict[tuple[TermTarget, ...], int]] = {}
         self.start: State = (
             0,
-            [_Parse("", tuple(range(len(self._pieces))), terms=sum(self._owed_terms("").values()))],
+            [_Parse("", tuple(range(len(self._pieces))), terms=sum(self._missing_terms("").values()))],
         )
 
     def expand(self, state: State) -> Expansion:
@@ -83,7 +83,7 @@ class LexicalConstraint:
             *(each for old in resting for each in self._starts(old)),
         ):
             following.setdefault(parse.pending[0], []).append(parse._replace(pending=parse.pending[1:]))
-        # A model that runs on must first pay, and then end.
+        # A model that runs on must first write what it lacks, and then end.
         writing = [each for each in resting if count < self._overdue * (1 if each.loss else 2)]
 
         def choice(token: int, forced: Sequence[_Parse] = ()) -> Choice | None:
@@ -107,7 +107,7 @@ class LexicalConstraint:
     def future(self, state: State) -> Hashable:
         return None
 
-    def _owed_terms(self, text: str) -> dict[tuple[TermTarget, ...], int]:
+    def _missing_terms(self, text: str) -> dict[tuple[TermTarget, ...], int]:
         if self._constraints.wanted and text not in self._missing:
             missing = self._constraints.missing(words_of(text)).items()
             self._missing[text] = {
@@ -124,7 +124,10 @@ class LexicalConstraint:
         )
 
     def _next_pieces(self, parse: _Parse) -> Iterator[int]:
-        """Those of the open pair of tags. It closes when it has them all, and some text if it had any."""
+        """The masked spans that may come next: those of the open pair of tags.
+
+        The pair closes when it has them all, and some text if it had any.
+        """
         pieces, passed = self._pieces, False
         own = [index for index in parse.left if pieces[index].parent == parse.inside]
         for index in own:
@@ -153,7 +156,7 @@ class LexicalConstraint:
         )
 
     def _spellings(self, before: str, text: str) -> Iterator[tuple[str, Tokens]]:
-        """After a space; or else with none, where that joins no two words."""
+        """The ways to write `text`: after a space; or with none, where that joins no two words."""
         if before[-1:] != " ":
             yield " ", self._vocabulary.encode_unit(text)
         after_word = _LETTER.match(before[-1:]) or self._after_mask(before)
@@ -173,8 +176,8 @@ class LexicalConstraint:
                     pending=tokens, share=CODE_PENALTY / len(tokens)
                 )
         opens = not parse.text.strip() and self._constraints.text[0].isupper()
-        owed = self._owed_terms(parse.text) if parse.terms else {}
-        for target in (each for targets in owed for each in targets):
+        missing = self._missing_terms(parse.text) if parse.terms else {}
+        for target in (each for targets in missing for each in targets):
             for form in target.inflections:
                 form = capitalized(form) if opens and not target.is_exact else form
                 for space, tokens in self._spellings(parse.text, form):
@@ -189,7 +192,7 @@ class LexicalConstraint:
                         )
 
     def _written(self, parse: _Parse, token: int) -> _Parse | None:
-        """After a token of the model's own choice, unless that breaks a rule."""
+        """The parse after a token of the model's own choice, unless that breaks a rule."""
         piece = self._vocabulary.piece(token)
         if _LETTER.match(piece) and self._after_mask(parse.text):
             return None
@@ -205,13 +208,13 @@ class LexicalConstraint:
         if self._is_faulty(parse.text):
             return None
         return (
-            parse._replace(terms=sum(self._owed_terms(parse.text).values()))
+            parse._replace(terms=sum(self._missing_terms(parse.text).values()))
             if self._constraints.terms
             else parse
         )
 
     def _is_faulty(self, text: str) -> bool:
-        """Whether it has a fault that no further token can mend. A stand-in may yet grow into a word."""
+        """Whether it has a fault that no further token can mend. A mask may yet grow into a word."""
         if (echo := self._echo.search(text)) and echo.end() < len(text):
             return True
         if CODE_SIGN.search(text[-24:]) and find_codes(text, self._constraints.rules.syntax):

@@ -1,4 +1,4 @@
-"""A sentence as a model should see it: with a letter, a number or a bracket in place of each mark.
+"""Placeholder masking: a model sees a letter, a number or a bracket in place of each inline code.
 
 Models copy those far better than `%2$s` or `<g id="1">`, which their vocabularies may not even spell.
 """
@@ -31,6 +31,8 @@ _JOINT = re.compile(r"[^\s\w\[\]()\"'\u00ab-\uffff]{0,3}")
 
 @dataclass(frozen=True)
 class MaskedSpan:
+    """A stretch of the source that the model sees as `mask`, and that is put back as it is."""
+
     start: int
     end: int
     text: str
@@ -53,7 +55,7 @@ def ends_in_sentinel(text: str) -> bool:
 
 
 def _pieces(constraints: SentenceConstraints) -> Iterator[MaskedSpan]:
-    """A placeholder takes in what is no word on its own, as in `0x%x`, `%dms` and an address."""
+    """The spans to mask. A placeholder takes in what is no word on its own, as in `0x%x` and `%dms`."""
     text, last = constraints.text, None
     addresses = [each.span() for each in _ADDRESS.finditer(text)]
     for at, code in enumerate(constraints.codes):
@@ -105,7 +107,7 @@ def _unused(plain: str) -> tuple[Iterator[str], Iterator[str], Iterator[tuple[st
 
 
 def _with_masks(text: str, plain: str, pieces: Sequence[MaskedSpan]) -> Iterator[MaskedSpan]:
-    """Each piece with its parent, its stand-in and its spacing. `plain` is `text` without its marks."""
+    """Each piece with its parent, its mask and its spacing. `plain` is `text` without its codes."""
     (letters, numbers, brackets), opened, done = _unused(plain), [(-1, "")], 0
     for index, piece in enumerate(pieces):
         before, after = text[max(done, piece.start - 4) : piece.start], text[piece.end : piece.end + 4]
@@ -128,6 +130,8 @@ def _with_masks(text: str, plain: str, pieces: Sequence[MaskedSpan]) -> Iterator
 
 
 class PlaceholderMasking:
+    """One sentence with its codes masked, and the way back from its translation."""
+
     def __init__(self, constraints: SentenceConstraints, terms: Sequence[Occurrence] = ()) -> None:
         """`terms` are shown in the target language, which makes a model write them in the right place."""
         text, found = constraints.text, list(_pieces(constraints))

@@ -1,4 +1,4 @@
-"""What the translation of one sentence must have, and may not have."""
+"""The constraints on one sentence's translation: what it must have, and may not have."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -17,7 +17,7 @@ _START = 4
 
 @dataclass(frozen=True)
 class SegmentConstraints:
-    """What holds for all sentences of a segment."""
+    """The languages, glossaries and reserved characters that hold for all sentences of a segment."""
 
     source_lang: str
     target_lang: str
@@ -29,6 +29,8 @@ class SegmentConstraints:
 
 
 class SentenceConstraints:
+    """One sentence, with the inline codes and terms that its translation must have."""
+
     def __init__(self, text: str, rules: SegmentConstraints) -> None:
         self.text, self.rules, self.codes = text, rules, find_codes(text, rules.syntax)
         self.terms: list[Occurrence] = []
@@ -63,13 +65,13 @@ class SentenceConstraints:
         return starts
 
     def span_of(self, start: int, end: int) -> tuple[int, int]:
-        """Of these tokens, in the text, without a hyphen before them."""
+        """The place in the text of these tokens, without a hyphen before them."""
         first = self.starts[start]
         return first + (self.text[first] == "-"), self.starts[end - 1] + len(bare(self.tokens[end - 1]))
 
     @property
     def has_words(self) -> bool:
-        """If not, a model would make some up."""
+        """Whether there is anything to translate. If not, a model would make something up."""
         return any(kind_of(token) in (Kind.WORD, Kind.NAME) for token in self.tokens) or bool(self.terms)
 
     def is_satisfied_by(self, translation: str) -> bool:
@@ -91,7 +93,7 @@ class SentenceConstraints:
         return {targets: count for targets, count in counts if count > 0}
 
     def forbidden(self, words: Sequence[str]) -> list[Term]:
-        """A forbidden word may stand within a longer one that is required."""
+        """The forbidden terms among `words`, unless they stand within a longer one that is required."""
         if not self.forbids:
             return []
         required = [each for targets in self.wanted for each in targets]

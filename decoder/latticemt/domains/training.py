@@ -29,7 +29,7 @@ _LEAST_LOSS = 20
 
 @dataclass(frozen=True)
 class Training:
-    """What `train` did."""
+    """A report of what `train` did."""
 
     version: str
     pairs: int

@@ -136,7 +136,7 @@ class DomainPipeline:
             yield "model", translate_alone(self._setup.without_lattice(), constraints.text, constraints.rules)
 
     def _check(self, text: str) -> bool:
-        """The check stage."""
+        """The check stage: whether `text` may be given."""
         return bool(self._baseline) or self._constraints.is_satisfied_by(text)
 
     def _model_first(self) -> Job:

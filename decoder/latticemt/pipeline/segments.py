@@ -37,7 +37,7 @@ def translate_parts(
 
 
 def _together(jobs: Sequence[Job]) -> Steps[list[Result]]:
-    """Their searches share the model's passes."""
+    """The results of `jobs`, whose searches share the model's passes."""
     results: dict[Job, Result] = {}
     with ExitStack() as stack:
         for job in jobs:
@@ -70,7 +70,7 @@ def _costs(result: Result) -> list[tuple[float, Hypothesis]]:
 
 
 def _combined(results: Sequence[Result], gaps: Sequence[str], nbest: int) -> Result:
-    """Scores of several parts add up, where all have them."""
+    """One result for the parts of a segment. Their scores add up, where all have them."""
     best = _costs(results[0])
     for result, gap in zip(results[1:], gaps[1:], strict=False):
         pairs = heapq.nsmallest(

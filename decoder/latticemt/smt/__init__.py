@@ -1,1 +1,1 @@
-"""A phrase-based system, trained from past translations, that builds each sentence's lattice."""
+"""Statistical machine translation: the phrase-based model that builds a sentence's lattice."""

@@ -17,7 +17,7 @@ NO_WORD = -2
 
 
 class Factors(NamedTuple):
-    """For target words of two factors, with a language model each. Otherwise the ids are empty."""
+    """The two factors of target words, with a language model each. With one factor, the ids are empty."""
 
     first_factors: Ids
     second_factors: Ids
@@ -29,7 +29,7 @@ ONE_FACTOR = Factors(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(1, E
 
 
 class Context(NamedTuple):
-    """All that scores a word after others. `ngrams` and `match_ngrams` are over first factors."""
+    """The tables that score a word after others. `ngrams` and `match_ngrams` are over first factors."""
 
     ngrams: Table
     match_ngrams: Table

@@ -29,6 +29,8 @@ ROLES = 6
 
 
 class WordIds:
+    """The words of one side of a corpus, numbered."""
+
     def __init__(self, words: Iterable[str] = ()) -> None:
         self.words = [*words] or [f"{LEFT}<{kind.name}>" for kind in Kind if kind < FIRST_WORD]
         self.ids = {word: number for number, word in enumerate(self.words)}
@@ -74,6 +76,8 @@ def digits_of(token: str) -> str:
 
 
 class Encoded(NamedTuple):
+    """A sentence pair as ids."""
+
     source: list[int]
     target: list[int]
     copies: list[tuple[int, int]]
@@ -81,7 +85,7 @@ class Encoded(NamedTuple):
 
 
 def encode_target(source: Tokens, ids: list[int], target: Tokens, number: Callable[[str], int]) -> Encoded:
-    """`ids` are those of `source`, and `number` gives an ordinary token's."""
+    """A pair as ids. `ids` are those of `source`, and `number` gives an ordinary token's."""
     free = [place for place, each in enumerate(ids) if 0 < each < FIRST_WORD]
     encoded, copies = [], []
     for place, token in enumerate(target):
@@ -107,7 +111,7 @@ def encode_target(source: Tokens, ids: list[int], target: Tokens, number: Callab
 
 
 class Side(NamedTuple):
-    """Sentences one after another, with a boundary before the first and after each."""
+    """One side of a corpus: sentences in a row, with a boundary before the first and after each."""
 
     ids: Ids
     starts: Ids
@@ -130,6 +134,8 @@ def side_of(sentences: Iterable[Sequence[int]]) -> Side:
 
 
 class Corpus(NamedTuple):
+    """A parallel corpus as ids."""
+
     source_words: WordIds
     target_words: WordIds
     source: Side

@@ -52,7 +52,7 @@ def _respects(zones: Keys, gap: int, mask: int, start: int) -> bool:
 def _reordering_cost(
     costs: ReorderingCosts, gap: int, mask: int, start: int, end: int
 ) -> tuple[float, float]:
-    """For taking a span before the uncovered words after it, and before those that it overtakes."""
+    """The cost of taking a span before the uncovered words after it, and before those that it overtakes."""
     early = overtaking = 0.0
     for other in range(gap, min(len(costs), end + DISTORTION_LIMIT)):
         if not (start <= other < end or _is_covered(gap, mask, other)):
@@ -110,7 +110,7 @@ def decode(
     weights: NDArray[np.float32],
     pops: int,
 ) -> Graph:
-    """`glued` says which options have no space after them.
+    """The search graph of one sentence. `glued` says which options have no space after them.
 
     A hypothesis covers all before its `gap`, and from there on the places in its `bits`.
     """

@@ -18,6 +18,8 @@ _MOST_RUNS = 8
 
 
 class Digits(NamedTuple):
+    """The digits of the target vocabulary's words, and those of one source."""
+
     of_words: Ids
     """For each target id, a code for its digits; 0 if it has none."""
     in_source: Ids

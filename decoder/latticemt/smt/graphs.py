@@ -17,7 +17,7 @@ _SPACED, _GLUED, _FIRST = range(3)
 
 
 class Graph(NamedTuple):
-    """State 0 is the start, and an arc stands after all that lead to it. The last arc's target is the end."""
+    """A decoder's search graph, from state 0 to the last arc's target. An arc follows all that lead to it."""
 
     sources: Keys
     targets: Keys
@@ -28,6 +28,8 @@ class Graph(NamedTuple):
 
 
 class Decoded(NamedTuple):
+    """A search graph, with the translation options that its arcs name."""
+
     graph: Graph
     tokens: Keys
     """Each option's, padded with 0. An option may have none."""

@@ -17,7 +17,7 @@ ID_MASK = (1 << ID_BITS) - 1
 
 
 class Aligned(NamedTuple):
-    """One side of a corpus."""
+    """One side of a corpus, with its word alignment."""
 
     ids: Ids
     first: Ids
@@ -26,6 +26,8 @@ class Aligned(NamedTuple):
 
 
 class Index(NamedTuple):
+    """An aligned corpus with its suffix arrays, lexicon and language model. A domain stores these fields."""
+
     source: Ids
     source_first: Ids
     source_last: Ids
@@ -148,7 +150,7 @@ def build(
     roles: tuple[Any, Any],
     ngrams: Table,
 ) -> Index:
-    """`stems` has a code for each place of each side, and `roles` has a role for each id."""
+    """The index of a corpus. `stems` has a code for each place of each side, and `roles` one for each id."""
     sides = aligned(source.ids, target.ids, links, copies)
     suffixes, buckets = zip(
         *(_suffixes(side.ids, len(each)) for side, each in zip(sides, roles, strict=True)), strict=True

@@ -1,4 +1,4 @@
-"""The sentences of the corpus that are most like a new one."""
+"""Fuzzy matches: the sentences of the corpus that are most like a new one."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""A trained phrase-based system, and how it is stored."""
+"""A trained statistical model, and how it is stored."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -25,6 +25,8 @@ _VOCABULARIES = ("source_words", "target_words")
 
 @dataclass(frozen=True)
 class SmtModel:
+    """A phrase-based or hierarchical translation model: an indexed corpus, and its features' weights."""
+
     index: Index
     source_words: WordIds
     target_words: WordIds
@@ -53,7 +55,7 @@ class SmtModel:
         return arrays, {"hierarchical": True} if self.hierarchical else {}
 
     def first_factors(self, ids: Ids) -> Ids:
-        """A word that the system lacks keeps its id."""
+        """The first factor of each id. A word that the model lacks keeps its id."""
         known = self.factors.first_factors
         return np.where(ids < len(known), known.take(ids, mode="clip"), ids) if len(known) else ids
 
@@ -70,7 +72,7 @@ class SmtModel:
         return digits_of_words(map(self.plain_word, self.target_words.words))
 
     def plain_word(self, word: str) -> str:
-        """With no tag, if the system's words have any."""
+        """`word` without its tag, if the model's words have any."""
         return word
 
     def source_id(self, token: str) -> int:
@@ -87,7 +89,7 @@ def restored(
     separators: Mapping[str, str],
     weights: Mapping[str, float],
 ) -> SmtModel:
-    """From what `SmtModel.stored` gave."""
+    """The model for what `SmtModel.stored` gave."""
     sources, targets = (WordIds.unpacked(arrays[name]) for name in _VOCABULARIES)
     index = Index(*map(arrays.__getitem__, Index._fields))
     factors = Factors(*(arrays.get(name, none) for name, none in ONE_FACTOR._asdict().items()))

@@ -29,6 +29,8 @@ type _Mask = NDArray[np.bool_]
 
 
 class _Added(NamedTuple):
+    """An option that the corpus does not give."""
+
     start: int
     end: int
     tokens: Sequence[int]
@@ -37,6 +39,8 @@ class _Added(NamedTuple):
 
 @dataclass(frozen=True)
 class OptionFilter:
+    """A filter on a sentence's translation options, so that every path meets its constraints."""
+
     constraints: SentenceConstraints
     terms: tuple[Occurrence, ...] = ()
     """Those of its terms whose other translations are left out."""

@@ -28,6 +28,8 @@ _FIRST_COPY = 1e6
 
 
 class SentenceArrays(NamedTuple):
+    """A source sentence as the compiled code takes it."""
+
     ids: Ids
     """Negative for an unknown word."""
     ordered: NDArray[np.bool_]
@@ -42,6 +44,8 @@ class SentenceArrays(NamedTuple):
 
 
 class PhraseOptions(NamedTuple):
+    """The phrase pairs that apply to a sentence, one a row."""
+
     spans: Ids
     """Start and end in the sentence; options of one span stand together."""
     tokens: Keys
@@ -168,7 +172,7 @@ def collect(
     match_scores: NDArray[np.float32],
     draft: tuple[Aligned, Aligned],
 ) -> PhraseOptions:
-    """`draft` is the sentence with the model's translation, or has no tokens."""
+    """The sentence's options. `draft` is the sentence with the model's translation, or has no tokens."""
     ids, most = sentence.ids, len(sentence.ids) * (_LONGEST_SOURCE * _KEPT + 3)
     spans, tokens = np.empty((most, 2), np.int32), np.empty((most, LONGEST_PHRASE), np.int64)
     features, orientations = np.empty((most, f.COUNT), np.float32), np.empty((most, 6), np.float32)

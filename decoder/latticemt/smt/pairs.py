@@ -20,7 +20,7 @@ _OFTEN_ALONE = 0.2
 
 
 class PhrasePool(NamedTuple):
-    """Distinct translations, with a tally for each."""
+    """The distinct translations of one source phrase, with a tally for each."""
 
     slots: Ids
     keys: Keys
@@ -30,7 +30,7 @@ class PhrasePool(NamedTuple):
 
 @exact
 def new_pool(room: int) -> PhrasePool:
-    """`room` is a power of two. There are three rows more, for copies."""
+    """An empty pool. `room` is a power of two, and there are three rows more, for copies."""
     return PhrasePool(
         np.full(2 * room, -1, np.int32),
         np.empty(room, np.int64),
@@ -88,7 +88,7 @@ def record(
 
 @leaf
 def rough_score(tally: NDArray[np.float32], samples: int, alike: float) -> float:
-    """By this, a source's translations are ranked before they are scored."""
+    """The score by which a source phrase's translations are ranked before their features are known."""
     shares = tally[SEEN] / (samples + 1) + tally[ALIKE] / (alike + 0.3)
     return shares + tally[DRAFTED] - 0.01 * tally[_LOOSE_TARGET]  # type: ignore[no-any-return]
 

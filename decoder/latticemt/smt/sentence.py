@@ -1,4 +1,4 @@
-"""One sentence for a phrase-based system: from its tokens to its lattice."""
+"""One sentence for a statistical model: from its tokens to its lattice."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -36,7 +36,7 @@ DRAFT_SCALE = 2.2
 
 
 class TranslationOptions(NamedTuple):
-    """All that decoding needs but the weights."""
+    """A sentence's phrase pairs, and all else that decoding needs but the weights."""
 
     options: PhraseOptions
     match_ngrams: Table
@@ -46,7 +46,7 @@ class TranslationOptions(NamedTuple):
 
 
 class SmtSentence:
-    """One sentence to translate."""
+    """A source sentence with its close matches, ready to be decoded into a lattice."""
 
     def __init__(self, system: SmtModel, text: str) -> None:
         self._system, self.tokens = system, tokenize(text)
@@ -168,7 +168,7 @@ class SmtSentence:
         )
 
     def prepare(self, draft: str = "", option_filter: OptionFilter | None = None) -> TranslationOptions:
-        """`draft`, the model's own translation, gives further phrases."""
+        """The translation options. `draft`, the model's own translation, gives further phrases."""
         system, pair = self._system, self._aligned(draft)
         arrays = option_filter.arrays(self._arrays) if option_filter else self._arrays
         options = collect(system.index, arrays, self._matches, self.match_scores, pair)
@@ -185,7 +185,7 @@ class SmtSentence:
         return TranslationOptions(options, match_ngrams, glued, pair, arrays)
 
     def decoder(self, prepared: TranslationOptions) -> Callable[[NDArray[np.float32], int], Decoded]:
-        """It takes the weights, and how many hypotheses to score for each stack."""
+        """The decoder for these options. It takes the weights, and how many hypotheses to score a stack."""
         system, options, arrays = self._system, prepared.options, prepared.arrays
         context = Context(system.index.ngrams, prepared.match_ngrams, system.factors)
         if system.hierarchical:

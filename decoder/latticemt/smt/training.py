@@ -1,4 +1,4 @@
-"""From sentence pairs to a phrase-based system."""
+"""Training a statistical model from sentence pairs."""
 
 import random
 from collections import Counter
@@ -32,6 +32,8 @@ STEPS = len(alignment.ROUNDS) + tuning.ROUNDS + 6
 
 
 class Trained(NamedTuple):
+    """A trained model, with the numbers of pairs that it learnt and was tuned on."""
+
     system: SmtModel
     aligned: int
     tuned_on: int
@@ -56,13 +58,13 @@ class Bitext(NamedTuple):
 
 
 def stepper(progress: Progress, steps: int) -> Callable[[str], None]:
-    """Is called with the stage after each of about `steps` steps."""
+    """The function to call with the stage after each of about `steps` steps."""
     done = count(1)
     return lambda stage: progress(stage, min(next(done) / steps, 0.97))
 
 
 def alignable(pairs: Iterable[tuple[str, str]], languages: tuple[str, str]) -> Iterator[TokenizedPair]:
-    """A long pair is taken sentence by sentence, if both sides have as many."""
+    """The pairs that can be aligned. A long one is taken sentence by sentence, if both sides have as many."""
     for pair in dict.fromkeys(pairs):
         parts = [pair]
         if len(pair[0]) > 300:
@@ -103,7 +105,7 @@ def choose_tuning(
 
 
 def numbering(corpus: Corpus) -> Callable[[Tokens], list[int]]:
-    """It gives the ids of a monolingual sentence. New words join the corpus's vocabulary."""
+    """The function that gives the ids of a monolingual sentence. New words join the corpus's vocabulary."""
     words = corpus.target_words
 
     def number(token: str) -> int:
@@ -156,7 +158,7 @@ def untuned(bitext: Bitext, model: Table, hierarchical: bool) -> SmtModel:
 def example(
     sentence: SmtSentence, reference: Tokens, word: Callable[[int], str] | None = None
 ) -> tuning.Example:
-    """`word` spells the tokens that are compared with `reference`, if the problem's own words do not."""
+    """A sentence to tune on. `word` spells the tokens that are compared with `reference`."""
     decode = sentence.decoder(sentence.prepare())
     return tuning.Example(
         lambda weights: decode(weights, tuning.POPS), word or sentence.word, sentence.opening, reference
@@ -164,7 +166,7 @@ def example(
 
 
 class AlignedCorpus(NamedTuple):
-    """All that is learnt before a seed or a decoder is chosen."""
+    """The word-aligned training data: all that is learnt before a seed or a decoder is chosen."""
 
     pairs: list[tuple[str, str]]
     bitext: Bitext
@@ -184,7 +186,7 @@ def aligned_corpus(
     threads: Executor,
     advance: Callable[[str], None],
 ) -> AlignedCorpus | None:
-    """Monolingual lines that are among the translations are left out, or none could be held out."""
+    """The aligned data. Monolingual lines among the translations are left out, or none could be held out."""
     rows = list(alignable(pairs, languages))
     if not rows:
         return None
@@ -208,7 +210,7 @@ def tuned(
     threads: Executor,
     advance: Callable[[str], None],
 ) -> Trained:
-    """Pairs that are held out for tuning are in the system all the same."""
+    """A model with tuned weights. Pairs that are held out for tuning are in it all the same."""
     held_out, chosen = choose_tuning(data.pairs, tuning_pairs, seed)
     system = data.system(held_out, hierarchical)
     (step := partial(advance, "tuning weights"))()
@@ -230,7 +232,7 @@ def train_system(
     progress: Progress = lambda stage, share: None,
     hierarchical: bool = False,
 ) -> Trained | None:
-    """None if no pair can be aligned."""
+    """A tuned model; None if no pair can be aligned."""
     advance = stepper(progress, STEPS)
     with ThreadPoolExecutor(usable_cores()) as threads:
         data = aligned_corpus(pairs, languages, monolingual, threads, advance)

@@ -23,7 +23,7 @@ def starts_with_capital(sentence: str) -> bool:
 
 
 class Recaser:
-    """For one source sentence. `every_word`: the words are lowercased, and not just truecased."""
+    """The spellings of a lattice's words for one source. With `every_word`, all were lowercased."""
 
     def __init__(self, source: str, every_word: bool) -> None:
         self.every_word = every_word
@@ -41,7 +41,7 @@ class Recaser:
         )
 
     def spellings(self, word: str, first: bool) -> Sequence[str]:
-        """The likeliest first, which wins where the model's vocabulary cannot tell them apart."""
+        """The ways to write `word`. The first wins where the model's vocabulary cannot tell them apart."""
         if not self.every_word:
             return (capitalized(word), word) if first and word[0].islower() else (word,)
         copied = self._in_source.get(word) or _LETTERS.sub(

@@ -1,4 +1,4 @@
-"""A text's placeholders and tags, and how they nest."""
+"""Inline codes: the one grammar of placeholders and tags, and the one check that they were kept."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -35,6 +35,8 @@ _PARTNERS = {"{": "{}", "<": "<>&"}
 
 @dataclass
 class InlineCode:
+    """A placeholder or tag, and its place in a text."""
+
     start: int
     end: int
     text: str
@@ -69,7 +71,7 @@ def is_argument_or_tag(text: str) -> bool:
 
 
 def find_codes(text: str, syntax: str = "") -> list[InlineCode]:
-    """A lone percent sign or brace is one too, if it is in `syntax`."""
+    """The inline codes of `text`. A lone percent sign or brace is one too, if it is in `syntax`."""
     if not CODE_SIGN.search(text):
         return []
     matches = list(_CODE.finditer(text))
@@ -88,7 +90,7 @@ def find_codes(text: str, syntax: str = "") -> list[InlineCode]:
 
 
 def _pair(codes: Sequence[InlineCode]) -> None:
-    """An end tag closes the latest of its name. The tags that it passes over stay single."""
+    """Set each tag's partner and parent. An end tag closes the latest of its name, and passes over others."""
     opened: list[tuple[str, int]] = []
     names = Counter[str]()
     for at, code in enumerate(codes):
@@ -108,7 +110,7 @@ def _pair(codes: Sequence[InlineCode]) -> None:
 
 
 def check_balance(text: str, codes: Sequence[InlineCode]) -> None:
-    """A bare name that no word follows at once, as in `diff <a> <b>`, stands for an argument."""
+    """Refuse unbalanced tags. A bare name that no word follows, as in `diff <a> <b>`, is an argument."""
     for code in codes:
         if code.is_tag and code.partner < 0 and code.text[-2] != "/" and (tag := TAG_NAME.match(code.text)):
             is_argument = " " not in code.text and not text[code.end : code.end + 1].isalnum()

@@ -22,12 +22,16 @@ _TAG = re.compile(r"[A-Z]{2,}\$?")
 
 
 class Word(NamedTuple):
+    """A word of labelled text."""
+
     form: str
     lemma: str
     tag: str
 
 
 class Labelled(NamedTuple):
+    """A sentence, with its words' lemmas and tags if it has them."""
+
     text: str
     """With its spacing, as a reader would have it."""
     words: Sequence[Word] = ()
@@ -193,7 +197,7 @@ class TextFile:
 
 
 class Reader:
-    """Reads the files of one language, and holds all to one tag set.
+    """A reader of one language's files, which holds all to one tag set.
 
     `tag_set` is `prague`, `ud`, `any`, or empty for whichever of the first two comes first.
     """

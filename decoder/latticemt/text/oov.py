@@ -1,7 +1,7 @@
-"""Carrying characters that a model's vocabulary lacks from the source into the model's own translation.
+"""Out-of-vocabulary restoration: carrying characters that a model lacks from the source to its text.
 
-The model reads each stretch of such characters as its unknown token, and usually writes that token
-at the right place. Other characters, such as `²` and `…`, its tokenizer rewrites.
+The model reads each stretch of such characters as its unknown token, and usually writes that token at the
+right place. Other characters, such as `²` and `…`, its tokenizer rewrites.
 """
 
 import re
@@ -38,6 +38,8 @@ def evident_capital(capitals: list[str], rest: str) -> str:
 
 
 class _Stretch(NamedTuple):
+    """Some characters of a sentence, with their context."""
+
     text: str
     before: str
     after: str

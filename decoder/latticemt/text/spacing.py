@@ -63,7 +63,7 @@ _SPACED_PERCENT = {"de", "fr", "cs", "sk", "sv", "fi", "no", "nb", "es", "ru", "
 
 
 class Spacing(NamedTuple):
-    """What the words so far mean for the next space."""
+    """The state of spacing: what the words so far mean for the next space."""
 
     after: str = "start"
     """`start`, `word`, `join`, or a kind of token after which the next word decides."""
@@ -77,7 +77,7 @@ START = Spacing()
 
 
 class Spacer:
-    """The rules for one target language and one source sentence."""
+    """The rules of spacing for one target language and one source sentence."""
 
     def __init__(self, language: str, source: str = "") -> None:
         self._language, self._source = language, source

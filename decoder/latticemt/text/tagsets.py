@@ -34,7 +34,7 @@ _CLASSES = {"NOUN": "N", "PRON": "P", "ADJ": "A", "ADP": "R", "VERB": "V"}
 
 
 def tag_set_of(tag: str) -> str:
-    """Empty for one that we do not know."""
+    """The tag set that `tag` is of; empty for one that we do not know."""
     return "prague" if _PRAGUE.fullmatch(tag) else "ud" if _UD.fullmatch(tag) else ""
 
 
@@ -43,12 +43,12 @@ def _universal(part: str, features: Iterable[tuple[str, str]]) -> str:
 
 
 def full(tag: str) -> str:
-    """Features are written in one way, whatever divided them."""
+    """`tag` with its features written in one way, whatever divided them."""
     return _universal(found[1], _FEATURE.findall(tag)) if (found := _UD.fullmatch(tag)) else tag
 
 
 def reduced(tag: str) -> str:
-    """`tag` is of a set that we know."""
+    """The reduced form of a tag whose set we know."""
     if found := _UD.fullmatch(tag):
         part = _COARSE.get(found[1], found[1])
         kept = _KEPT.get(_CLASSES.get(part, ""), _OTHERWISE)

@@ -1,4 +1,4 @@
-"""Cutting text into tokens, with nothing lost: a token's marks say on which sides it has no space."""
+"""The tokenizer of domains. It loses nothing: a token's marks say on which sides it has no space."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ MARKS = LEFT + RIGHT
 
 
 class Kind(IntEnum):
-    """Tokens of the kinds from `PLACEHOLDER` to `GROUPED` are copied. In a corpus, the kind is their id."""
+    """The kind of a token. Those from `PLACEHOLDER` to `GROUPED` are copied, and their kind is their id."""
 
     BOUNDARY = 0
     PLACEHOLDER = 1
@@ -103,7 +103,7 @@ def _kind(token: str) -> Kind:
 
 
 def keeps_order(token: str) -> bool:
-    """Tags, and placeholders that a program fills by their order."""
+    """Whether `token` is a tag, or a placeholder that a program fills by its order."""
     kind = kind_of(token)
     return kind == Kind.TAG or (kind in (Kind.PLACEHOLDER, Kind.COUNT) and is_unnumbered(bare(token)))
 
@@ -138,7 +138,7 @@ def _cut(chunk: str, tags: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def tokenize(text: str) -> list[str]:
-    """`<name>` is a tag if HTML has it or `text` closes it; otherwise its word is translated."""
+    """The tokens of `text`. `<name>` is a tag if HTML has it or `text` closes it; otherwise it is a word."""
     text = text if text.isascii() else unicodedata.normalize("NFC", text.translate(_NO_MARKS))
     tags = tuple(sorted(set(_CLOSING_TAG.findall(text)))[:50]) if "</" in text else ()
     tokens: list[str] = []
@@ -149,7 +149,7 @@ def tokenize(text: str) -> list[str]:
 
 
 def spell(tokens: Iterable[str]) -> str:
-    """With a space in front unless the first token is joined there, and with the last one's right mark."""
+    """The text of `tokens`, after a space unless the first is joined, and with the last right mark."""
     return (
         (" " + " ".join(tokens))
         .replace(f"{RIGHT} {LEFT}", "")

@@ -1,1 +1,1 @@
-"""Glossaries: reading their terms, and finding them in text."""
+"""Finding a glossary's terms: in a source, and in any inflection in its translation."""

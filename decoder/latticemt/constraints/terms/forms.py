@@ -32,6 +32,8 @@ def folded(word: str) -> str:
 
 
 class WordForms(Protocol):
+    """The inflections of one word of a term."""
+
     stems: list[str]
     """In small letters. Each form has one of them."""
     forms: list[str]
@@ -41,6 +43,8 @@ class WordForms(Protocol):
 
 
 class _Fixed:
+    """A word that has only its listed form."""
+
     def __init__(self, text: str) -> None:
         self.stems, self.forms = [text.lower()], [text]
 
@@ -49,7 +53,7 @@ class _Fixed:
 
 
 class _Suffixed:
-    """In a language that we have no rules for, the last letters may change, and a few may follow."""
+    """A word of a language that we have no rules for: its last letters may change, and a few may follow."""
 
     def __init__(self, text: str, language: str) -> None:
         text_folded = folded(text)
@@ -67,6 +71,8 @@ class _Suffixed:
 
 
 class TermTarget:
+    """A term's translation, which can tell its inflections and compounds in a text."""
+
     def __init__(self, term: Term, language: str) -> None:
         self.term, self.is_exact = term, term.kind in (EXACT, KEEP)
         self._text = " ".join(unicodedata.normalize("NFC", term.target).split())
@@ -85,7 +91,7 @@ class TermTarget:
 
     @cached_property
     def inflections(self) -> list[str]:
-        """Of several words, the first and the last inflect."""
+        """The forms to offer. Of several words, the first and the last inflect."""
         first, last = self.words[0].forms, self.words[-1].forms
         if len(self.words) == 1:
             return list(first) if first[0] == self._text else [self._text]

@@ -17,6 +17,8 @@ _QUOTES = set("\"'`“”‘’«»")
 
 
 class Occurrence(NamedTuple):
+    """A term in a sentence, with its alternative translations."""
+
     start: int
     end: int
     """In tokens."""
@@ -24,7 +26,7 @@ class Occurrence(NamedTuple):
 
 
 def _words(tokens: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """With their places. A hyphen within a word counts as a space."""
+    """The words of `tokens` with their places. A hyphen within a word counts as a space."""
     for place, token in enumerate(tokens):
         text = bare(token)
         if text != "-" or token == "-":
@@ -65,7 +67,7 @@ class Glossary:
         return bool(self._everywhere)
 
     def suspects(self, words: Sequence[str], language: str) -> Iterator[TermTarget]:
-        """Of those, the ones whose stem may be in `words`."""
+        """The terms that are forbidden everywhere, and whose stem may be in `words`."""
         if language not in self._grams:
             self._grams[language] = {}
             for target in (target_of(each, language) for each in self._everywhere):
@@ -90,7 +92,10 @@ class Glossary:
 
 
 def _fitting(terms: Sequence[Term], text: str) -> list[Term]:
-    """`IT` is not `it`. Termbases capitalize at will, so a first capital binds only a name that is kept."""
+    """The entries whose letter case fits `text`: `IT` is not `it`.
+
+    Termbases capitalize at will, so a first capital binds only a name that is kept.
+    """
 
     def rank(term: Term) -> int:
         source = term.source
