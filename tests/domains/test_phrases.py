@@ -71,7 +71,7 @@ def test_the_order_model_puts_a_verb_after_an_object_that_it_has_not_seen(domain
     system = Domain.load(domain).system
     sentence = SmtSentence(system, "Cannot push the window right now.")
     regrets, (cannot, push, the, window) = (
-        reordering.reordering_costs(system.order, sentence.ids)[0],
+        reordering.reordering_costs(system.order, sentence.ids),
         range(4),
     )
     for first, second in ((cannot, push), (the, push), (window, push), (the, window)):
