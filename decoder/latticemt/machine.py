@@ -5,6 +5,7 @@ import re
 from latticemt_client.errors import SettingsError, quote
 
 DTYPES = ("auto", "float32", "bfloat16", "int8")
+CPU_FALLBACK = "running on the CPU, because {}; check the driver and torch's build, or use --device cpu"
 
 
 def usable_cores() -> int:

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from latticemt import LanguageError, TooLargeError, Translator
+from latticemt.models.rows import Row
 from support.backends import BACKENDS, open_on
 from support.graphs import sausage
 from support.reference import Reference
@@ -42,8 +43,6 @@ def test_scores_equal_forced_decoding(tiny_folder, family, dtype, backend):
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_likeliest_tokens_are_the_models(tiny_folder, family, backend):
-    from latticemt.models.rows import Row
-
     translator = open_on(backend, tiny_folder(family), "float32")
     model, direction = translator.model, translator.direction
     source, rows = model.source(SOURCE, direction), []
@@ -66,10 +65,56 @@ def test_the_likeliest_tokens_are_the_models(tiny_folder, family, backend):
 def test_text_is_never_read_as_special_tokens(tiny_folder, family):
     translator = Translator(tiny_folder(family), "en", "de")
     special = set(Reference(tiny_folder(family), **FAMILIES[family]).tokenizer.all_special_ids)
-    special |= translator.model.description.languages.tokens()
-    for vocabulary in (translator.model.source_vocabulary, translator.model.target_vocabulary):
-        tokens = vocabulary.encode("Haus </s> <pad> a</s>b <s> deu_Latn de_DE __de__ >>deu<< <mask>")
-        assert set(tokens) & special <= {vocabulary.unknown}
+    marks = translator.model.description.languages.tokens()
+    for vocabulary, own in (
+        (translator.model.source_vocabulary, marks),
+        (translator.model.target_vocabulary, set() if family == "marian-separate" else marks),
+    ):
+        tokens = vocabulary.encode("Haus </s> <pad> a</s>b <s> deu_Latn de_DE __de__ >>deu<< <2de> <mask>")
+        assert set(tokens) & (special | own) <= {vocabulary.unknown}
+
+
+def test_madlad_has_the_languages_of_its_tokens(tiny_folder):
+    model = Translator(tiny_folder("madlad"), "ja", "de").model
+    tokenizer, languages = Reference(tiny_folder("madlad")).tokenizer, model.description.languages
+    assert languages.codes() == ([], ["de", "en", "haw", "zh", "zh_Hant"])
+    source = model.source(SOURCE, languages.direction("ja", "zh-TW"))
+    assert list(source.tokens) == tokenizer("<2zh_Hant> " + SOURCE).input_ids
+    assert tokenizer.convert_tokens_to_ids("<2translate>") not in model.source_vocabulary.encode(
+        "<2translate>"
+    )
+
+
+def test_a_language_token_hides_no_piece_of_a_separate_target_vocabulary(tiny_folder):
+    vocabulary = Translator(tiny_folder("marian-separate"), "en", "de").model.target_vocabulary
+    pieces = Reference(tiny_folder("marian-separate")).tokenizer.target_encoder
+    writable = vocabulary.writable(len(pieces))
+    assert [piece for piece, token in pieces.items() if not writable[token]] == ["<pad>"]
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_large_vocabulary_is_scored_a_few_rows_at_a_time(tiny_folder, tmp_path, monkeypatch, backend):
+    reference = Reference(tiny_folder("marian"), "")
+    reference.model.resize_token_embeddings(256_000, mean_resizing=False)
+    reference.model.save_pretrained(tmp_path)
+    reference.tokenizer.save_pretrained(tmp_path)
+    translator, sizes = open_on(backend, str(tmp_path), "float32"), []
+    scorer, source = translator.model.scorer, translator.model.source(SOURCE, translator.direction)
+    output_layer = scorer._backend.output_layer
+    monkeypatch.setattr(
+        scorer._backend, "output_layer", lambda x, *rest: sizes.append(len(x)) or output_layer(x, *rest)
+    )
+    rows = [Row(source, None, 2 + number % 7) for number in range(280)]
+    for number, row in enumerate(rows):
+        row.candidates, row.normalized, row.top = [number, 255_999], True, number % 2
+    scorer.run(rows)
+    assert sum(sizes) == len(rows) and max(sizes) * 256_000 * 4 <= 128 << 20
+    inputs = reference.tokenizer([SOURCE] * 7, return_tensors="pt")
+    logits = reference.model(**inputs, decoder_input_ids=torch.arange(2, 9)[:, None]).logits
+    expected = logits[:, 0].log_softmax(1)
+    for row in rows:
+        assert row.scores == pytest.approx(expected[row.token - 2, row.candidates].tolist(), abs=1e-3)
+        assert len(row.likeliest) == row.top
 
 
 @pytest.mark.parametrize("family", FAMILIES)

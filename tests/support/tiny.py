@@ -21,8 +21,10 @@ MAX_TOKENS = 96
 FAMILIES = {
     "t5": {},
     "flan-t5": {},
+    "madlad": {"prompt": "<2de> "},
     "marian": {"prompt": ""},
     "marian-multilingual": {"prompt": ">>deu<< "},
+    "marian-separate": {"prompt": ">>deu<< "},
     "m2m100": {"prompt": "", "src_lang": "en", "tgt_lang": "de"},
     "nllb": {"prompt": "", "src_lang": "eng_Latn", "tgt_lang": "deu_Latn"},
     "mbart": {"prompt": "", "src_lang": "en_XX", "tgt_lang": "de_DE"},
@@ -31,6 +33,7 @@ FAMILIES = {
 """With the arguments that make `Reference` translate English to German."""
 
 _FAIRSEQ = ["<s>", "<pad>", "</s>", "<unk>"]
+_MADLAD = ["<2de>", "<2en>", "<2zh>", "<2zh_Hant>", "<2haw>", "<2translate>", "<2Latn>", "<2en_xx_simple>"]
 
 
 def train_pieces(lines, path, size=90):
@@ -49,23 +52,28 @@ def train_pieces(lines, path, size=90):
     return [(trained.id_to_piece(index), trained.get_score(index)) for index in range(3, len(trained))]
 
 
-def _vocabulary(folder, tokens):
-    (folder / "vocab.json").write_text(
-        json.dumps({token: i for i, token in enumerate(dict.fromkeys(tokens))})
-    )
-    return str(folder / "vocab.json")
+def _vocabulary(folder, tokens, name="vocab.json"):
+    (folder / name).write_text(json.dumps({token: i for i, token in enumerate(dict.fromkeys(tokens))}))
+    return str(folder / name)
 
 
 def _tokenizer(family, folder):
     pieces = train_pieces(ENGLISH + GERMAN, folder / "joint.spm")
-    if family.endswith("t5"):
-        return hf.T5Tokenizer([("<pad>", 0), ("</s>", 0), ("<unk>", 0), *pieces], extra_ids=0)
+    if family.endswith(("t5", "madlad")):
+        marks = [(mark, 0) for mark in _MADLAD if family == "madlad"]
+        return hf.T5Tokenizer([("<pad>", 0), ("</s>", 0), ("<unk>", 0), *marks, *pieces], extra_ids=0)
     if family.startswith("marian"):
-        sides = train_pieces(ENGLISH, folder / "en.spm") + train_pieces(GERMAN, folder / "de.spm")
+        english, german = train_pieces(ENGLISH, folder / "en.spm"), train_pieces(GERMAN, folder / "de.spm")
         marks = [">>fra<<", ">>deu<<"] if family != "marian" else []
-        vocabulary = _vocabulary(folder, ["</s>", "<unk>", *dict(sides), *marks, "<pad>"])
-        files = (str(folder / "en.spm"), str(folder / "de.spm"), vocabulary)
-        return hf.MarianTokenizer(*files, source_lang="en", target_lang="mul" if marks else "de")
+        files = [str(folder / "en.spm"), str(folder / "de.spm")]
+        if separate := family == "marian-separate":  # the marks' ids are ordinary pieces on the target side
+            files.append(_vocabulary(folder, ["</s>", "<unk>", "<pad>", *marks, *dict(english)]))
+            files.append(_vocabulary(folder, ["</s>", "<unk>", "<pad>", *dict(german)], "target_vocab.json"))
+        else:
+            files.append(_vocabulary(folder, ["</s>", "<unk>", *dict(english + german), *marks, "<pad>"]))
+        return hf.MarianTokenizer(
+            *files, source_lang="en", target_lang="mul" if marks else "de", separate_vocabs=separate
+        )
     if family == "m2m100":
         return hf.M2M100Tokenizer(_vocabulary(folder, [*_FAIRSEQ, *dict(pieces)]), str(folder / "joint.spm"))
     if family == "nllb":
@@ -81,7 +89,7 @@ def _tokenizer(family, folder):
 def _model(family, tokenizer):
     size = len(tokenizer) + (108 if family == "m2m100" else 3)
     ids = {"vocab_size": size, "pad_token_id": tokenizer.pad_token_id, "eos_token_id": tokenizer.eos_token_id}
-    if family.endswith("t5"):
+    if family.endswith(("t5", "madlad")):
         flan = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False} if family != "t5" else {}
         shape = {
             "d_model": 40,
@@ -91,12 +99,19 @@ def _model(family, tokenizer):
             "num_heads": 3,
             "n_positions": MAX_TOKENS,
         }
-        return hf.T5ForConditionalGeneration(hf.T5Config(decoder_start_token_id=0, **ids, **shape, **flan))
+        model = hf.T5ForConditionalGeneration(hf.T5Config(decoder_start_token_id=0, **ids, **shape, **flan))
+        if flan:  # transformers ties the head of every new T5
+            model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.clone())
+        return model
     shape = {"d_model": 40, "max_position_embeddings": MAX_TOKENS, "scale_embedding": True}
     for side, layers in (("encoder", 2), ("decoder", 3)):
         shape |= {f"{side}_layers": layers, f"{side}_attention_heads": 4, f"{side}_ffn_dim": 72}
     if family.startswith("marian"):
         start = tokenizer.pad_token_id
+        if tokenizer.separate_vocabs:
+            ids.update(
+                share_encoder_decoder_embeddings=False, decoder_vocab_size=len(tokenizer.target_encoder)
+            )
         return hf.MarianMTModel(
             hf.MarianConfig(decoder_start_token_id=start, activation_function="swish", **ids, **shape)
         )

@@ -1,1 +1,1 @@
-"""Neural scorers. A scorer prices the next tokens after a prefix, and knows nothing of lattices."""
+"""Neural translation models, which score the next tokens after a prefix and know nothing of lattices."""

@@ -18,6 +18,8 @@ type Matrix = Any
 
 
 class Activation(IntEnum):
+    """An activation function."""
+
     NONE = 0
     RELU = 1
     SILU = 2
@@ -35,7 +37,7 @@ class Norm:
 
 
 class BlockTable(NamedTuple):
-    """What each row attends to: row `r` reads `keys[r, :counts[r]]`, in order of position."""
+    """The KV cache slots that rows attend to: row `r` reads `keys[r, :counts[r]]`, in order of position."""
 
     keys: Array
     counts: Array
@@ -46,7 +48,7 @@ class BlockTable(NamedTuple):
 
 
 class OutputQuery(NamedTuple):
-    """What is asked of the output layer. Rows that ask more stand first."""
+    """The results wanted from the output layer. Ranked rows stand first, then other normalized ones."""
 
     rows: Ints
     tokens: Ints
@@ -59,6 +61,8 @@ class OutputQuery(NamedTuple):
 
 
 class OutputScores(NamedTuple):
+    """The output layer's results for an `OutputQuery`."""
+
     logits: Floats
     log_sums: Floats
     top_tokens: Ints
@@ -66,6 +70,8 @@ class OutputScores(NamedTuple):
 
 
 class Backend(Protocol):
+    """The tensor operations of one device, at one precision."""
+
     spare_rows: int
     batch_rows: int
     out_of_memory: type[Exception]
@@ -78,11 +84,11 @@ class Backend(Protocol):
     def matrix(self, weight: Floats, bias: Floats | None) -> Matrix:
         """A linear layer from its `[outputs, inputs]` weight. It keeps no reference to the arguments."""
 
-    def kv_cache(self, slots: int, width: int) -> Array:
-        """Room for the keys and values of `slots` tokens in one layer."""
+    def new_kv_cache(self, slots: int, width: int) -> Array:
+        """An empty KV cache of `slots` tokens, for one layer."""
 
     def store(self, kv_cache: Array, slots: Array, x: Array) -> None:
-        """Write the last columns of `x` to `memory[slots]`."""
+        """Write the last columns of `x` to `kv_cache[slots]`."""
 
     def embed(self, table: Matrix, tokens: Array) -> Array:
         """Rows of a matrix's weight."""
@@ -102,5 +108,5 @@ class Backend(Protocol):
         `bias[len(bias) // 2 + key position - query position, head]` is added to the scores.
         """
 
-    def answer(self, x: Array, head: Matrix, allowed: Array, query: OutputQuery) -> OutputScores:
+    def output_layer(self, x: Array, head: Matrix, allowed: Array, query: OutputQuery) -> OutputScores:
         """The output layer. Only `allowed` tokens are ranked, but all count in the log-sum."""

@@ -36,7 +36,26 @@ def _floats(tensor: torch.Tensor) -> Floats:
     return tensor.detach().float().numpy()
 
 
+def _tie_embeddings(model: Any) -> None:
+    """Tie the embeddings and the head as the configuration says, whatever else the checkpoint holds.
+
+    transformers keeps a stale `lm_head.weight`, and may even fill missing embeddings from it.
+    """
+    config, head = model.config, model.lm_head.weight
+    tables = [model.get_decoder().embed_tokens]
+    if getattr(config, "share_encoder_decoder_embeddings", True):
+        tables.append(model.get_encoder().embed_tokens)
+    trained = next((table.weight for table in tables if table.weight is not head), head)
+    # Every T5 claims a tied head, but only those that scale their outputs have one.
+    if getattr(config, "scale_decoder_outputs", config.tie_word_embeddings):
+        tables.append(model.lm_head)
+    for table in tables:
+        table.weight = trained if table.weight is head else table.weight
+
+
 class Converter:
+    """A builder of the `Network` for one transformers model."""
+
     def __init__(self, model: Any, backend: Backend, max_tokens: int) -> None:
         self._model, self._backend, self._max_tokens = model, backend, max_tokens
         self._config = model.config
@@ -46,15 +65,12 @@ class Converter:
     def network(self) -> Network:
         activation = getattr(self._config, self._family.activation)
         if activation not in _ACTIVATIONS:
-            raise ModelError(
-                f"the activation {activation!r} is not supported; these are: {', '.join(_ACTIVATIONS)}"
-            )
+            raise ModelError(f"the activation {activation!r} is not one of: {', '.join(_ACTIVATIONS)}")
+        _tie_embeddings(self._model)
         # First, so that embeddings tied to it share its matrix, bias and all.
         head = self._table(self._model.lm_head.weight, _find(self._model, "final_logits_bias"))
-        encoder, decoder = self._stack("encoder"), self._stack("decoder")
-        return Network(
-            self._backend, encoder, decoder, head, _ACTIVATIONS[activation], self._family.norm_first
-        )
+        stacks = self._stack("encoder"), self._stack("decoder")
+        return Network(self._backend, *stacks, head, _ACTIVATIONS[activation], self._family.norm_first)
 
     def _table(self, weight: torch.Tensor, bias: torch.Tensor | None = None) -> Matrix:
         if weight.data_ptr() not in self._tables:
@@ -64,7 +80,7 @@ class Converter:
 
     def _stack(self, side: str) -> LayerStack:
         family, config = self._family, self._config
-        module = _find(self._model, family.stacks.format(side))
+        module = getattr(self._model, f"get_{side}")()
         layers = _find(module, family.layers)
         first_attention = _find(layers[0], family.self_attention[0])
         heads = getattr(config, family.heads.format(side))

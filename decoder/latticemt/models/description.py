@@ -1,4 +1,4 @@
-"""What can be said of a model without holding it. This is light to import, and can cross processes."""
+"""A model's metadata, which is light to import and can cross processes."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ NO_MODEL = "none"
 
 @dataclass(frozen=True)
 class Description:
+    """A loaded model's name, family, precision, device, length limit and languages."""
+
     name: str
     family: str
     dtype: str

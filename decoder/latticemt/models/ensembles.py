@@ -1,4 +1,4 @@
-"""The name of several models that score together, and whether they can."""
+"""Ensembles: parsing their names, and checking that their members share languages."""
 
 import re
 from collections.abc import Sequence
@@ -14,12 +14,14 @@ _WEIGHTED = re.compile(r"(.+):([-\d.]+)")
 
 
 class WeightedName(NamedTuple):
+    """An ensemble member's model name and weight."""
+
     name: str
     weight: float
 
 
 def members_of(name: str) -> list[WeightedName]:
-    """From `A+B` or `A:3+B:1`, with weights that add up to 1. A folder may have any name."""
+    """The members of `A+B` or `A:3+B:1`, with weights that add up to 1. A folder may have any name."""
     if "+" not in name or Path(name).is_dir():
         return [WeightedName(name, 1.0)]
     members = []
@@ -39,12 +41,9 @@ def members_of(name: str) -> list[WeightedName]:
 
 
 def shared_languages(name: str, own: Sequence[Languages]) -> Languages:
-    """The pairs that all of them are told in the same way."""
-    prompts = {
-        pair: text
-        for pair, text in own[0].prompts.items()
-        if all(each.prompts.get(pair) == text for each in own)
-    }
+    """The language pairs that all members of an ensemble select in the same way."""
+    first = own[0].prompts.items()
+    prompts = {pair: text for pair, text in first if all(each.prompts.get(pair) == text for each in own)}
     shared = replace(own[0], prompts=prompts)
     if any(replace(each, prompts=prompts) != shared or (each.prompts and not prompts) for each in own):
         raise ModelError(f"the models of {name!r} have other languages, or name them differently; use one")

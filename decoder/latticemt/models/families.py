@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Family:
-    """Names are paths of submodules in the transformers model. A part that a model lacks is left out."""
+    """A model family's layout, as paths of submodules in transformers. A model may lack some of them."""
 
-    stacks: str
-    """The path of the encoder or the decoder, with `{}` for which."""
     layers: str
     self_attention: tuple[str, str]
-    """The sublayer's module and its norm, within a layer. So for the next."""
+    """The sublayer's module and its norm, within a layer; likewise `cross_attention`."""
     cross_attention: tuple[str, str]
     projections: tuple[str, str, str, str]
     """Query, key, value and output, within an attention module."""
@@ -22,7 +20,7 @@ class Family:
     """
     final_norm: str
     activation: str
-    """The configuration's key for the activation function. So for the next."""
+    """The configuration's key for the activation function; likewise `heads`."""
     heads: str
     norm_first: bool = True
     scales_attention: bool = True
@@ -32,7 +30,6 @@ class Family:
 
 
 T5 = Family(
-    stacks="{}",
     layers="block",
     self_attention=("layer.0.SelfAttention", "layer.0.layer_norm"),
     cross_attention=("layer.1.EncDecAttention", "layer.1.layer_norm"),
@@ -51,7 +48,6 @@ T5 = Family(
 )
 
 _BART_LIKE = Family(
-    stacks="model.{}",
     layers="layers",
     self_attention=("self_attn", "self_attn_layer_norm"),
     cross_attention=("encoder_attn", "encoder_attn_layer_norm"),
@@ -69,4 +65,4 @@ FAMILIES = {
     "m2m_100": _BART_LIKE,
     "mbart": _BART_LIKE,
 }
-"""By the `model_type` of a configuration. Flan-T5 is `t5`, and NLLB is `m2m_100`."""
+"""By the `model_type` of a configuration. Flan-T5 and MADLAD-400 are `t5`, and NLLB is `m2m_100`."""

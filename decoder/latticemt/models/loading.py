@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,37 +15,23 @@ import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
 
-from latticemt.machine import check_device, check_dtype
+from latticemt.machine import check_dtype
 from latticemt.models.backend import Backend
 from latticemt.models.conversion import Converter
 from latticemt.models.cpu.backend import CpuBackend
 from latticemt.models.cpu.simd import FAST_INT8
 from latticemt.models.description import Description
+from latticemt.models.devices import choose_device
 from latticemt.models.ensembles import members_of, shared_languages
 from latticemt.models.families import FAMILIES
 from latticemt.models.languages import languages_of
 from latticemt.models.model import Model
 from latticemt.models.scorer import EnsembleMember, NetworkScorer
 from latticemt.models.torch_backend import TorchBackend
-from latticemt.models.vocabulary import Vocabulary, vocabularies
-from latticemt_client.errors import LatticeMTError, ModelError, SettingsError
+from latticemt.models.vocabulary import Vocabulary, is_sentencepiece, vocabularies
+from latticemt_client.errors import LatticeMTError, ModelError
 
 _T5_TOKENS = 512
-
-
-def choose_device(device: str) -> str:
-    """`cpu` or `cuda:N`, for one of `auto`, `cpu`, `cuda` and `cuda:N`."""
-    check_device(device)
-    kind, colon, number = device.partition(":")
-    gpus = 0 if device == "cpu" else torch.cuda.device_count()
-    if kind != "cuda":
-        return "cuda:0" if gpus else "cpu"
-    index = int(number) if colon else 0
-    if index >= gpus:
-        raise SettingsError(
-            f"the device {device!r} is not here, where torch sees {gpus} GPUs; use --device auto"
-        )
-    return f"cuda:{index}"
 
 
 def _choose_dtype(dtype: str, device: str) -> str:
@@ -72,37 +59,43 @@ def _quietly() -> Iterator[None]:
             log.enable_progress_bar()
 
 
-def _read(name: str, local: bool) -> tuple[Any, Any]:
-    options: dict[str, Any] = {"trust_remote_code": False, "local_files_only": local}
-    config = transformers.AutoConfig.from_pretrained(name, **options)
+def _read(name: str, place: str) -> tuple[Any, Any]:
+    config = transformers.AutoConfig.from_pretrained(place, trust_remote_code=False)
     if config.model_type not in FAMILIES:
         raise ModelError(
             f"the model {name!r} is of type {config.model_type!r}; "
-            "use T5, Flan-T5, Marian, M2M100, NLLB or mBART"
+            "use T5, Flan-T5, MADLAD-400, Marian, M2M100, NLLB or mBART"
+        )
+    tokenizer = transformers.AutoTokenizer.from_pretrained(place, trust_remote_code=False)
+    if len(tokenizer) < len(tokenizer.all_special_ids) + 8:  # it makes one up when the files are missing
+        raise FileNotFoundError("this one lacks its tokenizer; save that into the same folder")
+    if not is_sentencepiece(tokenizer):
+        raise ModelError(
+            f"the model {name!r} has a {type(tokenizer).__name__}; use one with a SentencePiece vocabulary"
         )
     model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-        name, dtype=torch.float32, output_loading_info=True, **options
+        place, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
     )
-    if report["missing_keys"]:  # transformers would fill them with random numbers
-        raise ModelError(
-            f"the model {name!r} lacks weights such as {min(report['missing_keys'])}; save it again whole"
-        )
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
-    if len(tokenizer) < len(tokenizer.all_special_ids) + 8:  # it makes one up when the files are missing
-        raise ModelError(f"the model {name!r} lacks its tokenizer; save that into the same folder")
+    if missing := report["missing_keys"]:  # transformers would fill them with random numbers
+        raise ModelError(f"the model {name!r} lacks weights such as {min(missing)}; save it again whole")
     return model, tokenizer
 
 
-def read_pretrained(name: str) -> tuple[Any, Any]:
-    """The transformers model and tokenizer. The hub is asked only for what has not been downloaded."""
+def _read_pretrained(name: str) -> tuple[Any, Any]:
+    """The transformers model and tokenizer. The hub is called only for what has not been downloaded."""
+    # Otherwise a download of `.bin` weights has the hub convert them, and fetches them again.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
         with _quietly():
-            if not Path(name).is_dir() and isinstance(try_to_load_from_cache(name, "config.json"), str):
-                try:
-                    return _read(name, local=True)
-                except OSError, ModelError:
-                    pass  # an interrupted download
-            return _read(name, local=False)
+            if not Path(name).is_dir() and isinstance(
+                cached := try_to_load_from_cache(name, "config.json"), str
+            ):
+                try:  # as a folder, since by name even `local_files_only` calls the hub
+                    return _read(name, str(Path(cached).parent))
+                except Exception as error:
+                    if isinstance(error, ModelError):  # any other may be an interrupted download
+                        raise
+            return _read(name, name)
     except LatticeMTError:
         raise
     except Exception as error:  # transformers and its readers raise many kinds
@@ -116,23 +109,18 @@ def build(name: str, backend: Backend, dtype: str, device: str) -> Model:
     """A model or an ensemble on `backend`, with no reference to the transformers objects."""
     members, descriptions = list[EnsembleMember](), list[Description]()
     for member in members_of(name):
-        pretrained, tokenizer = read_pretrained(member.name)
+        pretrained, tokenizer = _read_pretrained(member.name)
         config = pretrained.config
-        max_tokens = getattr(config, "max_position_embeddings", None) or getattr(
-            config, "n_positions", _T5_TOKENS
-        )
+        max_tokens = getattr(config, "max_position_embeddings", getattr(config, "n_positions", _T5_TOKENS))
         languages = languages_of(config, tokenizer)
         own = vocabularies(tokenizer, languages.tokens())
         if not members:
             sides = own
         elif not all(map(Vocabulary.equals, sides, own, strict=True)):
-            raise ModelError(
-                f"the models of {name!r} have other vocabularies; join only those that share one"
-            )
+            raise ModelError(f"the models of {name!r} have other vocabularies; join those that share one")
         network = Converter(pretrained, backend, max_tokens).network()
-        members.append(
-            EnsembleMember(network, own[1].writable(pretrained.lm_head.out_features), member.weight)
-        )
+        allowed = own[1].writable(pretrained.lm_head.out_features)
+        members.append(EnsembleMember(network, allowed, member.weight))
         descriptions.append(Description(name, config.model_type, dtype, device, max_tokens, languages))
         del pretrained
     description = replace(

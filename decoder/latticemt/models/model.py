@@ -13,6 +13,8 @@ from latticemt_client.errors import TooLargeError
 
 @dataclass(frozen=True)
 class Model:
+    """A scorer with its vocabularies and its description."""
+
     description: Description
     scorer: Scorer
     source_vocabulary: Vocabulary
@@ -24,12 +26,9 @@ class Model:
         return self.description.family != NO_MODEL
 
     def source(self, sentence: str, direction: Direction) -> Source:
-        """`sentence` as the encoder takes it."""
-        tokens = (
-            *direction.before,
-            *self.source_vocabulary.encode(direction.prompt + sentence),
-            *direction.after,
-        )
+        """The encoder's input for `sentence`."""
+        text = self.source_vocabulary.encode(direction.prompt + sentence)
+        tokens = (*direction.before, *text, *direction.after)
         if len(tokens) > self.description.max_tokens:
             raise TooLargeError(
                 f"the source sentence has {len(tokens)} tokens, and the model takes at most "
@@ -43,7 +42,7 @@ class Model:
 
     @contextmanager
     def encoding_once(self) -> Iterator[Model]:
-        """This model, for several searches of one sentence."""
+        """A view of this model that encodes each sentence once, for several searches."""
         sources: dict[tuple[int, ...], Source] = {}
         try:
             yield replace(self, _sources=sources)
@@ -51,8 +50,8 @@ class Model:
             self.scorer.release([slot for source in sources.values() for slot in source.slots])
 
 
-class _IndifferentScorer:
-    """Gives every token probability 1."""
+class _ConstantScorer:
+    """A `Scorer` that gives every token probability 1."""
 
     spare_rows = slots_in_use = 0
     batch_rows = 16
@@ -65,10 +64,10 @@ class _IndifferentScorer:
             row.slot, row.scores = 0, [0.0] * len(row.candidates)
 
     def release(self, slots: Sequence[int]) -> None:
-        """It keeps no state."""
+        """Do nothing, since there is no KV cache."""
 
 
 def no_model() -> Model:
     """The model `none`, with which the search follows the lattice's own scores. A token is a run of text."""
     words = Vocabulary(lambda text: [abs(hash(text))], {}, set(), end=-1, unknown=-2)
-    return Model(NO_DESCRIPTION, _IndifferentScorer(), words, words)
+    return Model(NO_DESCRIPTION, _ConstantScorer(), words, words)

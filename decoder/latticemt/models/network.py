@@ -8,6 +8,8 @@ from latticemt.models.backend import Activation, Array, Backend, BlockTable, Mat
 
 @dataclass(frozen=True)
 class Attention:
+    """The weights of an attention sublayer."""
+
     norm: Norm
     project: Matrix
     """Queries, and in self-attention the keys and values after them."""
@@ -18,6 +20,8 @@ class Attention:
 
 @dataclass(frozen=True)
 class Layer:
+    """The weights of a Transformer layer: attention, then a feed-forward network."""
+
     attention: Attention
     cross_attention: Attention | None
     norm: Norm
@@ -43,10 +47,10 @@ class LayerStack:
 
 @dataclass(frozen=True)
 class Network:
-    """A token's keys and values stand in one slot of `kv_caches`, which has an array for each decoder layer.
+    """An encoder-decoder Transformer's weights and forward passes, over a paged KV cache.
 
-    Source and target tokens share those arrays, and a row says by its `BlockTable` which slots it reads.
-    So a prefix is stored once, however many hypotheses continue it.
+    Each source or target token has one slot in `kv_caches`, which has an array for each decoder layer.
+    A row's `BlockTable` lists the slots that it reads, so a prefix is stored once for all its continuations.
     """
 
     backend: Backend

@@ -1,63 +1,51 @@
-"""The seam between a search and a model: a tree of token prefixes, and what is asked of each."""
+"""The interface between a search and a model: a tree of token prefixes, and the scorer that runs them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 
+@dataclass(slots=True, eq=False)
 class Source:
     """A source sentence. The scorer encodes it when a row first needs it."""
 
-    __slots__ = ("kept", "slots", "tokens")
-
-    def __init__(self, tokens: Sequence[int]) -> None:
-        self.tokens = tokens
-        self.slots: list[int] = []
-        self.kept = False
-        """Whether it stays encoded when its search ends, for another one."""
+    tokens: Sequence[int]
+    slots: list[int] = field(default_factory=list)
+    kept: bool = False
+    """Whether it stays encoded when its search ends, for another one."""
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Row:
     """A token prefix: its last token, and the row of the tokens before it.
 
-    The search sets the questions (`candidates`, `normalized`, `top`), and the scorer the answers
-    (`slot`, `scores`, `likeliest`). A row with no question is run only so that its descendants
-    can attend to it.
+    The search sets `candidates`, `normalized` and `top`; the scorer fills `slot`, `scores` and `likeliest`.
+    A row that needs no scores is run only so that its descendants can attend to it.
     """
 
-    __slots__ = (
-        "candidates",
-        "likeliest",
-        "normalized",
-        "parent",
-        "position",
-        "scores",
-        "slot",
-        "source",
-        "token",
-        "top",
-    )
+    source: Source
+    parent: Row | None
+    token: int
+    position: int = field(init=False)
+    candidates: Sequence[int] = ()
+    """Next tokens to score."""
+    normalized: bool = False
+    """If false, `scores` may all be off by one constant, which spares the whole output layer."""
+    top: int = 0
+    """How many of the likeliest next tokens to find. Needs `normalized`."""
+    slot: int = -1
+    """This row's place in the KV cache; negative until the row is run."""
+    scores: Sequence[float] = ()
+    """Natural-log probabilities of `candidates`."""
+    likeliest: Sequence[tuple[int, float]] = ()
+    """The `top` tokens, with their natural-log probabilities."""
 
-    def __init__(self, source: Source, parent: Row | None, token: int) -> None:
-        self.source = source
-        self.parent = parent
-        self.token = token
-        self.position: int = 0 if parent is None else parent.position + 1
-        self.candidates: Sequence[int] = ()
-        """Next tokens to price."""
-        self.normalized = False
-        """If false, `scores` may all be off by one constant, which spares the whole output layer."""
-        self.top = 0
-        """How many of the likeliest next tokens to find. Needs `normalized`."""
-        self.slot = -1
-        """Where the scorer keeps this row's attention state; negative until the row is run."""
-        self.scores: Sequence[float] = ()
-        """Natural-log probabilities of `candidates`."""
-        self.likeliest: Sequence[tuple[int, float]] = ()
-        """The `top` tokens, with their natural-log probabilities."""
+    def __post_init__(self) -> None:
+        self.position = 0 if self.parent is None else self.parent.position + 1
 
 
 class Scorer(Protocol):
-    """Runs rows of any number of sentences together."""
+    """A model that scores rows of any number of sentences in one batch."""
 
     spare_rows: int
     """How many rows a pass can hold at almost the cost of one."""
@@ -66,16 +54,16 @@ class Scorer(Protocol):
 
     @property
     def slots_in_use(self) -> int:
-        """The tokens whose attention state is held."""
+        """The number of tokens in the KV cache."""
 
     def device_bytes(self) -> int:
         """The GPU memory that this process holds."""
 
     def run(self, rows: Sequence[Row]) -> None:
-        """Answer `rows` in one pass. Each row's parent has been run, or stands before it.
+        """Score `rows` in one pass. Each row's parent has been run, or stands before it.
 
         After a `MemoryError` the rows' searches must be closed, and the scorer stays usable.
         """
 
     def release(self, slots: Sequence[int]) -> None:
-        """Forget the state in `slots`, of rows or of a source."""
+        """Free the KV cache `slots` of rows or of a source."""

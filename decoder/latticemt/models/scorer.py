@@ -1,4 +1,4 @@
-"""The incremental scorer: it turns rows into arrays, and keeps the tree of attention state."""
+"""The incremental scorer, which batches rows into arrays and keeps their tree-shaped KV cache."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -17,6 +17,8 @@ _KEPT_SLOTS = 16 * _FIRST_SLOTS
 
 # A pass holds at most this many rows, which bounds its scratch memory however wide a beam is.
 _PASS_ROWS = 1024
+# The output layer takes as many rows at a time as have this many logits: 128 MiB in float32.
+_MOST_LOGITS = 1 << 25
 
 
 @exact
@@ -30,14 +32,15 @@ def _paths(parents: Ints, last: Ints, counts: Ints) -> Ints:
     return keys
 
 
-def _ints(values: Sequence[int]) -> Ints:
+def _ints(values: Sequence[Any]) -> Ints:
     return np.array(values, np.int32)
 
 
 class EnsembleMember(NamedTuple):
+    """One network of a scorer, with the tokens that it may rank and its weight."""
+
     network: Network
     allowed: NDArray[np.bool_]
-    """Only these tokens are offered as a row's likeliest."""
     weight: float
 
 
@@ -48,6 +51,7 @@ class NetworkScorer:
         self._members, self._backend = members, members[0].network.backend
         self._allowed = [self._backend.array(each.allowed) for each in members]
         self._most_top = min(int(each.allowed.sum()) for each in members)
+        self._output_rows = max(1, _MOST_LOGITS // max(len(each.allowed) for each in members))
         self.spare_rows, self.batch_rows = self._backend.spare_rows, self._backend.batch_rows
         self.device_bytes = self._backend.device_bytes
         self._reset()
@@ -57,21 +61,17 @@ class NetworkScorer:
         return len(self._parents) - len(self._free)
 
     def run(self, rows: Sequence[Row]) -> None:
+        sources = list({row.source: None for row in rows if not row.source.slots})
         try:
-            self._run(rows)
+            while sources:
+                ends = np.cumsum([len(each.tokens) for each in sources])
+                count = max(1, int(np.searchsorted(ends, _PASS_ROWS)))
+                self._encode(sources[:count])
+                del sources[:count]
+            for start in range(0, len(rows), _PASS_ROWS):
+                self._decode(rows[start : start + _PASS_ROWS])
         except self._backend.out_of_memory:
             raise MemoryError from None
-
-    def _run(self, rows: Sequence[Row]) -> None:
-        sources = list({row.source: None for row in rows if not row.source.slots})
-        while sources:
-            count = max(
-                1, int(np.searchsorted(np.cumsum([len(each.tokens) for each in sources]), _PASS_ROWS))
-            )
-            self._encode(sources[:count])
-            del sources[:count]
-        for start in range(0, len(rows), _PASS_ROWS):
-            self._decode(rows[start : start + _PASS_ROWS])
 
     def release(self, slots: Sequence[int]) -> None:
         self._free.extend(slots)
@@ -89,14 +89,14 @@ class NetworkScorer:
         for member, kv_caches in zip(self._members, self._kv_caches, strict=True):
             decoder = member.network.decoder
             for layer in range(len(decoder.layers)):
-                kv_cache = self._backend.kv_cache(size, 2 * decoder.heads * decoder.head_size)
+                kv_cache = self._backend.new_kv_cache(size, 2 * decoder.heads * decoder.head_size)
                 if old:
                     kv_cache[:old] = kv_caches[layer][:old]
                 kv_caches[layer : layer + 1] = [kv_cache]
         self._parents = np.resize(self._parents, size)
         self._free[:0] = range(size - 1, old - 1, -1)
 
-    def _take(self, count: int) -> list[int]:
+    def _allocate(self, count: int) -> list[int]:
         if count > len(self._free):
             self._grow(2 * len(self._parents) + count)
         slots = self._free[: -count - 1 : -1]
@@ -108,7 +108,7 @@ class NetworkScorer:
 
     def _encode(self, sources: Sequence[Source]) -> None:
         for source in sources:
-            source.slots = self._take(len(source.tokens))
+            source.slots = self._allocate(len(source.tokens))
             self._parents[source.slots[1:]] = source.slots[:-1]
         lengths = _ints([len(source.tokens) for source in sources])
         counts, ends = lengths.repeat(lengths), lengths.cumsum(dtype=np.int32).repeat(lengths)
@@ -120,25 +120,14 @@ class NetworkScorer:
             member.network.encode(self._backend.array(tokens), blocks, self._backend.array(slots), kv_caches)
 
     def _decode(self, rows: Sequence[Row]) -> None:
-        for row, slot in zip(rows, self._take(len(rows)), strict=True):
+        for row, slot in zip(rows, self._allocate(len(rows)), strict=True):
             row.slot = slot
         rows = sorted(rows, key=lambda row: (not row.top, not row.normalized, not row.candidates))
-        tokens, slots, parents, positions, last_source, source_length = np.array(
-            [
-                (
-                    r.token,
-                    r.slot,
-                    r.parent.slot if r.parent else 0,
-                    r.position,
-                    r.source.slots[-1],
-                    len(r.source.slots),
-                )
-                for r in rows
-            ],
-            np.int32,
-        ).T.copy()
+        own_fields = [(r.token, r.slot, r.parent.slot if r.parent else 0, r.position) for r in rows]
+        tokens, slots, parents, positions = _ints(own_fields).T.copy()
+        last_source, source_length = _ints([(r.source.slots[-1], len(r.source.slots)) for r in rows]).T.copy()
         self._parents[slots] = parents
-        asking = [row for row in rows if row.normalized or row.candidates]
+        scored = [row for row in rows if row.normalized or row.candidates]
         inputs = (
             self._backend.array(tokens),
             self._block_table(self._parents, slots, positions + 1, positions),
@@ -146,13 +135,14 @@ class NetworkScorer:
             self._backend.array(slots),
         )
         states = [
-            member.network.decode(*inputs, kv_caches, max(1, len(asking)))
+            member.network.decode(*inputs, kv_caches, max(1, len(scored)))
             for member, kv_caches in zip(self._members, self._kv_caches, strict=True)
         ]
-        if asking:
-            self._answer(asking, states)
+        for start in range(0, len(scored), self._output_rows):
+            part = slice(start, start + self._output_rows)
+            self._score(scored[part], [each[part] for each in states])
 
-    def _answer(self, rows: Sequence[Row], states: Sequence[Array]) -> None:
+    def _score(self, rows: Sequence[Row], states: Sequence[Array]) -> None:
         counts = [len(row.candidates) for row in rows]
         query = OutputQuery(
             rows=np.arange(len(rows), dtype=np.int32).repeat(counts),
@@ -161,7 +151,7 @@ class NetworkScorer:
             ranked=sum(row.top > 0 for row in rows),
             top=min(self._most_top, max(row.top for row in rows)),
         )
-        own = self._ask(states, query)
+        own = self._output_layers(states, query)
         outputs = own[0] if len(own) == 1 else self._combined(own, states, query)
         log_sums = np.zeros(len(rows))
         log_sums[: query.normalized] = outputs.log_sums
@@ -174,16 +164,16 @@ class NetworkScorer:
         for row, tokens, values in zip(rows, outputs.top_tokens.tolist(), top_scores, strict=False):
             row.likeliest = list(zip(tokens[: row.top], values, strict=False))
 
-    def _ask(self, states: Sequence[Array], query: OutputQuery) -> list[OutputScores]:
+    def _output_layers(self, states: Sequence[Array], query: OutputQuery) -> list[OutputScores]:
         return [
-            self._backend.answer(own, member.network.head, allowed, query)
+            self._backend.output_layer(own, member.network.head, allowed, query)
             for own, member, allowed in zip(states, self._members, self._allowed, strict=True)
         ]
 
     def _combined(
         self, own: Sequence[OutputScores], states: Sequence[Array], query: OutputQuery
     ) -> OutputScores:
-        """The likeliest tokens are the best of those that any one network finds likeliest."""
+        """The ensemble's weighted scores. Its top tokens are the best among the members' own top tokens."""
 
         def mean(parts: Iterable[Any]) -> Any:
             return sum(member.weight * part for member, part in zip(self._members, parts, strict=True))
@@ -192,9 +182,8 @@ class NetworkScorer:
         logits = np.zeros(tokens.shape, np.float32)
         if tokens.size:
             rows = np.arange(len(tokens), dtype=np.int32).repeat(tokens.shape[1])
-            again = self._ask(
-                [each[: len(tokens)] for each in states], OutputQuery(rows, tokens.ravel(), 0, 0, 0)
-            )
+            pairs = OutputQuery(rows, tokens.ravel(), 0, 0, 0)
+            again = self._output_layers([each[: len(tokens)] for each in states], pairs)
             logits = mean(each.logits for each in again).reshape(tokens.shape)
             logits[:, 1:][tokens[:, 1:] == tokens[:, :-1]] = -np.inf
         order = np.argsort(-logits, kind="stable")[:, : query.top]

@@ -28,6 +28,8 @@ _INT8_ROWS, _INT8_MULTIPLE = 32, 8
 
 
 class Linear(NamedTuple):
+    """A linear layer's weights; for int8, padded, with a scale for each output."""
+
     weight: Tensor
     scale: Tensor | None
     bias: Tensor | None
@@ -43,7 +45,7 @@ def _quantize(x: Tensor, row_multiple: int) -> tuple[Tensor, Tensor]:
 
 
 class TorchBackend:
-    """Activations and sums are float32 at every precision: logits in bfloat16 are too coarse to rank."""
+    """A `Backend` in torch. Activations are always float32, as logits in bfloat16 are too coarse to rank."""
 
     spare_rows = 256
     batch_rows = 1024
@@ -51,29 +53,27 @@ class TorchBackend:
 
     def __init__(self, dtype: str, device: str) -> None:
         self._dtype: torch.dtype = getattr(torch, dtype)
-        self._memory_dtype = torch.float32 if dtype == "float32" else torch.bfloat16
+        self._cache_dtype = torch.float32 if dtype == "float32" else torch.bfloat16
         self._device = torch.device(device)
 
     def device_bytes(self) -> int:
         return torch.cuda.memory_reserved(self._device) if self._device.type == "cuda" else 0
 
     def array(self, values: NDArray[Any]) -> Tensor:
-        return torch.tensor(
-            values, dtype=torch.int64 if values.dtype == np.int32 else None, device=self._device
-        )
+        dtype = torch.int64 if values.dtype == np.int32 else None
+        return torch.tensor(values, dtype=dtype, device=self._device)
 
     def matrix(self, weight: Floats, bias: Floats | None) -> Linear:
         values, scale = self.array(weight), None
         if self._dtype == torch.int8:
             values, scale = _quantize(values, _INT8_MULTIPLE)
         outputs, inputs = weight.shape
-        return Linear(
-            values.to(self._dtype), scale, None if bias is None else self.array(bias), inputs, outputs
-        )
+        offsets = None if bias is None else self.array(bias)
+        return Linear(values.to(self._dtype), scale, offsets, inputs, outputs)
 
-    def kv_cache(self, slots: int, width: int) -> Tensor:
+    def new_kv_cache(self, slots: int, width: int) -> Tensor:
         # Zeros, because padding reads slot 0 with weight 0, and 0 * NaN is NaN.
-        return torch.zeros(slots, width, dtype=self._memory_dtype, device=self._device)
+        return torch.zeros(slots, width, dtype=self._cache_dtype, device=self._device)
 
     def store(self, kv_cache: Tensor, slots: Tensor, x: Tensor) -> None:
         kv_cache.index_copy_(0, slots, x[:, -kv_cache.shape[1] :].to(kv_cache.dtype))
@@ -109,9 +109,8 @@ class TorchBackend:
         chunk = max(1, _GATHER // (2 * inner * longest))
         parts = []
         for rows, keys, counts, positions in zip(*(each.split(chunk) for each in (x, *blocks)), strict=True):
-            key, value = (
-                kv_cache[:, -2 * inner :][keys].float().view(len(rows), longest, 2, heads, size).unbind(2)
-            )
+            gathered = kv_cache[:, -2 * inner :][keys].float()
+            key, value = gathered.view(len(rows), longest, 2, heads, size).unbind(2)
             scores = (rows[:, :inner].reshape(-1, 1, heads, size) * key).sum(3)
             if bias is not None:
                 scores += bias[len(bias) // 2 + places - positions[:, None]]
@@ -119,7 +118,7 @@ class TorchBackend:
             parts.append((weights[..., None] * value).sum(1).flatten(1))
         return torch.cat(parts)
 
-    def answer(self, x: Tensor, head: Linear, allowed: Tensor, query: OutputQuery) -> OutputScores:
+    def output_layer(self, x: Tensor, head: Linear, allowed: Tensor, query: OutputQuery) -> OutputScores:
         logits = self.linear(x, head)
         top = logits[: query.ranked].masked_fill(~allowed, -torch.inf).topk(query.top)
         picked = logits[self.array(query.rows), self.array(query.tokens)]

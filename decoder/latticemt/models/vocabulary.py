@@ -67,7 +67,7 @@ class Vocabulary:
         return " ".join("".join(self._pieces[token] for token in tokens).replace(_SPACE, " ").split())
 
     def writable(self, size: int) -> NDArray[np.bool_]:
-        """Which of a model's `size` outputs may stand in a translation."""
+        """A mask of the model's `size` outputs that may stand in a translation."""
         mask = np.zeros(size, np.bool_)
         mask[[token for token in (*self._pieces, self.end) if token < size]] = True
         return mask
@@ -89,6 +89,12 @@ def _without_special_tokens(tokenizer: Any, special: set[int]) -> Callable[[str]
     return lambda text: plain.encode(text).ids
 
 
+def is_sentencepiece(tokenizer: Any) -> bool:
+    """Whether a transformers tokenizer's pieces are text with `▁` for a space, in a form that can be read."""
+    readable = hasattr(tokenizer, "backend_tokenizer") or hasattr(tokenizer, "encoder")
+    return readable and any(piece.startswith(_SPACE) for piece in tokenizer.get_vocab())
+
+
 def vocabularies(tokenizer: Any, language_tokens: set[int]) -> tuple[Vocabulary, Vocabulary]:
     """The source and target sides of a transformers tokenizer."""
     end, unknown = tokenizer.eos_token_id, tokenizer.unk_token_id
@@ -96,7 +102,8 @@ def vocabularies(tokenizer: Any, language_tokens: set[int]) -> tuple[Vocabulary,
     special = {*tokenizer.all_special_ids, *flagged, *language_tokens}
 
     def sentencepiece(model: Any, ids: Mapping[str, int]) -> Vocabulary:
-        marks = {ids[token] for token in tokenizer.all_special_tokens if token in ids} | language_tokens
+        # By name, since a separate target vocabulary gives these ids to other pieces.
+        marks = {ids[name] for name, token in tokenizer.encoder.items() if token in special and name in ids}
         side_end, side_unknown = ids[tokenizer.eos_token], ids[tokenizer.unk_token]
 
         def encode(text: str) -> list[int]:
@@ -106,14 +113,13 @@ def vocabularies(tokenizer: Any, language_tokens: set[int]) -> tuple[Vocabulary,
         return Vocabulary(encode, ids, marks, side_end, side_unknown)
 
     if hasattr(tokenizer, "spm_target"):
-        target_ids = tokenizer.target_encoder if tokenizer.separate_vocabs else tokenizer.encoder
+        ids = tokenizer.target_encoder if tokenizer.separate_vocabs else tokenizer.encoder
         return sentencepiece(tokenizer.spm_source, tokenizer.encoder), sentencepiece(
-            tokenizer.spm_target, target_ids
+            tokenizer.spm_target, ids
         )
     if hasattr(tokenizer, "sp_model"):
         both = sentencepiece(tokenizer.sp_model, tokenizer.encoder)
     else:
-        both = Vocabulary(
-            _without_special_tokens(tokenizer, special), tokenizer.get_vocab(), special, end, unknown
-        )
+        plain = _without_special_tokens(tokenizer, special)
+        both = Vocabulary(plain, tokenizer.get_vocab(), special, end, unknown)
     return both, both

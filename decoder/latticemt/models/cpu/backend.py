@@ -17,9 +17,9 @@ _NO_TABLE = np.empty((0, 0), np.float32)
 
 
 class CpuBackend:
-    """Activations are float32 at every precision; `dtype` is that of the weights and the products.
+    """A `Backend` of numba kernels, whose weights and products are in `dtype`.
 
-    Keys and values are kept in bfloat16, except with `float32`.
+    Activations are always float32. The KV cache is bfloat16, except with `float32`.
     """
 
     # Below this, a pass waits for its weights to come from memory.
@@ -30,7 +30,7 @@ class CpuBackend:
     def __init__(self, dtype: str, threads: int) -> None:
         self._packer = Packer(dtype)
         self._values = np.uint8 if dtype == "int8" else np.float32
-        self._memory = np.float32 if dtype == "float32" else np.uint16
+        self._cache_dtype = np.float32 if dtype == "float32" else np.uint16
         self._threads = min(threads, numba.config.NUMBA_NUM_THREADS)
 
     def device_bytes(self) -> int:
@@ -42,8 +42,8 @@ class CpuBackend:
     def matrix(self, weight: Floats, bias: Floats | None) -> Packed:
         return self._packer.pack(weight, bias)
 
-    def kv_cache(self, slots: int, width: int) -> NDArray[Any]:
-        return np.empty((slots, width), self._memory)
+    def new_kv_cache(self, slots: int, width: int) -> NDArray[Any]:
+        return np.empty((slots, width), self._cache_dtype)
 
     def store(self, kv_cache: Floats, slots: Ints, x: Floats) -> None:
         layers.store(kv_cache, slots, x)
@@ -59,7 +59,7 @@ class CpuBackend:
     ) -> Floats:
         out = np.empty((len(x), matrix.outputs), np.float32) if onto is None else onto
         arguments = (*self._operands(x, matrix), int(activation), onto is not None, out)
-        self._share(products.linear, products.linear_on_threads, arguments)
+        self._run_kernel(products.linear, products.linear_on_threads, arguments)
         return out
 
     def attend(
@@ -67,13 +67,17 @@ class CpuBackend:
     ) -> Floats:
         return layers.attention(heads, size)(x, kv_cache, *blocks, _NO_TABLE if bias is None else bias)
 
-    def answer(self, x: Floats, head: Packed, allowed: NDArray[np.bool_], query: OutputQuery) -> OutputScores:
+    def output_layer(
+        self, x: Floats, head: Packed, allowed: NDArray[np.bool_], query: OutputQuery
+    ) -> OutputScores:
         operands = self._operands(x, head)
         sums = np.empty((query.normalized, -(-head.outputs // products.BLOCK), 2), np.float32)
         shape = (query.ranked, self._threads, query.top)
         tokens, top = np.zeros(shape, np.int32), np.full(shape, products.LOWEST)
         if query.normalized:
-            self._share(products.survey, products.survey_on_threads, (*operands, allowed, sums, tokens, top))
+            self._run_kernel(
+                products.scan_logits, products.scan_logits_on_threads, (*operands, allowed, sums, tokens, top)
+            )
         tokens, top = (part.reshape(query.ranked, self._threads * query.top) for part in (tokens, top))
         if self._threads > 1 and query.ranked:
             order = np.argsort(-top, kind="stable")[:, : query.top]
@@ -85,7 +89,7 @@ class CpuBackend:
         values = np.empty((len(x), matrix.panels.shape[1] // PANEL), self._values)
         return values, products.quantize(x, values), matrix.panels, matrix.columns
 
-    def _share(
+    def _run_kernel(
         self, alone: Callable[..., None], on_threads: Callable[..., None], arguments: tuple[Any, ...]
     ) -> None:
         if self._threads == 1:

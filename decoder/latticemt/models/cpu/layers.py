@@ -1,4 +1,4 @@
-"""Normalization, and attention that reads the tree of keys and values where it lies."""
+"""Normalization, and attention that reads the KV cache in place."""
 
 from collections.abc import Callable
 from functools import cache
@@ -15,7 +15,7 @@ _f = np.float32
 
 @vectorized
 def norm(x: Floats, weight: Floats, bias: Floats, epsilon: float) -> Floats:
-    """An empty `bias` selects the root-mean-square kind."""
+    """Layer normalization; with an empty `bias`, RMS normalization."""
     out = np.empty_like(x)
     width = x.shape[1]
     for r in range(len(x)):

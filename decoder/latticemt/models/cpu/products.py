@@ -63,7 +63,7 @@ def _activate(row: Floats, kind: int) -> None:
 
 @vectorized
 def quantize(x: Floats, values: NDArray[Any]) -> Floats:
-    """Fill `values` from `x`, and return their ranges."""
+    """Quantize `x` into `values`, and return each row's step and low end."""
     ranges = np.empty((len(x), 2), np.float32)
     for r in range(len(x)):
         row, out = x[r], values[r]
@@ -167,7 +167,7 @@ def linear(
 
 
 @vectorized
-def survey(
+def scan_logits(
     values: NDArray[Any],
     ranges: Floats,
     panels: NDArray[Any],
@@ -179,7 +179,7 @@ def survey(
     part: int,
     parts: int,
 ) -> None:
-    """Go through the `part`-th share of the vocabulary without keeping its logits.
+    """Reduce the `part`-th share of the vocabulary's logits to sums and top tokens, a block at a time.
 
     `sums[row, block]` gets the block's highest logit and its sum of exponentials below that.
     `top_tokens[row, part]` and `top_logits[row, part]` get the best allowed tokens, best first.
@@ -214,7 +214,7 @@ def _rank(row: Floats, first: int, allowed: NDArray[np.bool_], tokens: Ints, log
 
 @vectorized
 def log_sums(sums: Floats) -> Floats:
-    """Each row's log-sum, from the blocks that `survey` wrote."""
+    """Each row's log-sum, from the blocks that `scan_logits` wrote."""
     out = np.empty(len(sums), np.float32)
     for r in range(len(sums)):
         peak, total = LOWEST, _f(0)
@@ -249,7 +249,7 @@ def linear_on_threads(arguments: tuple[Any, ...], parts: int) -> None:
 
 
 @threaded
-def survey_on_threads(arguments: tuple[Any, ...], parts: int) -> None:
+def scan_logits_on_threads(arguments: tuple[Any, ...], parts: int) -> None:
     values, ranges, panels, columns, allowed, sums, tokens, top = arguments
     for part in prange(parts):
-        survey(values, ranges, panels, columns, allowed, sums, tokens, top, np.int64(part), parts)  # type: ignore[arg-type]
+        scan_logits(values, ranges, panels, columns, allowed, sums, tokens, top, np.int64(part), parts)  # type: ignore[arg-type]

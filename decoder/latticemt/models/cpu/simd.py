@@ -37,7 +37,7 @@ _SHORTS, _BYTES = ir.VectorType(_I16, 2 * LANES), ir.VectorType(I8, 4 * LANES)
 
 
 class Emitter:
-    """Instructions over byte addresses."""
+    """A builder of LLVM vector instructions over byte addresses."""
 
     def __init__(self, builder: Any) -> None:
         self.builder = builder
@@ -111,7 +111,7 @@ class Emitter:
 
 
 def _extreme(name: str) -> Any:
-    """numba's own `max` and `min` compare and select, which keeps a loop over them from using vectors."""
+    """A `max` or `min` intrinsic that vectorizes, unlike numba's own, which compare and select."""
 
     def typed(_: Any, first: Any, second: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

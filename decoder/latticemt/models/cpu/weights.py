@@ -18,6 +18,8 @@ _HUGE_PAGE = 2 << 20
 
 
 class Packed(NamedTuple):
+    """A linear layer's weights, in panels."""
+
     panels: NDArray[Any]
     columns: Floats
     inputs: int
@@ -25,7 +27,7 @@ class Packed(NamedTuple):
 
 
 class Packer:
-    """Packs matrices side by side in large blocks, which the system can back with huge pages."""
+    """A packer of matrices, side by side in large blocks, which the system can back with huge pages."""
 
     def __init__(self, dtype: str) -> None:
         self._dtype = np.dtype(_STORED[dtype])
@@ -34,7 +36,7 @@ class Packer:
     def pack(self, weight: Floats, bias: Floats | None) -> Packed:
         outputs, inputs = weight.shape
         count, depth = -(-outputs // PANEL), -(-inputs // DEPTH_STEP) * DEPTH_STEP
-        panels = self._take(count * depth * PANEL).reshape(count, depth * PANEL)
+        panels = self._allocate(count * depth * PANEL).reshape(count, depth * PANEL)
         columns = np.zeros((3, outputs), np.float32)
         columns[SCALE] = 1
         if bias is not None:
@@ -43,7 +45,7 @@ class Packer:
         pack(np.require(weight, np.float32, ["C", "W"]), panels, columns)
         return Packed(panels, columns, inputs, outputs)
 
-    def _take(self, count: int) -> NDArray[Any]:
+    def _allocate(self, count: int) -> NDArray[Any]:
         size = count * self._dtype.itemsize
         if size > len(self._room):
             block = np.zeros(max(size, 32 * _HUGE_PAGE) + _HUGE_PAGE, np.uint8)
