@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from latticemt.settings import Settings, merge
 from latticemt.settings_file import read_settings
 from latticemt_cli.groups import option
+from latticemt_cli.output import complain
 from latticemt_client.errors import SettingsError
 from latticemt_client.files import FORMATS, Dialect, read_bytes
 
@@ -178,7 +179,10 @@ def connected(
     from latticemt_client import Client
     from latticemt_server.background import private_server
     from latticemt_server.config import Config, ModelConfig
+    from latticemt_server.placement import cpu_fallback
 
+    if notice := cpu_fallback(machine.device):
+        complain(notice)
     entries = [ModelConfig(name, "", source_lang, target_lang) for name in dict.fromkeys(models)]
     with (
         private_server(

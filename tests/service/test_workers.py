@@ -87,4 +87,5 @@ def test_a_bug_fails_one_item_and_shows_no_text(caplog):
 )
 def test_placement(settings, cores, gpus, expected):
     settled = config(**{"workers": None, "device": "auto"} | settings)
+    gpus = [f"cuda:{index}" for index in range(gpus)]
     assert place(settled, cores, gpus) == [Placement(*each) for each in expected]
