@@ -1,1 +1,1 @@
-"""The gRPC service: a front process that handles bytes and counters, and workers that read and search."""
+"""The server: a front process that queues and counts items, and workers that read and search."""

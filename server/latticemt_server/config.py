@@ -21,6 +21,8 @@ def _setting[T](default: T, help: str, low: float = 0, high: float = _MOST, show
 
 @dataclass(frozen=True)
 class ModelConfig:
+    """One model to serve, with its own name, languages and precision if it has them."""
+
     model: str
     """A hub name or a folder."""
     name: str = ""
@@ -31,13 +33,15 @@ class ModelConfig:
 
     @classmethod
     def from_flag(cls, text: str) -> ModelConfig:
-        """From `MODEL` or `NAME=MODEL`. A name has no slash, so `./a=b` is a folder."""
+        """The model of a flag, `MODEL` or `NAME=MODEL`. A name has no slash, so `./a=b` is a folder."""
         name, equals, model = text.partition("=")
         return cls(model, name) if equals and "/" not in name else cls(text)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
+    """A server's settings. Raises `SettingsError` for one that cannot be used."""
+
     models: Sequence[ModelConfig] = ()
     domains: Mapping[str, str] = field(default_factory=dict)
     """The folder of each name."""
@@ -107,7 +111,7 @@ class Config:
 
 
 def domains_from_flags(texts: Sequence[str]) -> dict[str, str]:
-    """From `NAME=FOLDER`, or from `FOLDER`, which is then called by its last part."""
+    """The folder of each domain, from flags `NAME=FOLDER` or `FOLDER`, which its last part names."""
     domains: dict[str, str] = {}
     for flag in map(ModelConfig.from_flag, texts):
         name = flag.name or Path(flag.model).resolve().name

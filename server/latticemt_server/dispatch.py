@@ -4,20 +4,22 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from latticemt_client.errors import ServerError
 from latticemt_client.files import Dialect
 from latticemt_client.files.tables import KEPT_TABLES
-from latticemt_client.v1 import translator_pb2 as pb
+from latticemt_client.results import Result
+from latticemt_server.calls import Serialized
 from latticemt_server.domains import Snapshot
 from latticemt_server.fair_queue import FairQueue
-from latticemt_server.messages import Cancel, Keep, Run
+from latticemt_server.messages import CacheTable, Cancel, Run
 from latticemt_server.process import Process
 
-# An item earns strikes when a worker ends under it. Then it runs alone, and at last it fails. A kill
-# from outside counts least, since it says least about the items.
+# An item's fault score rises when a worker ends under it. Then it runs in isolation, and at last it
+# fails. A kill from outside counts least, since it says least about the items.
 _KILLED, _CRASHED = 1, 3
-_ALONE, _OUT = 2, 5
+_ISOLATE, _FAIL = 2, 5
 
 _WORKER_BYTES = 64 << 20
 """A worker gets no further item while it has this many bytes of them."""
@@ -25,6 +27,8 @@ _WORKER_BYTES = 64 << 20
 
 @dataclass(eq=False)
 class Task:
+    """An admitted item, from the queue until its result."""
+
     run: Run
     attachment: bytes
     size: int
@@ -32,10 +36,10 @@ class Task:
     dialect: Dialect | None = None
     domain: Snapshot | None = None
     """Held, so that the version that the item started with stays."""
-    glossary: bytes = b""
-    result: asyncio.Future[pb.Result] = field(default_factory=asyncio.Future)
+    glossary: Serialized | None = None
+    result: asyncio.Future[Result] = field(default_factory=asyncio.Future)
     queued: float = field(default_factory=time.perf_counter)
-    strikes: int = 0
+    fault_score: int = 0
     handle: WorkerHandle | None = None
 
 
@@ -47,13 +51,13 @@ class WorkerHandle:
         self.tasks: dict[int, Task] = {}
         self.calls: Counter[int] = Counter()
         self.bytes = 0
-        self._kept: dict[Dialect | bytes, int] = {}
+        self._cached: dict[Dialect | Serialized, int] = {}
         self.most_of_a_call = max(8, batch_rows // 2)
         self.most = self.most_of_a_call * 5 // 4  # so that no one call takes every place
 
     @property
     def has_room(self) -> bool:
-        alone = len(self.tasks) == 1 and next(iter(self.tasks.values())).strikes >= _ALONE
+        alone = len(self.tasks) == 1 and next(iter(self.tasks.values())).fault_score >= _ISOLATE
         return len(self.tasks) < self.most and self.bytes < _WORKER_BYTES and not alone
 
     def takes(self, call: int) -> bool:
@@ -63,19 +67,19 @@ class WorkerHandle:
         task.handle, self.tasks[task.run.key] = self, task
         self.calls[task.run.call] += 1
         self.bytes += task.size
-        run = task.run if task.dialect is None else task.run._replace(dialect=self._place(task.dialect))
-        run = run._replace(glossary=self._place(task.glossary)) if task.glossary else run
+        run = task.run if task.dialect is None else task.run._replace(dialect=self._slot(task.dialect))
+        run = run._replace(glossary=self._slot(task.glossary)) if task.glossary else run
         self.process.send(run, task.attachment)
 
-    def _place(self, table: Dialect | bytes) -> int:
-        """Where the worker keeps `table`. A new one takes the place of the longest unused."""
-        if (place := self._kept.pop(table, None)) is None:
-            place = len(self._kept)
-            if place == KEPT_TABLES:
-                place = self._kept.pop(next(iter(self._kept)))
-            self.process.send(Keep(place, table))
-        self._kept[table] = place
-        return place
+    def _slot(self, table: Dialect | Serialized) -> int:
+        """The slot of the worker's cache that holds `table`. A new one evicts the least recently used."""
+        if (slot := self._cached.pop(table, None)) is None:
+            slot = len(self._cached)
+            if slot == KEPT_TABLES:
+                slot = self._cached.pop(next(iter(self._cached)))
+            self.process.send(CacheTable(slot, table))
+        self._cached[table] = slot
+        return slot
 
     def release(self, task: Task) -> None:
         task.handle = None
@@ -87,12 +91,12 @@ class WorkerHandle:
 
 
 class Dispatcher:
-    def __init__(
-        self, most_items: int, most_bytes: int, on_result: Callable[[Task, pb.Result], None]
-    ) -> None:
+    """The bounded queue, which hands its items to the least busy workers."""
+
+    def __init__(self, most_items: int, most_bytes: int, on_result: Callable[[str, Result], None]) -> None:
         self._most_items, self._most_bytes, self._on_result = most_items, most_bytes, on_result
         self._waiting: FairQueue[Task] = FairQueue()
-        self._suspects: FairQueue[Task] = FairQueue()
+        self._isolated: FairQueue[Task] = FairQueue()
         self._blocked: list[asyncio.Future[None]] = []
         self.handles: list[WorkerHandle] = []
         self.bytes = 0
@@ -100,7 +104,7 @@ class Dispatcher:
 
     @property
     def waiting(self) -> int:
-        return len(self._waiting) + len(self._suspects)
+        return len(self._waiting) + len(self._isolated)
 
     @property
     def running(self) -> int:
@@ -112,7 +116,7 @@ class Dispatcher:
         return fits_items and (not self.bytes or self.bytes + size <= share * self._most_bytes)
 
     async def room_for_a_stream(self, size: int) -> None:
-        """Streams can wait, so they leave half of the queue to the calls that would be refused."""
+        """Wait until the queue is under half full. The other half is for the calls that cannot wait."""
         while not self.fits(1, size, 0.5):
             self._blocked.append(asyncio.Future())
             await self._blocked[-1]
@@ -129,7 +133,7 @@ class Dispatcher:
             if handle is not None:
                 handle.release(task)
                 handle.process.send(Cancel(key))
-            if handle or self._waiting.remove(key) or self._suspects.remove(key):
+            if handle or self._waiting.remove(key) or self._isolated.remove(key):
                 self.bytes -= task.size
                 task.result.cancel()
         self._dispatch()
@@ -138,48 +142,41 @@ class Dispatcher:
         self.handles.append(handle)
         self._dispatch()
 
-    def answer(self, handle: WorkerHandle, results: list[tuple[int, bytes]]) -> None:
-        for key, message in results:
+    def answer(self, handle: WorkerHandle, results: list[tuple[int, Result]]) -> None:
+        for key, result in results:
             if (task := handle.tasks.get(key)) is not None:
                 handle.release(task)
-                self._finish(task, pb.Result.FromString(message))
+                self._finish(task, result)
         self._dispatch()
 
     def leave(self, handle: WorkerHandle, killed: bool) -> None:
-        """A worker has ended: `killed` from outside, or else by a crash or a hang."""
+        """Requeue the items of a worker that has ended: `killed` from outside, or by a crash or a hang."""
         for task in reversed(list(handle.tasks.values())):
             handle.release(task)
-            task.strikes += _KILLED if killed else _CRASHED
-            if task.strikes >= _OUT:
-                self._finish(
-                    task,
-                    pb.Result(
-                        error=pb.Error(
-                            kind=pb.ERROR_KIND_INTERNAL,
-                            message="this item stops every worker that runs it; leave it out",
-                        )
-                    ),
-                )
+            task.fault_score += _KILLED if killed else _CRASHED
+            if task.fault_score >= _FAIL:
+                error = ServerError("this item stops every worker that runs it; leave it out")
+                self._finish(task, Result(error=error))
             else:
-                queue = self._suspects if task.strikes >= _ALONE else self._waiting
+                queue = self._isolated if task.fault_score >= _ISOLATE else self._waiting
                 queue.put(task.run.call, task.run.key, task, first=True)
         self._dispatch()
 
-    def _finish(self, task: Task, result: pb.Result) -> None:
+    def _finish(self, task: Task, result: Result) -> None:
         self.bytes -= task.size
         task.attachment = b""
-        elapsed = time.perf_counter() - task.queued
-        result.queue_seconds = max(0.0, elapsed - result.read_seconds - result.search_seconds)
-        self._on_result(task, result)
+        waited = time.perf_counter() - task.queued - result.read_seconds - result.search_seconds
+        result = replace(result, queue_seconds=max(0.0, waited))
+        self._on_result(task.run.model, result)
         if not task.result.done():
             task.result.set_result(result)
 
     def _dispatch(self) -> None:
         handles = list(self.handles)
-        if handles and self._suspects:  # the first worker runs empty for them, and the others go on
+        if handles and self._isolated:  # the first worker runs empty for them, and the others go on
             first = handles.pop(0)
-            if not first.tasks and (suspect := self._suspects.take()):
-                first.give(suspect)
+            if not first.tasks and (task := self._isolated.take()):
+                first.give(task)
         while handles and self._waiting:
             handle = min(handles, key=lambda each: len(each.tasks))
             if handle.has_room and (task := self._waiting.take(handle.takes)):

@@ -5,6 +5,7 @@ import logging
 import os
 import shutil
 import tempfile
+import weakref
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -27,36 +28,33 @@ class DomainRef(NamedTuple):
 
 
 class Snapshot:
-    """The copy has no name, and is gone with the last item that holds this object."""
+    """A private copy of one version of a domain. It has no name, and goes with the last item to hold it."""
 
     def __init__(self, name: str, folder: str) -> None:
         manifest, original = open_arrays(folder)
         with original:
             try:
-                self._copy = tempfile.TemporaryFile()  # noqa: SIM115
-                shutil.copyfileobj(original, self._copy)
-                check_arrays(folder, manifest, self._copy)
+                copy = tempfile.TemporaryFile()  # noqa: SIM115
+                weakref.finalize(self, copy.close)
+                shutil.copyfileobj(original, copy)
+                check_arrays(folder, manifest, copy)
             except OSError as error:
                 raise DomainError(
                     f"cannot copy the domain {folder} ({error.strerror}); set TMPDIR to a larger disk"
                 ) from None
-        number = self._copy.fileno()
+        number = copy.fileno()
         path = f"/proc/{os.getpid()}/fd/{number}"
         self.ref = DomainRef(name, path, os.fstat(number).st_ino, manifest, domain_settings(folder))
 
-    def __del__(self) -> None:
-        if hasattr(self, "_copy"):
-            self._copy.close()
-
 
 class Domains:
-    """Raises `DomainError` if one cannot be loaded."""
+    """The current snapshot of each domain. Raises `DomainError` if one cannot be loaded."""
 
-    def __init__(self, folders: Mapping[str, str]) -> None:
-        self._folders, self._reloading = folders, asyncio.Lock()
+    def __init__(self, folders: Mapping[str, str], count: Callable[[str], None]) -> None:
+        self._folders, self._count, self._reloading = folders, count, asyncio.Lock()
         self.current = {name: Snapshot(name, folder) for name, folder in folders.items()}
 
-    async def reload(self, count: Callable[[str], None]) -> None:
+    async def reload(self) -> None:
         """Take up what the folders hold now. Where that fails, the old version stays."""
         async with self._reloading:
             for name, folder in self._folders.items():
@@ -67,8 +65,8 @@ class Domains:
                 except (LatticeMTError, FileError) as error:
                     reason = "its languages have changed" if isinstance(error, LanguageError) else str(error)
                     log("domain refused", logging.ERROR, domain=name, kept=old.version, reason=reason)
-                    count("refused")
+                    self._count("refused")
                 else:
                     self.current[name] = new
                     log("domain loaded", domain=name, version=new.ref.manifest.version)
-                    count("loaded")
+                    self._count("loaded")

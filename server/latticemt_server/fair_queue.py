@@ -1,10 +1,12 @@
-"""A queue in which calls take turns, so that a long one cannot keep a short one waiting."""
+"""Fair queueing, so that a long call cannot keep a short one waiting."""
 
 from collections import OrderedDict
 from collections.abc import Callable
 
 
 class FairQueue[T]:
+    """A queue of keyed items that serves their calls round-robin."""
+
     def __init__(self) -> None:
         self._calls: OrderedDict[int, OrderedDict[int, T]] = OrderedDict()
         self._call_of: dict[int, int] = {}

@@ -19,7 +19,7 @@ def serve_until_signalled(config: Config) -> None:
 
 async def _run(config: Config) -> None:
     server, loop = Server(config), asyncio.get_running_loop()
-    running = asyncio.create_task(server.run())
+    running = asyncio.create_task(server.run(lambda: None))
 
     def drain() -> None:
         server.stop()
@@ -30,7 +30,7 @@ async def _run(config: Config) -> None:
     reloads: set[asyncio.Task[None]] = set()
 
     def reload() -> None:
-        reloads.add(task := asyncio.create_task(server.reload()))
+        reloads.add(task := asyncio.create_task(server.service.domains.reload()))
         task.add_done_callback(reloads.discard)
 
     loop.add_signal_handler(signal.SIGHUP, reload)

@@ -1,4 +1,4 @@
-"""What the front and a worker say to each other over their private socket.
+"""The messages between the front process and a worker, over their private socket.
 
 A frame is two lengths, a pickled message, and an attachment that is spared the copies of pickling.
 """
@@ -6,14 +6,16 @@ A frame is two lengths, a pickled message, and an attachment that is spared the 
 import asyncio
 import pickle
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import IO, Any, NamedTuple
 
 from latticemt.models.description import Description
 from latticemt.models.languages import Direction
 from latticemt.settings import Settings
 from latticemt_client.files import Dialect
-from latticemt_client.items import Item
+from latticemt_client.items import Item, Lattice
+from latticemt_client.results import Result
+from latticemt_server.calls import Serialized
 from latticemt_server.config import ModelConfig
 from latticemt_server.domains import DomainRef
 
@@ -21,7 +23,7 @@ _LENGTHS = struct.Struct("<QQ")
 
 
 class Load(NamedTuple):
-    """The first message to a worker."""
+    """The first message to a worker: what to load."""
 
     models: Sequence[ModelConfig]
     device: str
@@ -32,54 +34,49 @@ class Load(NamedTuple):
 
 
 class Loaded(NamedTuple):
+    """A worker's answer that it is ready. If it cannot load the models, it answers with a `ModelError`."""
+
     models: dict[str, Description]
     batch_rows: int
 
 
-class LoadFailed(NamedTuple):
-    reason: str
-
-
-class RequestOptions(NamedTuple):
-    """What holds for the items of a call."""
-
-    model: str
-    direction: Direction
-    settings: Settings
-    domain: DomainRef | None = None
-
-
 class Run(NamedTuple):
-    """One item. Its lattice, if any, is the attachment."""
+    """One item to translate or score. Its lattice, if any, is the attachment."""
 
     key: int
     call: int
-    order: RequestOptions
+    model: str
+    direction: Direction
+    settings: Settings
+    domain: DomainRef | None
     item: Item
-    kind: str
-    """`file`, `lattice`, `free` or `score`."""
+    texts: Sequence[str] | None
+    """The translations to score."""
+    parse: Callable[[bytes], Lattice] | None = None
+    """For a lattice that is no file."""
     first_line: int = 1
-    texts: Sequence[str] = ()
     dialect: int = -1
     glossary: int = -1
-    """These two are places that an earlier `Keep` named."""
+    """These two are slots that an earlier `CacheTable` filled."""
 
 
-class Keep(NamedTuple):
+class CacheTable(NamedTuple):
     """A dialect or a glossary for later items. It can be large, and so travels and is parsed only once."""
 
-    place: int
-    table: Dialect | bytes
+    slot: int
+    table: Dialect | Serialized
 
 
 class Cancel(NamedTuple):
+    """The message that drops an item."""
+
     key: int
 
 
 class WorkerReport(NamedTuple):
-    """Sent when items have ended, and otherwise as a sign of life."""
+    """A worker's results and counters, sent when items have ended and otherwise as a heartbeat."""
 
-    results: list[tuple[int, bytes]]
+    results: list[tuple[int, Result]]
     faults: list[tuple[int, str]]
     """Where our own code failed on an item."""
     passes: list[int]
@@ -107,6 +104,6 @@ def read(file: IO[bytes]) -> tuple[Any, bytes]:
 
 
 async def receive(reader: asyncio.StreamReader) -> Any:
-    """`read` for the front, which gets no attachments."""
+    """The next message to the front, which gets no attachments."""
     size, _ = _LENGTHS.unpack(await reader.readexactly(_LENGTHS.size))
     return pickle.loads(await reader.readexactly(size))

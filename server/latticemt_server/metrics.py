@@ -3,35 +3,23 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import get_args
 
 import psutil
-from grpc import StatusCode
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 
 from latticemt import __version__
 from latticemt.models.description import NO_MODEL
-from latticemt_client.v1 import translator_pb2 as pb
+from latticemt_client.errors import GuaranteeError, LatticeError, TooLargeError
+from latticemt_client.results import Result
+from latticemt_server.calls import METHODS, Status
 from latticemt_server.config import Config
 from latticemt_server.messages import WorkerReport
 
-METHODS = tuple(pb.DESCRIPTOR.services_by_name["Translator"].methods_by_name)
-
-_CODES = (
-    StatusCode.OK,
-    StatusCode.CANCELLED,
-    StatusCode.DEADLINE_EXCEEDED,
-    StatusCode.INVALID_ARGUMENT,
-    StatusCode.NOT_FOUND,
-    StatusCode.RESOURCE_EXHAUSTED,
-    StatusCode.UNAUTHENTICATED,
-    StatusCode.UNAVAILABLE,
-    StatusCode.INTERNAL,
-)
+_CODES = ("OK", "CANCELLED", "DEADLINE_EXCEEDED", *get_args(Status.__value__))
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
-_ORIGINS = {
-    value: name.removeprefix("ORIGIN_").lower() if value else "other" for name, value in pb.Origin.items()
-}
-_FAILURES = {kind: name.removeprefix("ERROR_KIND_").lower() for name, kind in pb.ErrorKind.items() if kind}
+_ORIGINS = ("memory", "lattice", "mixed", "model", "other")
+_FAILURES = {"lattice": LatticeError, "limit": TooLargeError, "guarantee": GuaranteeError, "internal": object}
 
 
 def _resident_bytes(pid: int) -> float:
@@ -41,6 +29,8 @@ def _resident_bytes(pid: int) -> float:
 
 
 class Metrics:
+    """One server's metrics, in a registry of their own."""
+
     def __init__(self, config: Config, workers: int) -> None:
         self.registry = CollectorRegistry()
         counter = partial(Counter, namespace="latticemt", registry=self.registry)
@@ -72,21 +62,20 @@ class Metrics:
     def watch(self, name: str, meaning: str, value: Callable[[], float]) -> None:
         self._gauge(name, meaning).set_function(value)
 
-    def count_call(self, method: str, code: StatusCode, seconds: float) -> None:
-        self._requests.labels(method, code.name).inc()
-        self._duration.labels(method).observe(seconds)
+    def count_call(self, method: str, code: str, seconds: float | None = None) -> None:
+        self._requests.labels(method, code).inc()
+        if seconds is not None:
+            self._duration.labels(method).observe(seconds)
 
-    def count_refusal(self, method: str) -> None:
-        self._requests.labels(method, "RESOURCE_EXHAUSTED").inc()
-
-    def count_result(self, model: str, result: pb.Result) -> None:
-        if result.HasField("error"):
-            self._failures.labels(model, _FAILURES[result.error.kind]).inc()
+    def count_result(self, model: str, result: Result) -> None:
+        if result.error is not None:
+            kind = next(kind for kind, error in _FAILURES.items() if isinstance(result.error, error))
+            self._failures.labels(model, kind).inc()
             return
-        self._sentences.labels(model, _ORIGINS[result.origin]).inc()
+        self._sentences.labels(model, result.origin or "other").inc()
         self._queue.observe(result.queue_seconds)
         self._search.observe(result.search_seconds)
-        if result.HasField("size_before"):
+        if result.size_before:
             self._read.observe(result.read_seconds)
             self._arcs.observe(result.size_before.arcs)
 
@@ -111,11 +100,11 @@ class Metrics:
         for method in METHODS:
             self._duration.labels(method)
             for code in _CODES:
-                self._requests.labels(method, code.name)
+                self._requests.labels(method, code)
         for model in models:
-            for origin in _ORIGINS.values():
+            for origin in _ORIGINS:
                 self._sentences.labels(model, origin)
-            for kind in _FAILURES.values():
+            for kind in _FAILURES:
                 self._failures.labels(model, kind)
         for result in ("loaded", "refused"):
             self._reloads.labels(result)

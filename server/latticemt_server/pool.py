@@ -1,4 +1,4 @@
-"""Keeping the worker processes alive: each that ends or hangs is replaced."""
+"""The supervision of worker processes: each that ends or hangs is replaced."""
 
 import asyncio
 import logging
@@ -14,7 +14,7 @@ from latticemt_server.config import Config
 from latticemt_server.dispatch import Dispatcher, WorkerHandle
 from latticemt_server.domains import Domains
 from latticemt_server.logs import log
-from latticemt_server.messages import Load, Loaded, LoadFailed, WorkerReport
+from latticemt_server.messages import Load, Loaded, WorkerReport
 from latticemt_server.metrics import Metrics
 from latticemt_server.placement import Placement
 
@@ -22,6 +22,8 @@ _LOAD_ATTEMPTS = 5
 
 
 class WorkerPool:
+    """The supervisor of the worker processes."""
+
     def __init__(
         self,
         config: Config,
@@ -44,16 +46,16 @@ class WorkerPool:
         return not self._never_ready
 
     async def run(self) -> None:
-        """Run until cancelled. Raises `ModelError` if the models cannot be loaded."""
-        keepers = [asyncio.create_task(self._keep(index)) for index in range(len(self._places))]
+        """Run the workers until cancelled. Raises `ModelError` if the models cannot be loaded."""
+        supervisors = [asyncio.create_task(self._supervise(each)) for each in range(len(self._places))]
         try:
-            await asyncio.gather(*keepers)
+            await asyncio.gather(*supervisors)
         finally:
-            for keeper in keepers:
-                keeper.cancel()
-            await asyncio.wait(keepers)
+            for supervisor in supervisors:
+                supervisor.cancel()
+            await asyncio.wait(supervisors)
 
-    async def _keep(self, index: int) -> None:
+    async def _supervise(self, index: int) -> None:
         place, failures = self._places[index], 0
         load = partial(
             Load, self._config.settled_models(), place.device, place.threads, self._config.hang_seconds
@@ -67,7 +69,7 @@ class WorkerPool:
                 except EOFError:
                     status = await worker.kill()
                     advice = "; if memory ran out, use fewer --workers" if status == -signal.SIGKILL else ""
-                    answer = LoadFailed(
+                    answer = ModelError(
                         f"a worker ended with status {status} while it loaded the models{advice}"
                     )
                 held.clear()
@@ -77,8 +79,8 @@ class WorkerPool:
                     continue
             failures += 1
             if index in self._never_ready or (failures >= _LOAD_ATTEMPTS and not self._dispatcher.handles):
-                raise ModelError(answer.reason)
-            log("worker did not start", logging.ERROR, worker=index, reason=answer.reason)
+                raise answer
+            log("worker did not start", logging.ERROR, worker=index, reason=str(answer))
             await asyncio.sleep(min(2 ** (failures - 1) - 1, 30))
 
     async def _work(self, index: int, worker: process.Process, loaded: Loaded) -> None:

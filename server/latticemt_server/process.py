@@ -18,6 +18,8 @@ _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
 class Process:
+    """A worker process, and the socket to it."""
+
     def __init__(
         self, child: subprocess.Popen[bytes], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
@@ -31,7 +33,7 @@ class Process:
             self._writer.write(memoryview(attachment))
 
     async def receive(self, timeout: float | None = None) -> Any:
-        """Raises `TimeoutError` if the worker stays silent, and `EOFError` once it is gone."""
+        """The worker's next message. Raises `TimeoutError` if it is silent, `EOFError` if it is gone."""
         try:
             async with asyncio.timeout(timeout):
                 return await messages.receive(self._reader)
@@ -49,7 +51,7 @@ class Process:
 
 @asynccontextmanager
 async def started(command: Sequence[str], threads: int) -> AsyncIterator[Process]:
-    """A fresh interpreter, since neither gRPC nor CUDA survives a fork. Ctrl-C does not reach it."""
+    """A worker in a fresh interpreter, since neither gRPC nor CUDA survives a fork. Ctrl-C misses it."""
     ours, theirs = socket.socketpair()
     ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 << 20)
     reader, writer = await asyncio.open_connection(sock=ours)

@@ -6,32 +6,18 @@ import socket
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 
-import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
 
 from latticemt_client.errors import SettingsError
-from latticemt_client.v1 import translator_pb2 as pb
-from latticemt_client.wire import COMMON_OPTIONS, LIVENESS, SERVICE
-from latticemt_server import access, process
+from latticemt_server import process
 from latticemt_server.config import Config
-from latticemt_server.dispatch import Dispatcher, Task
-from latticemt_server.domains import Domains
+from latticemt_server.grpc_front.front import GrpcFront
 from latticemt_server.logs import log
-from latticemt_server.metrics import Metrics
-from latticemt_server.placement import place_here
-from latticemt_server.pool import WorkerPool
-from latticemt_server.registry import ModelRegistry
-from latticemt_server.servicer import Servicer
-
-_OPTIONS = (*COMMON_OPTIONS, ("grpc.so_reuseport", 0))
-_READINESS = ("", SERVICE)
-_SERVING, _NOT_SERVING = health_pb2.HealthCheckResponse.SERVING, health_pb2.HealthCheckResponse.NOT_SERVING
+from latticemt_server.service import Service
 
 
 def _check_port(host: str, port: int, flag: str) -> None:
-    """gRPC does not say why it cannot bind, and is content with one of a name's addresses."""
+    """Check that a port is free. gRPC gives no reason, and is content with one of a name's addresses."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         with socket.socket(family) as probe:
@@ -45,63 +31,43 @@ def _check_port(host: str, port: int, flag: str) -> None:
 
 
 class Server:
-    """Create and run it in one event loop. With `unix_socket`, it listens there and on no port."""
+    """A service and its listeners, for one event loop. With `unix_socket`, it takes no port."""
 
     def __init__(
         self, config: Config, unix_socket: str = "", worker: Sequence[str] = process.COMMAND
     ) -> None:
-        self._config, self._places = config, place_here(config)
+        self._config, self.service = config, Service(config, worker)
         self.address = f"unix:{unix_socket}" if unix_socket else ""
         self.metrics_port: int | None = None
-        self.metrics = Metrics(config, len(self._places))
-        self._dispatcher = Dispatcher(config.max_queue_items, config.max_queue_bytes, self._count)
-        self._servicer = Servicer(config, self._dispatcher, self.metrics)
-        self._changed, self._stopping = asyncio.Event(), False
-        self._domains = Domains(config.domains)
-        self._pool = WorkerPool(
-            config, self._places, self._dispatcher, self.metrics, self._changed.set, worker, self._domains
-        )
-        self._health = health.aio.HealthServicer()
-        self._watch()
 
     def stop(self) -> None:
         """Begin to drain."""
-        self._stopping = True
-        self._changed.set()
+        self.service.stopping = True
+        self.service.changed.set()
 
-    async def reload(self) -> None:
-        """Take up retrained domains."""
-        await self._domains.reload(self.metrics.count_reload)
-
-    async def run(self, on_ready: Callable[[], None] = lambda: None) -> None:
+    async def run(self, on_ready: Callable[[], object]) -> None:
         """Serve until `stop`, or until cancelled, which does not drain."""
+        service, front, announced = self.service, GrpcFront(self.service, self._config), False
         async with AsyncExitStack() as cleanup:
-            server = await self._listen(cleanup)
-            workers = asyncio.create_task(self._pool.run())
-            workers.add_done_callback(lambda _: self._changed.set())
+            await self._listen(front, cleanup)
+            workers = asyncio.create_task(service.pool.run())
+            workers.add_done_callback(lambda _: service.changed.set())
             cleanup.push_async_callback(asyncio.wait, [workers])
             cleanup.callback(workers.cancel)
-            while not self._stopping:
-                await self._changed.wait()
-                self._changed.clear()
+            while not service.stopping:
+                await service.changed.wait()
+                service.changed.clear()
                 if workers.done():
                     await workers
-                await self._update(on_ready)
-            await self._drain(server)
+                await front.report_readiness()
+                if service.is_ready and not announced:
+                    announced, count = True, len(service.places)
+                    log("ready", address=self.address, metrics_port=self.metrics_port, workers=count)
+                    on_ready()
+            await self._drain(front)
 
-    async def _listen(self, cleanup: AsyncExitStack) -> grpc.aio.Server:
+    async def _listen(self, front: GrpcFront, cleanup: AsyncExitStack) -> None:
         config = self._config
-        keys, credentials = access.api_keys(config), access.credentials(config)
-        checks = [access.KeyCheck(keys, self.metrics)] if keys else []
-        server = grpc.aio.server(interceptors=checks, options=_OPTIONS)
-        server.add_generic_rpc_handlers(
-            [grpc.method_handlers_generic_handler(SERVICE, self._servicer.handlers())]
-        )
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
-        reflection.enable_server_reflection([SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
-        await self._health.set(LIVENESS, _SERVING)
-        await self._set_ready(False)
-
         host = config.host.strip("[]")
         if not self.address:
             _check_port(host, config.port, "--port")
@@ -110,59 +76,26 @@ class Server:
             _check_port(metrics_host, config.metrics_port, "--metrics-port")
             if config.metrics_port == config.port != 0:
                 raise SettingsError(f"the port {config.port} is given twice; choose another --metrics-port")
-            endpoint, _ = start_http_server(config.metrics_port, metrics_host, self.metrics.registry)
+            endpoint, _ = start_http_server(config.metrics_port, metrics_host, self.service.metrics.registry)
             self.metrics_port = endpoint.server_port
             cleanup.callback(endpoint.server_close)
             cleanup.callback(endpoint.shutdown)
         named = f"[{host}]" if ":" in host else host
-        wanted = self.address or f"{named}:{config.port}"
-        port = (
-            server.add_secure_port(wanted, credentials) if credentials else server.add_insecure_port(wanted)
-        )
+        port = await front.listen(self.address or f"{named}:{config.port}")
         self.address = self.address or f"{named}:{port}"
-        await server.start()
-        cleanup.push_async_callback(server.stop, None)
-        return server
+        cleanup.push_async_callback(front.server.stop, None)
 
-    async def _update(self, on_ready: Callable[[], None]) -> None:
-        first = self._pool.is_warm and self._servicer.registry is None
-        if first:
-            devices = [place.device for place in self._places]
-            self._servicer.registry = ModelRegistry(self._config, self._pool.models, devices, self._domains)
-        await self._set_ready(self._is_ready())
-        if first:
-            log("ready", address=self.address, metrics_port=self.metrics_port, workers=len(self._places))
-            on_ready()
-
-    def _is_ready(self) -> bool:
-        return self._servicer.registry is not None and bool(self._dispatcher.handles) and not self._stopping
-
-    async def _set_ready(self, ready: bool) -> None:
-        for name in _READINESS:
-            await self._health.set(name, _SERVING if ready else _NOT_SERVING)
-
-    async def _drain(self, server: grpc.aio.Server) -> None:
-        log("draining", items=self._dispatcher.waiting + self._dispatcher.running)
+    async def _drain(self, front: GrpcFront) -> None:
+        service = self.service
+        log("draining", items=service.unanswered)
         await asyncio.sleep(self._config.drain_delay)
-        self._servicer.draining = True
-        closing = asyncio.create_task(server.stop(self._config.drain_seconds))
+        service.draining = True
+        closing = asyncio.create_task(front.server.stop(self._config.drain_seconds))
         # A watcher of our health would keep gRPC waiting to the end of the grace.
-        while not closing.done() and self._servicer.busy:
+        while not closing.done() and (service.streams or service.unanswered):
             await asyncio.wait([closing], timeout=0.05)
         await asyncio.wait([closing], timeout=1)
-        left = self._dispatcher.waiting + self._dispatcher.running
-        await server.stop(None)
+        left = service.unanswered
+        await front.server.stop(None)
         await closing
         log("stopped", logging.WARNING if left else logging.INFO, items_dropped=left)
-
-    def _count(self, task: Task, result: pb.Result) -> None:
-        self.metrics.count_result(task.run.order.model, result)
-
-    def _watch(self) -> None:
-        watch, dispatcher = self.metrics.watch, self._dispatcher
-        watch("queue_items", "Items that wait for a worker.", lambda: dispatcher.waiting)
-        watch("queue_bytes", "Bytes of the items that wait or run.", lambda: dispatcher.bytes)
-        watch("running_items", "Items that workers have.", lambda: dispatcher.running)
-        watch("streams", "Open streams.", lambda: self._servicer.streams)
-        watch("workers_ready", "Workers that take items.", lambda: len(dispatcher.handles))
-        watch("ready", "1 if the server reports that it is ready.", self._is_ready)

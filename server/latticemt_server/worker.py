@@ -23,17 +23,15 @@ from latticemt.pipeline.request import prepare, prepare_scoring
 from latticemt.pipeline.setup import Setup
 from latticemt.pipeline.warming import warm
 from latticemt.settings import UNSET, SettingsFiles
-from latticemt_client.errors import ClientError, LatticeMTError, ServerError
+from latticemt_client.errors import ClientError, LatticeMTError, ModelError, ServerError
 from latticemt_client.files import UNSETTLED, Dialect, Payload, is_gzipped
-from latticemt_client.items import Lattice, Term
-from latticemt_client.messages import result_message
 from latticemt_client.results import Result
-from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_server import messages
+from latticemt_server.calls import Serialized
 from latticemt_server.domains import DomainRef
 from latticemt_server.fair_queue import FairQueue
 from latticemt_server.logs import where
-from latticemt_server.messages import Cancel, Keep, Load, Loaded, LoadFailed, Run, WorkerReport
+from latticemt_server.messages import CacheTable, Cancel, Load, Loaded, Run, WorkerReport
 
 if TYPE_CHECKING:
     from latticemt.domains.domain import Domain
@@ -41,7 +39,7 @@ if TYPE_CHECKING:
 
 _READ_ASIDE = 1 << 20
 """A lattice of more bytes, or with tables, is read on another thread, so that live sentences do not wait."""
-_PULSE = 0.5
+_HEARTBEAT = 0.5
 _PR_SET_PDEATHSIG = 1
 
 
@@ -52,18 +50,8 @@ class _Read(NamedTuple):
     plan: Callable[[], Plan]
 
 
-def _arcs(data: bytes) -> Lattice:
-    return Lattice(**{field.name: value for field, value in pb.Lattice.FromString(data).ListFields()})
-
-
-def _glossary(data: bytes) -> Glossary:
-    return Glossary(
-        [Term(each.source, each.target, each.kind) for each in pb.Glossary.FromString(data).terms]
-    )
-
-
-def _settled[T](read: Callable[[], T]) -> Callable[[], T]:
-    """Call `read` now, and keep what comes of it for later."""
+def _evaluated[T](read: Callable[[], T]) -> Callable[[], T]:
+    """A function that gives what `read`, which is called now, returns or raises."""
     try:
         value = read()
     except Exception as error:
@@ -77,6 +65,8 @@ def _settled[T](read: Callable[[], T]) -> Callable[[], T]:
 
 
 class Worker:
+    """The loop of a worker process: it takes messages, steps each model's batch, and reports."""
+
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
         self._inbox: SimpleQueue[tuple[object, bytes]] = SimpleQueue()
@@ -100,14 +90,14 @@ class Worker:
         try:
             self._load(load)
         except LatticeMTError as error:
-            self._send(LoadFailed(str(error)))
+            self._send(ModelError(str(error)))
             return
         reported = time.monotonic()
         while self._reading_since is None or time.monotonic() < self._reading_since + load.hang_seconds:
             self._take_messages(wait=not any((*self._engines.values(), *self._waiting.values())))
             for name, engine in self._engines.items():
                 self._step(engine, self._waiting[name])
-            if self._report.results or time.monotonic() > reported + _PULSE:
+            if self._report.results or time.monotonic() > reported + _HEARTBEAT:
                 self._send_report()
                 reported = time.monotonic()
 
@@ -143,56 +133,50 @@ class Worker:
     def _read(self, item: _Read) -> None:
         if item.run.key in self._items:
             self._reading_since = time.monotonic()
-            self._inbox.put((_Read(item.run, _settled(item.plan)), b""))
+            self._inbox.put((_Read(item.run, _evaluated(item.plan)), b""))
             self._reading_since = None
 
     def _take_messages(self, wait: bool) -> None:
         while True:
             try:
-                message, data = self._inbox.get(wait, _PULSE)
+                message, data = self._inbox.get(wait, _HEARTBEAT)
             except Empty:
                 return
             wait = False
-            if isinstance(message, Keep):
-                self._keep(*message)
+            if isinstance(message, CacheTable):
+                self._cache(*message)
             elif isinstance(message, Run):
                 self._items[message.key], dialect = message, self._dialects.get(message.dialect, UNSETTLED)
-                message = _Read(
-                    message,
-                    partial(self._prepare, message, data, dialect, self._glossaries.get(message.glossary)),
-                )
-                if (
-                    len(data) * (10 if is_gzipped(data) else 1) > _READ_ASIDE
-                    or dialect.weights
-                    or dialect.symbols
-                ):
+                glossary = self._glossaries.get(message.glossary)
+                message = _Read(message, partial(self._prepare, message, data, dialect, glossary))
+                unpacked = len(data) * (10 if is_gzipped(data) else 1)
+                if unpacked > _READ_ASIDE or dialect.weights or dialect.symbols:
                     self._large.put(message)
                     continue
             if isinstance(message, _Read) and message.run.key in self._items:
-                self._waiting[message.run.order.model].put(message.run.call, message.run.key, message)
+                self._waiting[message.run.model].put(message.run.call, message.run.key, message)
             elif isinstance(message, Cancel) and (run := self._items.pop(message.key, None)):
-                self._waiting[run.order.model].remove(run.key)
-                self._engines[run.order.model].cancel(run.key)
+                self._waiting[run.model].remove(run.key)
+                self._engines[run.model].cancel(run.key)
 
-    def _keep(self, place: int, table: Dialect | bytes) -> None:
+    def _cache(self, slot: int, table: Dialect | Serialized) -> None:
         if isinstance(table, Dialect):
-            self._dialects[place] = table
+            self._dialects[slot] = table
         else:
-            self._glossaries[place] = _settled(partial(_glossary, table))
+            self._glossaries[slot] = _evaluated(lambda: Glossary(table.parse(table.data)))
 
     def _prepare(
         self, run: Run, data: bytes, dialect: Dialect, glossary: Callable[[], Glossary] | None
     ) -> Plan:
-        name, direction, settings, domain = run.order
+        model, domain = self._models[run.model], run.domain
         files = SettingsFiles(domain=domain.settings if domain else UNSET, server=self._defaults)
-        mapped = self._domain(domain) if domain and run.kind == "free" else None
-        setup = Setup(
-            self._models[name], direction, settings, files, mapped, glossary() if glossary else None
-        )
-        if run.kind == "score":
+        file = Payload(data, dialect, run.first_line) if run.dialect >= 0 else None
+        lattice = run.parse(data) if run.parse else file
+        mapped = self._domain(domain) if domain and lattice is None else None
+        setup = Setup(model, run.direction, run.settings, files, mapped, glossary() if glossary else None)
+        if run.texts is not None:
             return prepare_scoring(setup, run.item.source, run.texts)
-        lattice = _arcs(data) if run.kind == "lattice" else Payload(data, dialect, run.first_line)
-        return prepare(setup, run.item._replace(lattice=None if run.kind == "free" else lattice))
+        return prepare(setup, run.item._replace(lattice=lattice))
 
     def _domain(self, wanted: DomainRef) -> Domain:
         from latticemt.domains.domain import Domain
@@ -230,8 +214,10 @@ class Worker:
             outcome = ServerError(
                 f"the server failed on this item with {type(outcome).__name__}; its log says where"
             )
-        result = outcome if isinstance(outcome, Result) else Result(error=outcome)
-        self._report.results.append((key, result_message(result).SerializeToString()))
+        if not isinstance(outcome, Result):  # as a shared type, so that the front need not import ours
+            shared = next(each for each in type(outcome).__mro__ if each.__module__ == ClientError.__module__)
+            outcome = Result(error=shared(str(outcome)))
+        self._report.results.append((key, outcome))
 
     def _send_report(self) -> None:
         scorers = [model.scorer for model in self._models.values()]

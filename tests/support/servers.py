@@ -44,7 +44,7 @@ def answer(number, steps=1):
 
 def metric(server, name, **labels):
     labels = {key: str(value) for key, value in labels.items()}
-    return server.metrics.registry.get_sample_value(f"latticemt_{name}", labels)
+    return server.service.metrics.registry.get_sample_value(f"latticemt_{name}", labels)
 
 
 def fetch(url):
