@@ -4,6 +4,7 @@ import asyncio
 import gc
 import signal
 from contextlib import suppress
+from functools import partial
 
 from latticemt_server.config import Config
 from latticemt_server.logs import log_to_stderr
@@ -11,6 +12,7 @@ from latticemt_server.server import Server
 
 
 def serve_until_signalled(config: Config) -> None:
+    """Serve until SIGTERM or Ctrl-C. A SIGHUP that the caller has blocked arrives once it is ready."""
     log_to_stderr(config.log_level)
     gc.freeze()  # so that no call waits while the imports are searched for garbage
     gc.set_threshold(20_000)
@@ -19,7 +21,8 @@ def serve_until_signalled(config: Config) -> None:
 
 async def _run(config: Config) -> None:
     server, loop = Server(config), asyncio.get_running_loop()
-    running = asyncio.create_task(server.run(lambda: None))
+    unblock = partial(signal.pthread_sigmask, signal.SIG_UNBLOCK, [signal.SIGHUP])
+    running = asyncio.create_task(server.run(on_ready=unblock))
 
     def drain() -> None:
         server.stop()

@@ -233,8 +233,9 @@ def main() -> None:
     """Serve the socket whose descriptor is the first argument. The process ends with its parent."""
     if sys.platform == "linux":  # even if it is too stuck to notice that the socket has closed
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    # A service manager may signal every process at once, but the front must be able to drain first.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # A service manager may signal every process at once, but draining and reloading are the front's.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
     # It starts no process. Under any other method, the locks that numba and tqdm make bring a tracker
     # process, which reports them as leaked when the worker is ended.
     multiprocessing.set_start_method("fork")

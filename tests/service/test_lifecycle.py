@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,7 +16,17 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import latticemt_client as lc
 from support import T5
-from support.servers import LATTICEMT, answer, eventually, free_port, item, listens, running, serve
+from support.servers import (
+    LATTICEMT,
+    STORED_DOMAIN,
+    answer,
+    eventually,
+    free_port,
+    item,
+    listens,
+    running,
+    serve,
+)
 
 NONE = ("--model", "none", "--workers", 1)
 
@@ -150,3 +161,30 @@ def test_a_server_that_cannot_start_says_why_in_one_line(flags, message):
         )
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert message in done.stderr
+
+
+HANGING_UP = """
+import os, runpy, signal, sys
+
+def hang_up(event, arguments):
+    if moment and event == moment[0] and moment[1] in str(arguments[0]):
+        moment.clear()
+        os.kill(os.getpid(), signal.SIGHUP)
+
+moment = [sys.argv.pop(1), sys.argv.pop(1)]
+sys.addaudithook(hang_up)
+runpy.run_module("latticemt_cli", run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize(
+    "moment",
+    [("import", "grpc"), ("open", ".arrays"), ("subprocess.Popen", "python")],
+    ids=" ".join,
+)
+def test_sighup_during_the_start_is_kept_until_the_server_is_ready(tmp_path, moment):
+    command = [sys.executable, "-c", HANGING_UP, *moment]
+    with serve(tmp_path, *NONE, "--device", "cpu", "--domain", STORED_DOMAIN, command=command) as server:
+        (loaded,) = eventually(lambda: server.events("domain loaded"))
+        assert loaded["time"] >= server.events("ready")[0]["time"]
+        assert health(server.address, "") == "SERVING"

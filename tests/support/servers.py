@@ -20,6 +20,7 @@ from latticemt_server.config import Config, ModelConfig
 from support.graphs import moses
 
 LATTICEMT = [sys.executable, "-m", "latticemt_cli"]
+STORED_DOMAIN = Path(__file__).parents[1] / "domains/format-2"
 TROUBLED = [sys.executable, str(Path(__file__).with_name("troubled_worker.py"))]
 
 
@@ -108,9 +109,9 @@ class Served:
 
 
 @contextmanager
-def serve(folder, *flags, env=None):
+def serve(folder, *flags, env=None, command=LATTICEMT):
     log = Path(folder, f"serve-{time.monotonic_ns()}.log")
-    command = [*LATTICEMT, "serve", "--port", 0, "--metrics-port", 0, *flags]
+    command = [*command, "serve", "--port", 0, "--metrics-port", 0, *flags]
     with log.open("w") as file, running(command, stderr=file, env=env) as process:
         yield Served(process, log)
 
