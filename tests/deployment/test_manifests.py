@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from dataclasses import fields
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import yaml
 from latticemt_client.wire import LIVENESS, SERVICE
 from latticemt_server.config import Config
 from support import ROOT
-from support.servers import output_of
+from support.servers import STORED_DOMAIN, eventually, output_of, serve
 
 DOCKER = ROOT / "docker"
 VARIABLES = {f"LATTICEMT_{each.name.upper()}" for each in fields(Config)} | {
@@ -58,3 +59,17 @@ def test_kubernetes_manifests_fit_the_schema_and_the_server():
     assert pods["latticemt"]["terminationGracePeriodSeconds"] > draining
     assert server["livenessProbe"]["grpc"] == {"port": Config.port, "service": LIVENESS}
     assert server["readinessProbe"]["grpc"] == {"port": Config.port, "service": SERVICE}
+
+
+def test_the_documented_reload_needs_only_a_shell_and_no_docker_kill(tmp_path):
+    page = (ROOT / "docs/deployment.md").read_text()
+    (line,) = (each for each in page.splitlines() if each.startswith("docker ") and "HUP" in each)
+    *command, script = shlex.split(line)
+    assert command == ["docker", "compose", "-f", "docker/compose.yaml", "exec", "latticemt", "sh", "-c"]
+    *signalling, target = script.split()
+    service = yaml.safe_load((DOCKER / "compose.yaml").read_text())["services"]["latticemt"]
+    assert (target, service["init"], "pid" in service) == ("1", True, False)
+    with serve(tmp_path, "--model", "none", "--workers", 1, "--domain", STORED_DOMAIN) as server:
+        # The server stands in for process 1, and the empty path for an image with no `kill` program.
+        output_of("sh", "-c", " ".join([*signalling, str(server.process.pid)]), env={"PATH": str(tmp_path)})
+        eventually(lambda: server.events("domain loaded"))
