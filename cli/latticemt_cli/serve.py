@@ -1,7 +1,6 @@
 """`latticemt serve`."""
 
 import os
-import signal
 from dataclasses import fields, make_dataclass
 from typing import Annotated, Any
 
@@ -54,7 +53,6 @@ def serve(
     flags: Flags,
 ) -> None:
     """Keep models resident, and answer gRPC calls until SIGTERM or Ctrl-C."""
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])  # it stays pending until the server is ready
     settings = read_config(config) if config else {}
     for name, value in vars(flags).items():
         source = context.get_parameter_source(name)

@@ -179,7 +179,7 @@ runpy.run_module("latticemt_cli", run_name="__main__")
 
 @pytest.mark.parametrize(
     "moment",
-    [("import", "grpc"), ("open", ".arrays"), ("subprocess.Popen", "python")],
+    [("import", "typer"), ("import", "grpc"), ("open", ".arrays"), ("subprocess.Popen", "python")],
     ids=" ".join,
 )
 def test_sighup_during_the_start_is_kept_until_the_server_is_ready(tmp_path, moment):
