@@ -13,7 +13,7 @@ from latticemt_client.errors import SettingsError
 def pretranslate(
     source: str, out: str, choice: ModelChoice, options: dict[str, Any], machine: Machine, remote: Remote
 ) -> int:
-    """Returns the number of entries and files that failed. No model loads if nothing is missing."""
+    """Fill catalogues, and count the entries and files that failed. A model loads only if it is needed."""
     from latticemt.localisation.pretranslating import open_catalogues
 
     catalogues = open_catalogues(source, out)

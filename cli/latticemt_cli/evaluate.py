@@ -1,4 +1,4 @@
-"""`latticemt evaluate`."""
+"""`latticemt evaluate`: compares ways of translating a test set."""
 
 from typing import Annotated
 

@@ -1,12 +1,23 @@
-"""Options that several commands share are the fields of a dataclass. A command takes it as one parameter."""
+"""Option groups: dataclasses whose fields are options, and which a command takes as one parameter."""
 
 import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, dataclass_transform
 
 import typer
+
+
+@dataclass_transform(frozen_default=True)
+def group[T](heading: str) -> Callable[[type[T]], type[T]]:
+    """Make a class a frozen dataclass, whose options `--help` lists under `heading`."""
+
+    def decorate(cls: type[T]) -> type[T]:
+        cls.heading = heading  # type: ignore[attr-defined]
+        return dataclasses.dataclass(frozen=True)(cls)
+
+    return decorate
 
 
 def option[T](default: T, help: str, *flags: str, **settings: Any) -> T:
@@ -25,15 +36,14 @@ def _parameter(field: dataclasses.Field[Any], panel: str) -> inspect.Parameter:
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """`command`, with an option for each field of its dataclass parameters, headed by their docstrings."""
+    """`command`, with an option for each field of its parameters that are groups."""
     groups: dict[str, Any] = {}
     parameters: list[inspect.Parameter] = []
     for parameter in inspect.signature(command).parameters.values():
         if dataclasses.is_dataclass(group := parameter.annotation):
             groups[parameter.name] = group
-            parameters += [
-                _parameter(field, (group.__doc__ or "").rstrip(".")) for field in dataclasses.fields(group)
-            ]
+            heading = getattr(group, "heading", "Settings")
+            parameters += [_parameter(field, heading) for field in dataclasses.fields(group)]
         else:
             parameters.append(parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY))
 

@@ -1,4 +1,4 @@
-"""`latticemt health`."""
+"""`latticemt health`: a server's health check, for scripts and containers."""
 
 from typing import Annotated
 

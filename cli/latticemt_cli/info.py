@@ -1,4 +1,4 @@
-"""`latticemt info`."""
+"""`latticemt info`: what a server has loaded, and its limits."""
 
 import json
 

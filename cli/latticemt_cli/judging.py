@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from latticemt.saving import write_file
-from latticemt_cli.groups import option
+from latticemt_cli.groups import group, option
 from latticemt_cli.options import Formats, Machine, Remote, connected
 from latticemt_cli.output import progress
 from latticemt_client.errors import SettingsError, quote
@@ -26,9 +26,9 @@ Source = Annotated[str, typer.Option(help="One sentence a line.", metavar="FILE"
 Json = Annotated[str | None, typer.Option("--json", help="Write all results as JSON.", metavar="FILE")]
 
 
-@dataclass(frozen=True)
+@group("Text and scores")
 class ScoringOptions:
-    """Text and scores."""
+    """The options that say what language a test set is in, and how it is scored."""
 
     source_lang: str = option("", "Such as en.")
     target_lang: str = option("", "Such as de.")
@@ -58,6 +58,8 @@ def read_candidates(
 
 @dataclass(frozen=True)
 class EvaluationSetup:
+    """A connected runner, with the models and the lattice sources to evaluate."""
+
     runner: Runner
     models: Sequence[str]
     candidates: Sequence[LatticeSource]
@@ -72,7 +74,7 @@ def evaluation_setup(
     machine: Machine,
     remote: Remote,
 ) -> Iterator[EvaluationSetup]:
-    """Every pair of the two has been checked, so that no fault of usage ends a long run."""
+    """Connect, and try each model with each source, so that no fault of usage ends a long run."""
     from latticemt.evaluation.running import Runner
 
     domains = [each.options["domain"] for each in candidates if each.options]
@@ -106,7 +108,7 @@ def _watch(name: str, count: int, results: Iterable[Any]) -> Iterator[Any]:
 
 
 def print_table(title: str, headings: Sequence[str], lines: Sequence[Sequence[str]], labels: int) -> None:
-    """The first `labels` columns are text, and the rest numbers."""
+    """Print a table whose first `labels` columns are text, and the rest numbers."""
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Table

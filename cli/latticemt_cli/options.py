@@ -1,14 +1,14 @@
-"""The option groups."""
+"""The option groups that several commands share, and the connection to a server that they describe."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from latticemt.settings import Settings, merge
 from latticemt.settings_file import read_settings
-from latticemt_cli.groups import option
+from latticemt_cli.groups import group, option
 from latticemt_client.errors import SettingsError
 from latticemt_client.files import FORMATS, Dialect, read_bytes
 
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from latticemt_client import Client
 
 
-@dataclass(frozen=True)
+@group("Search")
 class Tunable:
-    """Search."""
+    """The search options that `tune` can choose."""
 
     settings: str | None = option(None, "A file that tune wrote. Options override it.", metavar="FILE")
     beam: int | None = option(None, "The most hypotheses in a stack. Default: 4.")
@@ -37,9 +37,9 @@ class Tunable:
         _ = self.given  # so that a fault shows before any work
 
 
-@dataclass(frozen=True)
+@group("Search")
 class SearchOptions(Tunable):
-    """Search."""
+    """All search options: the tunable ones, and those that choose the kind of search and of output."""
 
     nbest: int = option(1, "Distinct translations of each sentence, for jsonl and nbest output.")
     rescore: int = option(0, "In place of a search, rank so many of the lattice's best by the model alone.")
@@ -50,9 +50,9 @@ class SearchOptions(Tunable):
     recase: str = option("", "Words that the model may capitalize: all, first or off. Default: as needed.")
 
 
-@dataclass(frozen=True)
+@group("Lattice files (settled from the file where it shows them)")
 class Formats:
-    """Lattice files (settled from the file where it shows them)."""
+    """The options that make the `Dialect` of a lattice file."""
 
     format: str = option("", f"{', '.join(FORMATS)}.")
     weights: str | None = option(
@@ -76,9 +76,9 @@ class Formats:
         return Dialect(**vars(self) | tables)
 
 
-@dataclass(frozen=True)
+@group("Server")
 class Remote:
-    """Server."""
+    """The options that say how to reach a server."""
 
     server: str = option("", "Call the server at this address.", metavar="HOST:PORT")
     api_key: str | None = option(None, "The server's API key.", envvar="LATTICEMT_API_KEY")
@@ -95,9 +95,9 @@ class Remote:
         return Client(self.server or "localhost:50051", **settings)
 
 
-@dataclass(frozen=True)
+@group("Model")
 class ModelChoice:
-    """Model."""
+    """The options that choose a model, its languages, a domain and a glossary."""
 
     model: str = option(
         "", "A hub name, a folder or A+B; with --server, one of its models. none: the lattice's best."
@@ -109,7 +109,7 @@ class ModelChoice:
     glossary: str = option("", "Terms that the translations must use: CSV, TSV or TBX.", metavar="FILE")
 
     def settled(self, remote: Remote, source_lang: str = "", target_lang: str = "") -> ModelChoice:
-        """With languages. Where none is given, the domain's go first, then these, then the server's."""
+        """This choice with its languages: the options', else the domain's, these, or the server's."""
         own, usual = ("", ""), ("en", "")
         if remote.server:
             with remote.client() as client:
@@ -131,7 +131,7 @@ class ModelChoice:
         return replace(self, source_lang=source, target_lang=target)
 
     def options(self, remote: Remote | None = None) -> dict[str, Any]:
-        """Those of a client's call. With `remote`, the glossary's languages are settled first."""
+        """The options of a client's call. With `remote`, the glossary's languages are settled first."""
         if not self.glossary:
             return vars(self) | {"glossary": None}
         from latticemt.formats.glossaries.reading import read_glossary
@@ -144,9 +144,9 @@ class ModelChoice:
         return connected(models, domains, self.source_lang, self.target_lang, machine, remote)
 
 
-@dataclass(frozen=True)
+@group("Without a server")
 class Machine:
-    """Without a server."""
+    """The options of the private server that a command runs when it is given no `--server`."""
 
     dtype: str = option("auto", "auto, float32, bfloat16 or int8.")
     device: str = option("auto", "auto, cpu, cuda or cuda:N.")

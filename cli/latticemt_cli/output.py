@@ -16,6 +16,8 @@ _CONTROLS = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0)), " ")
 
 
 class OutputFormat(StrEnum):
+    """The form in which results are printed."""
+
     TEXT = "text"
     JSONL = "jsonl"
     NBEST = "nbest"

@@ -39,7 +39,7 @@ def _system(folder: str) -> TwoStepModel:
 
 
 def _write(readers: Iterable[Reader], to: str, out: str | None, text: Callable[[list[str]], str]) -> None:
-    """One that fails keeps its place. `text` makes a line of a path's words."""
+    """Write lattices, or the `text` of their best paths. One that fails keeps its place."""
     from latticemt.lattice import writing
     from latticemt.lattice.arrays import EMPTY
 

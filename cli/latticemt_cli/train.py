@@ -1,24 +1,23 @@
-"""`latticemt train`."""
+"""`latticemt train`: makes a domain from past translations."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Annotated
 
 import typer
 
 from latticemt.smt.twostep.design import KEPT_FORMS, PATHS, PRUNE, SEARCHED_PRUNE, TwoStep
-from latticemt_cli.groups import option
+from latticemt_cli.groups import group, option
 from latticemt_cli.output import complain
 from latticemt_client.errors import SettingsError
 
 _TWO_FILES = "SRC TGT"
 
 
-@dataclass(frozen=True)
+@group("With --two-step")
 class TwoStepOptions:
-    """With --two-step."""
+    """The options that make a `TwoStep` design."""
 
     tags: str = option(TwoStep.tags, "The middle language's tags: reduced (MOT1), full (MOT0) or none.")
     tag_set: str = option(

@@ -1,4 +1,4 @@
-"""`latticemt translate`."""
+"""`latticemt translate`: translates text or catalogues, locally or through a server."""
 
 import sys
 from collections import deque
@@ -86,7 +86,7 @@ def translate(
 
 
 def _placed(source: str | None, places: deque[str]) -> Iterator[tuple[str, None]]:
-    """Lines, or sentences of CoNLL-U. `places` is told where each is."""
+    """The source's lines, or sentences of CoNLL-U. The place of each is appended to `places`."""
     for number, segment in segments(source):
         places.append(f"{source}, line {number}" if source else f"line {number}")
         yield segment, None

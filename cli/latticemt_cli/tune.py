@@ -1,4 +1,4 @@
-"""`latticemt tune`."""
+"""`latticemt tune`: chooses search settings on a development set."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -18,7 +18,7 @@ from latticemt_client.v1 import translator_pb2 as pb
 
 
 class AsyncClient(Connection[grpc.aio.Channel]):
-    """Create it inside the event loop that will use it."""
+    """The asyncio client of a server. Create it inside the event loop that will use it."""
 
     async def __aenter__(self) -> Self:
         return self
@@ -52,7 +52,7 @@ class AsyncClient(Connection[grpc.aio.Channel]):
         timeout: float | None = None,
         **options: Unpack[Options],
     ) -> AsyncGenerator[Result]:
-        """A plain iterable is read on another thread, so it may block."""
+        """Stream items, as `Client` does. A plain iterable is read on another thread, so it may block."""
         source = items if isinstance(items, AsyncIterable) else _off_the_loop(items)
         return self._resuming(source, Backlog(options), timeout)
 

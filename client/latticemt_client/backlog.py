@@ -19,6 +19,8 @@ _EMPTY_ITEM = pb.TranslateStreamRequest(item=pb.Item()).SerializeToString()
 
 
 class PendingItem(NamedTuple):
+    """A serialized item that has not been answered yet."""
+
     message: bytes | None
     """None if the server would end the stream over its size."""
     dialect: Dialect | None
@@ -30,7 +32,7 @@ def serialize(item: ItemLike) -> PendingItem:
 
 
 class Backlog:
-    """Items are numbered from 0 over the whole stream. The caller does any locking and waiting."""
+    """The unanswered items of a stream, numbered from 0. The caller does any locking and waiting."""
 
     def __init__(self, options: Options) -> None:
         self._options = options_message(options)

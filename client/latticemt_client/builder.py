@@ -13,7 +13,7 @@ type Alternative = str | LatticeBuilder | tuple[str | LatticeBuilder, float]
 
 
 class LatticeBuilder:
-    """From left to right: `LatticeBuilder("Die").choose("Datei", "Akte").add("fehlt .").build()`."""
+    """A builder of a lattice from left to right: `LatticeBuilder("Die").choose("Datei", "Akte").build()`."""
 
     def __init__(self, words: str = "") -> None:
         self._arcs: list[tuple[int, int, str, float]] = []
@@ -47,7 +47,7 @@ class LatticeBuilder:
         return self
 
     def build(self, *, verbatim: bool = False) -> Lattice:
-        """With `verbatim`, the words are finished text, and no spacing rule or change of case applies."""
+        """The lattice. With `verbatim`, its words are finished text: no rule of spacing or case applies."""
         return replace(Lattice.from_arcs(self._arcs, [self._end]), verbatim=verbatim)
 
 

@@ -42,7 +42,7 @@ def read_pem(path: StrPath | None) -> bytes | None:
 
 
 class Connection[Channel: (grpc.Channel, grpc.aio.Channel)](ABC):
-    """What the two clients share."""
+    """The base of the two clients: a channel to a server, with its credentials and methods."""
 
     def __init__(
         self,

@@ -41,7 +41,7 @@ class Lattice:
 
 
 class Item(NamedTuple):
-    """Calls also take a source alone, or a tuple of the first of these."""
+    """A segment to translate, with its lattice and context. Calls also take a string or a plain tuple."""
 
     source: str
     lattice: Any = None
@@ -58,7 +58,7 @@ class Item(NamedTuple):
 
 
 class Term(NamedTuple):
-    """Terms with one source are alternatives, and the first is preferred."""
+    """A glossary entry. Terms with one source are alternatives, and the first is preferred."""
 
     source: str
     """Empty if the target is forbidden everywhere."""

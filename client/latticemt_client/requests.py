@@ -13,7 +13,7 @@ type ItemLike = str | tuple[str, LatticeLike | None] | Item
 
 
 class Options(TypedDict, total=False):
-    """The fields of the schema's message of this name. None stands for the default."""
+    """The keyword options of a call, as in the schema's message of this name. None is the default."""
 
     model: str | None
     source_lang: str | None
@@ -58,7 +58,7 @@ def options_message(options: Options) -> pb.Options:
 
 
 def dialect_of(item: ItemLike) -> Dialect | None:
-    """None for an item with no file."""
+    """The dialect of an item's lattice file; None if it has no file."""
     lattice = None if isinstance(item, str) else item[1]
     return (
         lattice.dialect if isinstance(lattice, Payload) else UNSETTLED if isinstance(lattice, bytes) else None

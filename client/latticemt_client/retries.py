@@ -1,4 +1,4 @@
-"""What a failed attempt means: how long to wait before the next, or which error to raise."""
+"""The retry policy: how long to wait after a failed attempt, or which error to raise."""
 
 import random
 import time

@@ -18,7 +18,10 @@ from latticemt_client.v1 import translator_pb2 as pb
 
 
 class Client(Connection[grpc.Channel]):
-    """Any number of threads may share one. `timeout` is in seconds, for a whole call with its retries."""
+    """The blocking client of a server, which any number of threads may share.
+
+    A call's `timeout` is in seconds, for the whole call with its retries.
+    """
 
     def __enter__(self) -> Self:
         return self

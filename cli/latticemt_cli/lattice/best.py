@@ -1,4 +1,4 @@
-"""`latticemt lattice best`."""
+"""`latticemt lattice best`: each lattice's best paths, with no model."""
 
 from typing import Annotated
 

@@ -1,13 +1,12 @@
-"""`latticemt lattice convert`."""
+"""`latticemt lattice convert`: lattices in another format, pruned or optimized on the way."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from latticemt.saving import write_file
-from latticemt_cli.groups import option
+from latticemt_cli.groups import group, option
 from latticemt_cli.lattice.inputs import Failures, File, Origin, readers
 from latticemt_cli.options import Formats
 from latticemt_cli.output import complain
@@ -17,9 +16,9 @@ if TYPE_CHECKING:
     from latticemt.lattice.arrays import Acceptor
 
 
-@dataclass(frozen=True)
+@group("Preparation, in this order")
 class Preparation:
-    """Preparation, in this order."""
+    """The options that prepare a lattice before it is written, in the order in which they apply."""
 
     prune: float | None = option(None, "Drop arcs that lie on no path within this of the best.")
     remove_epsilons: bool = option(False, "Remove the arcs with no word.", "--remove-epsilons")
@@ -27,7 +26,7 @@ class Preparation:
         None, "Keep this many best texts. Default: all, or 100 for nbest.", metavar="N"
     )
     determinize: bool = option(False, "Leave one path for each text.", "--determinize")
-    minimize: bool = option(False, "Determinize, and merge states with the same ways on.", "--minimize")
+    minimize: bool = option(False, "Determinize, and merge states with the same suffixes.", "--minimize")
     sort: bool = option(False, "Sort states topologically, and arcs by label.", "--sort")
 
 

@@ -1,4 +1,4 @@
-"""`latticemt lattice draw`."""
+"""`latticemt lattice draw`: a picture of one lattice."""
 
 import subprocess
 from enum import StrEnum
@@ -15,6 +15,8 @@ from latticemt_client.errors import SettingsError
 
 
 class Picture(StrEnum):
+    """The file format of a drawing."""
+
     SVG = "svg"
     DOT = "dot"
 

@@ -1,4 +1,4 @@
-"""`latticemt lattice info`."""
+"""`latticemt lattice info`: the statistics of lattices, and their oracle BLEU."""
 
 import json
 from collections import Counter

@@ -1,7 +1,6 @@
 """What the subcommands read, and how they go on past a lattice that fails."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +8,7 @@ import typer
 
 from latticemt.settings import Settings
 from latticemt.text.labelled import segments
-from latticemt_cli.groups import option
+from latticemt_cli.groups import group, option
 from latticemt_cli.options import Formats
 from latticemt_cli.output import complain
 from latticemt_client.errors import LatticeMTError, SettingsError
@@ -28,9 +27,9 @@ File = Annotated[
 type Reader = Callable[[], Acceptor]
 
 
-@dataclass(frozen=True)
+@group("Source and domain")
 class Origin:
-    """Source and domain."""
+    """The options that give the source sentences, and a domain to build their lattices."""
 
     source: str | None = option(
         None, "The source sentences. The spacing of symbols follows them.", metavar="FILE"
@@ -40,9 +39,9 @@ class Origin:
     )
 
 
-@dataclass(frozen=True)
+@group("Finished text")
 class TextOptions:
-    """Finished text."""
+    """The options that turn a path's words into finished text."""
 
     source_lang: str = option("", "Such as en.")
     target_lang: str = option("", "Such as de; it sets the rules of spacing.")
@@ -82,7 +81,7 @@ def readers(
 
 
 class Failures:
-    """Reports each sentence that fails, and at the end sets the exit status."""
+    """A count of the sentences that failed, which reports each and sets the exit status."""
 
     def __init__(self) -> None:
         self.count = 0

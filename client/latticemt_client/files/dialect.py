@@ -1,4 +1,4 @@
-"""What holds for all lattices of a file."""
+"""The dialect of a lattice file: its format, and the options that hold for all its lattices."""
 
 from dataclasses import KW_ONLY, dataclass, field
 

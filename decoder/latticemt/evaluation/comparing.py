@@ -26,6 +26,8 @@ _BASELINES = ("given_search", "default_search", "lattice_best")
 
 @dataclass(frozen=True)
 class Cell:
+    """The scores, speed and translations of one way of translating a set."""
+
     bleu: Score
     chrf: Score
     sentences_a_second: float | None
@@ -37,6 +39,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class ComparisonRow:
+    """The cells of one lattice source and one model, by column."""
+
     lattices: str
     model: str
     baseline: str
@@ -54,7 +58,7 @@ class ComparisonRow:
 
 
 class Comparison:
-    """`search` has the options of one more column."""
+    """The maker of a comparison's rows. `search` has the options of one more column."""
 
     def __init__(
         self, runner: Runner, metrics: MetricSettings, rescore: int, search: Mapping[str, Any]
@@ -93,7 +97,7 @@ class Comparison:
         return ComparisonRow(candidates.name, model, baseline, cells, signatures)
 
     def _pass(self, column: str, candidates: LatticeSource, model: str) -> Pass:
-        """What several rows share is run once."""
+        """The pass for one cell. What several rows share is run once."""
         sources = candidates.sentences.sources
         options = {**candidates.options, **self._searches.get(column, {}), "model": model}
         items = candidates.items(range(len(sources)), with_references=column == "oracle")

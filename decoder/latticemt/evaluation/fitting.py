@@ -26,19 +26,21 @@ def stepped(weight: float, steps: int = 0) -> float:
 
 
 def weight_for_scale(lists: Pass) -> float | None:
-    """A first guess from the lattices' own 10 best, whatever their unit. None if all scores are equal."""
+    """A first guess at the weight, from the spread of 10-best lists. None if all scores are equal."""
     scores = [[each.lattice_score or 0 for each in result.hypotheses] for result in lists.results]
     gaps = [max(own) - min(own) for own in scores if own and max(own) - min(own) > 1e-9 * abs(max(own))]
     return stepped(_SPREAD / float(np.median(gaps))) if gaps else None
 
 
 class Fit(NamedTuple):
+    """A lattice weight and a length bonus."""
+
     lattice_weight: float
     length_bonus: float
 
 
 def fit(lists: Pass, judge: SentenceBleu, start: Fit) -> Fit:
-    """`lists` were searched with `start`. The bonus stays, unless another is measurably better."""
+    """The best fit to `lists`, which were searched with `start`. The bonus moves only for a sure gain."""
     width = max(1, *(len(result.hypotheses) for result in lists.results))
     features = np.zeros((len(lists.results), width, 3))
     features[:, 1:, 0] = -np.inf

@@ -13,6 +13,8 @@ BEAMS, THRESHOLDS = (1, 10, 100), (0.1, 0.25, 0.5)
 
 
 class Validation(NamedTuple):
+    """The outcome of a cross-validation."""
+
     trials: list[Trial]
     choices: list[Trial]
     """For each fold, the best on all the others."""
@@ -27,7 +29,7 @@ def check_folds(folds: int, sentences: int) -> None:
 
 
 def cross_validate(trials: Trials, folds: int) -> Validation:
-    """Sentence n is in fold n mod `folds`. Among equals, the narrowest search wins."""
+    """Cross-validate, with sentence n in fold n mod `folds`. Among equals, the narrowest search wins."""
     check_folds(folds, len(trials.everything))
     done = [
         trials.run({"preset": "paper", "prune": prune, "beam": beam})

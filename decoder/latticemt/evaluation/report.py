@@ -22,6 +22,8 @@ _PIECE = re.compile(r"\w+|\s+|.", re.DOTALL)
 
 
 class Change(NamedTuple):
+    """A sentence that two systems translate differently, with its gain in chrF."""
+
     line: int
     gain: float
     source: str

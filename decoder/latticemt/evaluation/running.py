@@ -29,6 +29,8 @@ def _tokenizer(language: str) -> Any:
 
 @dataclass(frozen=True)
 class Pass:
+    """The results of translating a set once, with the time and the options that it took."""
+
     results: Sequence[Any]
     """The client's, or the library's."""
     seconds: float
@@ -44,7 +46,7 @@ class Pass:
 
     @property
     def texts(self) -> list[str]:
-        """Empty for a failure."""
+        """The best text of each result; empty for a failure."""
         return [self.line(each, each.text) for each in self.results]
 
     @property
@@ -53,12 +55,14 @@ class Pass:
 
     @property
     def errors(self) -> dict[int, str]:
-        """By line number."""
+        """The failures' messages, by line number."""
         return {line: str(each.error) for line, each in enumerate(self.results, 1) if each.error}
 
 
 @dataclass(frozen=True)
 class Runner:
+    """A client's call that translates, and a watcher of its progress."""
+
     translate: Translate
     watch: Watch = unwatched
 

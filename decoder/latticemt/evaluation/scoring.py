@@ -23,6 +23,8 @@ Counts = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class MetricSettings:
+    """The settings of sacreBLEU's BLEU and chrF."""
+
     lowercase: bool = False
     tokenizer: str = ""
     """BLEU's. By default the language decides."""
@@ -44,6 +46,8 @@ class MetricSettings:
 
 
 class Score(NamedTuple):
+    """A metric's corpus score, with its confidence interval and p-value."""
+
     score: float
     interval: float
     """Half the width of the 95% confidence interval."""
@@ -82,7 +86,7 @@ def bleu_of(counts: Counts) -> Any:
 
 
 class SentenceBleu:
-    """BLEU for a tuner, which meets the same texts again and again."""
+    """A cache of each sentence's BLEU statistics, for a tuner that meets the same texts many times."""
 
     def __init__(self, metrics: MetricSettings, language: str, sentences: Sentences) -> None:
         self._bleu, self._sentences = metrics.bleu(language, effective_order=True), sentences
@@ -93,7 +97,7 @@ class SentenceBleu:
         return (*score.counts, *score.totals, score.sys_len, score.ref_len)
 
     def counts(self, texts: Iterable[str]) -> Counts:
-        """A row for each sentence."""
+        """The statistics of `texts`, with a row for each sentence."""
         return np.array([self.counts_of(index, text) for index, text in enumerate(texts)], np.float64)
 
 

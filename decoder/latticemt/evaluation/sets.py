@@ -15,6 +15,8 @@ from latticemt_client.items import Item
 
 @dataclass(frozen=True)
 class Sentences:
+    """A test or development set: source sentences and their references."""
+
     name: str
     sources: Sequence[str]
     references: Sequence[Sequence[str]]

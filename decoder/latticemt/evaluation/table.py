@@ -10,6 +10,8 @@ SIGNIFICANT = 0.05
 
 
 class Table(NamedTuple):
+    """A titled table of text cells."""
+
     title: str
     headings: list[str]
     lines: list[list[str]]

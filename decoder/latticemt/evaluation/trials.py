@@ -11,6 +11,8 @@ from latticemt.evaluation.sets import LatticeSource
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    """One setting's translations of the set, with their BLEU and their cost in decoder rows."""
+
     settings: Mapping[str, Any]
     done: Pass
     """Of the sentences that were run."""
@@ -31,6 +33,8 @@ def describe(settings: Mapping[str, Any]) -> str:
 
 
 class Trials:
+    """The runner and the log of the trials on one set, with one model."""
+
     def __init__(
         self, runner: Runner, metrics: MetricSettings, candidates: LatticeSource, model: str
     ) -> None:
@@ -46,7 +50,7 @@ class Trials:
     def run(
         self, settings: Mapping[str, Any], indices: Sequence[int] | None = None, rest: Trial | None = None
     ) -> Trial:
-        """Only the sentences at `indices` are translated. The others keep what they had in `rest`."""
+        """Try `settings` on the sentences at `indices`. The others keep what they had in `rest`."""
         indices = self.everything if indices is None else indices
         done = self.translate(describe(settings), settings, indices) if indices else Pass([], 0.0, {})
         texts, rows = (

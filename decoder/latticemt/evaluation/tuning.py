@@ -72,7 +72,7 @@ class _Tuner:
         return chosen
 
     def _try(self, old: Trial, cost: float, **changes: Any) -> Trial | None:
-        """None if `cost`, a guess in translations, would pass the budget."""
+        """`old` with `changes`; None if `cost`, a guess in translations, would pass the budget."""
         is_affordable = self._spent + cost * self._unit <= _BUDGET * self._unit
         return self._changed(old, **changes) if is_affordable else self._known(old, changes)
 
@@ -121,7 +121,7 @@ class _Tuner:
         return min((each for each in (start, *near) if is_level(each, best)), key=lambda each: sum(each.rows))
 
     def _climb(self, weight: float, bonus: float, count: int) -> Iterator[Trial]:
-        """A higher weight is faster, so the search goes up while that loses nothing, and otherwise down."""
+        """Trials at nearby weights: upwards, which is faster, while that loses nothing, and else downwards."""
         tried: dict[int, Trial] = {}
         step = 0
         while len(tried) < count:
@@ -135,13 +135,13 @@ class _Tuner:
             step = max(tried) + 1 if is_rising else min(tried) - 1
 
     def _with_fallback(self, best: Trial) -> Trial:
-        """It is turned off like any other saving, and on only for a measurable gain."""
+        """`best`, or it with fallback switched: off like any saving, and on only for a measurable gain."""
         was_on = best.settings["fallback"]
         other = self._changed(best, self._doubtful, fallback=not was_on)
         return other if (self._saves(other, best, best) if was_on else is_better(other, best)) else best
 
     def _narrowed(self, best: Trial) -> Trial:
-        """Each saving is held against `best`, so that small losses cannot add up."""
+        """The cheapest trial as good as `best`. Each is held against it, so small losses cannot add up."""
         beam, margin, weight = (best.settings[name] for name in ("beam", "margin", "lattice_weight"))
         narrower: list[dict[str, Any]] = [
             {"beam": each} for each in dict.fromkeys((1, 2, BEAM)) if each < beam

@@ -1,4 +1,4 @@
-"""What a catalogue of any format asks for, and what it is given."""
+"""The interface between a catalogue of any format and the code that fills it."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
@@ -7,6 +7,8 @@ from latticemt_client.items import Item
 
 
 class Target(NamedTuple):
+    """The translation of one entry, with its review status."""
+
     texts: list[str]
     """One for each item."""
     from_memory: bool

@@ -11,7 +11,7 @@ def suffix_of(path: Path) -> str:
 
 
 def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
-    """At any depth, plain or gzipped, but not hidden."""
+    """The files of `folder` with one of `suffixes`: at any depth, plain or gzipped, but not hidden."""
     found = (each for each in folder.rglob("*") if suffix_of(each) in suffixes and each.is_file())
     return sorted(
         each for each in found if not any(part[0] == "." for part in each.relative_to(folder).parts)

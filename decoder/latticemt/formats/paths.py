@@ -71,7 +71,7 @@ def check_writable(path: Path) -> None:
 
 
 def write(path: Path, data: bytes) -> None:
-    """A link stays a link, and a file keeps its permissions."""
+    """Replace a file whole. A link stays a link, and a file keeps its permissions."""
     try:
         path.resolve().parent.mkdir(parents=True, exist_ok=True)
         write_file([data], path)

@@ -20,6 +20,8 @@ def _directives(text: str) -> tuple[list[str], set[str]]:
 
 
 class Plurals(NamedTuple):
+    """A language's plural rule, as far as it decides which source a form translates."""
+
     forms: int
     one: int
     """The form for 1."""
@@ -27,7 +29,7 @@ class Plurals(NamedTuple):
     """Whether that form is for no other number. In Russian it is also for 21."""
 
     def sources(self, singular: str, plural: str, may_omit: bool = True) -> list[str]:
-        """`One file` cannot stand for 21 files, and gettext holds every form to the plural's placeholders."""
+        """Each form's source. `One file` cannot stand for 21, and gettext demands the plural's placeholders."""
         (ordered, named), (all_ordered, all_named) = own, wanted = _directives(singular), _directives(plural)
         fewer = named <= all_named and ordered == (all_ordered[: len(ordered)] if may_omit else all_ordered)
         fits = self.forms > 1 and (own == wanted or (self.only_one and fewer))
@@ -36,7 +38,7 @@ class Plurals(NamedTuple):
 
 @lru_cache(256)
 def plurals_of(rule: str) -> Plurals | None:
-    """From the value of a `Plural-Forms` header. `c2py` takes nothing but arithmetic on `n`."""
+    """The rule in a `Plural-Forms` value, or None. `c2py` takes nothing but arithmetic on `n`."""
     if not (found := _RULE.search(rule)):
         return None
     try:

@@ -51,7 +51,7 @@ def parse(data: bytes, path: Path) -> Element:
 def stream(
     path: Path, names: Sequence[str], is_needed: Callable[[Element], bool] = lambda parent: False
 ) -> Iterator[Element]:
-    """Each is dropped once it is read, with what stands before it, unless its parent `is_needed` whole."""
+    """The elements called `names`. Each is then dropped with those before it, unless its parent `is_needed`."""
     with open_bytes(path) as file, _explained(path):
         events = etree.iterparse(file, tag=[f"{{*}}{name}" for name in names], **_OPTIONS)
         for number, (_, element) in enumerate(events):

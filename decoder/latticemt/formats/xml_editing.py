@@ -22,6 +22,8 @@ _BOMS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class Span(NamedTuple):
+    """The offsets of an element's start tag, content and end tag in the text."""
+
     start: int
     inside: int
     closing: int
@@ -30,7 +32,7 @@ class Span(NamedTuple):
 
 
 def with_attributes(tag: str, values: dict[str, str]) -> str:
-    """An empty value removes its attribute."""
+    """A start tag with these attributes set. An empty value removes its attribute."""
     left = dict(values)
 
     def changed(found: re.Match[str]) -> str:
@@ -52,6 +54,8 @@ def around(tag: str, content: str) -> str:
 
 
 class Document:
+    """An XML file as both a tree and its text, with a list of edits to that text."""
+
     def __init__(self, data: bytes, path: Path) -> None:
         self.root = parse(data, path)
         self._encoding = _BOMS.get(data[:2]) or self.root.getroottree().docinfo.encoding

@@ -1,4 +1,4 @@
-"""The lattice: an acyclic graph of phrases with scores, held as a few flat arrays."""
+"""The compiled form of a lattice, which the search and all operations work on."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
@@ -24,9 +24,10 @@ _TIE = 1e-9
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Acceptor:
-    """States are numbered in topological order from the start, 0. Each state and arc lies on a complete path.
+    """A compiled lattice: a weighted acyclic acceptor, held as a few flat arrays.
 
-    Higher scores are better. An arc holds zero or more words, divided by ASCII white space.
+    States are in topological order from the start, 0. Each state and arc lies on a complete path. Higher
+    scores are better. An arc holds zero or more words, divided by ASCII white space.
     """
 
     offsets: Indices
@@ -117,7 +118,7 @@ class Acceptor:
 
     @cached_property
     def losses(self) -> Scores:
-        """What taking each arc costs against the best way on from its source: exactly 0 for that way."""
+        """What each arc loses against the best path from its source: exactly 0 for the arc of that path."""
         return self.to_go[self.sources] - (self.scores + self.to_go[self.targets])
 
     @cached_property
@@ -155,7 +156,7 @@ class Acceptor:
         return graph.count_texts(self.offsets, self.targets, self.finals, text, self.spans, most)
 
     def pruned(self, threshold: float) -> Acceptor:
-        """Without the arcs and endings that lie on no path within `threshold` of the best score."""
+        """A copy without the arcs and endings that lie on no path within `threshold` of the best score."""
         room = threshold + _TIE - graph.least_losses(self.offsets, self.targets, self.losses)
         kept, endings = self.losses <= room[self.sources], np.flatnonzero(self.final_losses <= room)
         columns = (self.sources[kept], self.targets[kept], self.scores[kept], self.text, self.spans[kept])

@@ -51,14 +51,14 @@ def path_of(lattice: Acceptor, text: str) -> list[int]:
 
 
 def _text(text: str, color: str, width: int) -> str:
-    """For a label in Graphviz's HTML-like form, where a backslash still names the graph or the edge."""
+    """`text` as a label in Graphviz's HTML-like form, where a backslash still names the graph or edge."""
     rows = textwrap.wrap(text[:2000].translate(_CONTROLS), width) or [" "]
     body = "<BR/>".join(html.escape(row).replace("\\", "\\\\") for row in rows)
     return f'<FONT COLOR="{color}">{body}</FONT>'
 
 
 def to_dot(lattice: Acceptor, source: str = "", translation: str | None = None, most: int = ARCS) -> str:
-    """The lattice's best path is blue, and that of the model's `translation` orange.
+    """The DOT source of a picture, with the lattice's best path blue and the model's `translation` orange.
 
     Past `most` arcs, only those paths and the next best distinct texts that fit are drawn.
     """

@@ -19,7 +19,7 @@ from latticemt_client.errors import LatticeError, TooLargeError
 
 
 class Forest(NamedTuple):
-    """Nodes come after those that they use, and the last is the goal."""
+    """A hypergraph of derivations. Nodes come after those that they use, and the last is the goal."""
 
     edges: Indices
     """Node `n` has the edges from `edges[n]` up to `edges[n + 1]`."""
@@ -88,7 +88,7 @@ def _expand(forest: Forest, losses: Scores, choices: Indices, most: int, thresho
 
 
 def arcs_of(forest: Forest, most: int, threshold: float = np.inf) -> Indices:
-    """About `most` arcs at most, of derivations within `threshold` of the best. They lead from state 0 to 1.
+    """The arcs, about `most` at most, of the derivations within `threshold` of the best: from state 0 to 1.
 
     Each has a source, a target, a phrase and an edge. Either of the last two may be -1.
     """
@@ -104,7 +104,7 @@ def arcs_of(forest: Forest, most: int, threshold: float = np.inf) -> Indices:
 
 
 def expand(forest: Forest, phrases: bytes) -> Acceptor:
-    """About `FOREST_ARCS` arcs at most, or one for each edge. `phrases` has one a line."""
+    """A forest's lattice, of about `FOREST_ARCS` arcs at most or one an edge. `phrases` has one a line."""
     most = min(max(FOREST_ARCS, len(forest.scores)), MAX_ARCS - 2 * FOREST_ARCS)
     sources, targets, words, edges = arcs_of(forest, most).T
     spans = line_spans(np.frombuffer(phrases + b"\n", np.uint8))[words]

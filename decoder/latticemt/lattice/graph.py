@@ -12,7 +12,7 @@ type Scores = NDArray[np.float64]
 
 @exact
 def hash_of(data: Bytes, start: int, end: int) -> np.uint64:
-    """Never 0."""
+    """The FNV-1a hash of `data[start:end]`, made odd so that it is never 0."""
     value = np.uint64(0xCBF29CE484222325)
     for i in range(start, end):
         value = (value ^ np.uint64(data[np.uint64(i)])) * np.uint64(0x100000001B3)

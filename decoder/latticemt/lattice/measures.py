@@ -11,6 +11,8 @@ from latticemt.lattice.phrases import lines
 
 
 class Measures(NamedTuple):
+    """The statistics of one lattice."""
+
     states: int
     arcs: int
     epsilon_arcs: int

@@ -13,7 +13,7 @@ _DELTA = 1e-5
 
 
 def prepare(data: bytes, steps: Mapping[str, Any], most_states: int) -> bytes | None:
-    """None if determinizing reaches `most_states`, where OpenFST would drop the rest without a word."""
+    """The FST after `steps`. None if it reaches `most_states`, where OpenFST would silently drop the rest."""
     fst: Any = pywrapfst.Fst.read_from_string(data)
     fst.project("output")  # only a known acceptor stops at `nstate`
     deterministic = steps["determinize"] or steps["minimize"]

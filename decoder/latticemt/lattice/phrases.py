@@ -35,7 +35,7 @@ def _gather(text: Bytes, spans: Indices) -> Bytes:
 
 
 def lines(lattice: Acceptor) -> bytes:
-    """Each line has its words with one space between them, and ends in a line feed."""
+    """Each arc's words as a line, with one space between them and a line feed at the end."""
     return _gather(np.frombuffer(lattice.text, np.uint8), lattice.spans).tobytes()
 
 
@@ -62,5 +62,5 @@ def with_lines(lattice: Acceptor, text: bytes) -> Acceptor:
 
 
 def rewritten(lattice: Acceptor, change: Callable[[bytes], bytes]) -> Acceptor:
-    """`change` is given `lines`, and keeps their number."""
+    """`lattice` with `change` applied to its `lines`, whose number it must keep."""
     return with_lines(lattice, change(lines(lattice)))

@@ -22,7 +22,7 @@ _REMEDY = "prune it first, with --prune"
 
 @dataclass(frozen=True, kw_only=True)
 class Steps:
-    """They run in this order. Each of `shortest`, `determinize` and `minimize` brings those that it needs."""
+    """The OpenFST operations to run, in this order. Each brings those that it needs."""
 
     remove_epsilons: bool = False
     shortest: int | None = None
@@ -38,7 +38,7 @@ class Steps:
 
 
 class Preparer:
-    """Use it in a `with` block. Scores come back at OpenFST's precision, float32."""
+    """A context manager that runs `Steps` in a child process. Scores come back as OpenFST's float32."""
 
     def __init__(self, steps: Steps, seconds: float = SECONDS) -> None:
         if steps != Steps() and not importlib.util.find_spec("pywrapfst"):

@@ -13,6 +13,8 @@ type _Trail = tuple[int, _Trail] | None
 
 
 class Path(NamedTuple):
+    """A complete path of a lattice, with its text and score."""
+
     text: str
     """The lattice's own words, divided by spaces."""
     score: float

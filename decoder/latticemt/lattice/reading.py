@@ -1,4 +1,4 @@
-"""From a file's bytes to a lattice, in any format."""
+"""Reading lattices from files or bytes, in any format."""
 
 from collections.abc import Iterator
 from importlib import import_module

@@ -12,7 +12,7 @@ from latticemt.text.escapes import escape, unescape
 
 
 def with_one_end(lattice: Acceptor) -> Acceptor:
-    """Only the last state is final, with the score 0."""
+    """The same paths with one final state: the last, with the score 0."""
     ends = np.flatnonzero(lattice.finals > -np.inf)
     if len(ends) == 1 and not lattice.finals[-1]:
         return lattice
@@ -32,7 +32,7 @@ def with_one_end(lattice: Acceptor) -> Acceptor:
 
 
 def word_by_word(lattice: Acceptor) -> Acceptor:
-    """No arc has more than one word. A phrase's score goes to its first."""
+    """The same paths with at most one word an arc. A phrase's score goes to its first."""
     text = lines(lattice)
     if b" " not in text:
         return lattice
@@ -53,6 +53,6 @@ def unescaped(lattice: Acceptor) -> Acceptor:
 
 
 def escaped(lattice: Acceptor, characters: str) -> Acceptor:
-    """With Moses's escapes for at least `characters`."""
+    """`lattice` with Moses's escapes for at least `characters`."""
     text = rewritten(lattice, lambda text: escape(text.decode(), characters, lattice.escaped).encode())
     return replace(text, escaped=True)

@@ -41,7 +41,7 @@ def _tree(text: Bytes, scores: Scores, most: int) -> tuple[Indices, Indices, Sco
 
 @exact
 def _merge(text: Bytes, parents: Indices, spans: Indices, finals: Scores) -> tuple[Indices, Scores]:
-    """For each state, the one that stands for all with the same ways on, and its best text's score."""
+    """For each state, the one that stands for all with the same suffixes, and its best text's score."""
     best = finals.copy()
     for state in range(len(best) - 1, 0, -1):
         best[parents[state]] = max(best[parents[state]], best[state])
@@ -60,7 +60,7 @@ def _merge(text: Bytes, parents: Indices, spans: Indices, finals: Scores) -> tup
 
 
 def from_texts(scores: Mapping[bytes, float]) -> Acceptor:
-    """In each of one or more texts, every word is followed by one space."""
+    """The minimal lattice of one or more scored texts, in which every word is followed by one space."""
     texts = sorted(scores)
     text = b"\n".join(texts) + b"\n"
     words, array = text.count(b" "), np.frombuffer(text, np.uint8)

@@ -1,4 +1,4 @@
-"""From a decoder's tokens to plain words: factors, boundary words and the pieces of words."""
+"""Turning a decoder's tokens into plain words: factors, boundary words and the pieces of words."""
 
 import re
 from dataclasses import replace
@@ -22,7 +22,7 @@ _UNKNOWN_FACTOR = b"UNK"
 
 
 def without_bars(lattice: Acceptor, dialect: Dialect) -> Acceptor:
-    """Unless the dialect says what bars are, they divide factors if every word has one."""
+    """`lattice` with its bars resolved. Unless the dialect says, they divide factors if every word has one."""
     bar = dialect.factor_delimiter.encode() or b"|"
     if dialect.bars == "text" or not (dialect.factor or bar in lattice.text):
         return lattice
@@ -46,7 +46,7 @@ def without_bars(lattice: Acceptor, dialect: Dialect) -> Acceptor:
 
 
 def plain(lattice: Acceptor, pieces: str = "") -> Acceptor:
-    """Without boundary words at the ends of paths, and with the pieces of words joined."""
+    """`lattice` without boundary words at the ends of paths, and with the pieces of words joined."""
     if lattice.plain or lattice.verbatim:
         return lattice
     if any(word in lattice.text for word in (*_OPENING, *_CLOSING)):

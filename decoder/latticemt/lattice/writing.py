@@ -1,4 +1,4 @@
-"""From lattices to files. An output appears whole, or not at all."""
+"""Writing lattices to files. An output appears whole, or not at all."""
 
 import os
 from collections.abc import Iterable
@@ -34,7 +34,7 @@ def serialize(lattice: Acceptor, format: str, number: int = 0, **options: int) -
 def write_lattices(
     lattices: Iterable[Lattice | Acceptor], path: StrPath | None, format: str, **options: int
 ) -> None:
-    """Where a format holds one lattice a file and there are more, `path` becomes a numbered folder."""
+    """Write lattices in `format`. If it has one a file and there are more, `path` is a numbered folder."""
     format = check_format(format)
     acceptors = (each if isinstance(each, Acceptor) else Acceptor.of(each) for each in lattices)
     parts = (serialize(each, format, number, **options) for number, each in enumerate(acceptors))

@@ -20,7 +20,7 @@ from latticemt_client.results import Result
 
 @dataclass
 class Report:
-    """Counts of entries, and then of files. A plural entry is one."""
+    """The outcome of filling catalogues: counts of entries, and then of files. A plural entry is one."""
 
     from_memory: int = 0
     by_machine: int = 0
@@ -56,7 +56,7 @@ def _read(source: Path, out: Path, in_folder: bool) -> _File:
 
 
 def _is_variant(code: str, wanted: str) -> bool:
-    """`de` and `de_CH` go together, but not `pt_BR` and `pt_PT`, nor two scripts."""
+    """Whether two languages go together: `de` and `de_CH` do, but not `pt_BR` and `pt_PT`, nor two scripts."""
     tags = tag_of(code), wanted
     if base_language(tags[0]) != base_language(wanted):
         return False
@@ -82,7 +82,7 @@ def _target(unit: UntranslatedUnit, results: list[Result]) -> Target:
 
 
 class Catalogues:
-    """Made by `open_catalogues`, and filled once."""
+    """The files that `open_catalogues` has read, which are filled once."""
 
     def __init__(self, files: list[_File], problems: list[str]) -> None:
         self._files, self._broken = files, problems
@@ -146,7 +146,7 @@ class Catalogues:
         target_lang: str,
         complain: Callable[[str], None],
     ) -> Report:
-        """`translate` is called once, or not at all if nothing is missing. Files are written one by one."""
+        """Fill and write the files one by one. `translate` is called once, or never if nothing is missing."""
         items = self.items(source_lang, target_lang)
         report = Report(skipped=len(self._foreign), broken=len(self._broken))
         for problem in self._broken + self._foreign:

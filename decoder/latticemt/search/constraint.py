@@ -1,4 +1,4 @@
-"""What a search may write. A lattice is one constraint; "any token" and a list of texts are others."""
+"""Constraints: what a search may write. A lattice is one; "any token" and a list of texts are others."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -14,6 +14,8 @@ A loss is how far a text's lattice score lies below the best one.
 
 
 class Expansion(NamedTuple):
+    """The tokens that a constraint allows after a state."""
+
     choices: Sequence[Choice]
     """With distinct tokens. The end token is among them where the text may end."""
     unconstrained: Callable[[int], Choice | None] | None = None
@@ -28,6 +30,8 @@ class Reading(NamedTuple):
 
 
 class Constraint(Protocol):
+    """A lazy automaton over the model's tokens, which accepts the texts that a search may write."""
+
     start: State
 
     def expand(self, state: State) -> Expansion: ...
@@ -39,11 +43,11 @@ class Constraint(Protocol):
         """The most tokens that can still follow; where there is no most, how many to allow for."""
 
     def future(self, state: State) -> Hashable:
-        """A value that is equal for states whose best ways on are the same, or None if that is not known."""
+        """A value that is equal for states with the same best continuations, or None if that is not known."""
 
 
 class AnyToken:
-    """Plain beam search."""
+    """The constraint that allows any text, which makes the search a plain beam search."""
 
     start = None
 

@@ -19,7 +19,7 @@ def _given[T](value: T | None, default: T) -> T:
 
 
 def for_lattice(settings: Settings, lattice: Acceptor, recased: bool = False) -> Policy:
-    """If it is `recased`, each word has several spellings, so its texts are never few."""
+    """The policy for searching `lattice`. If `recased`, words have several spellings, so texts are many."""
     weight = _given(settings.lattice_weight, TUNED_WEIGHT if lattice.tuned else 1.0)
     texts = lattice.count_texts(FEW_TEXTS)
     few = texts <= FEW_TEXTS and not recased
@@ -44,7 +44,7 @@ def for_lattice(settings: Settings, lattice: Acceptor, recased: bool = False) ->
 
 
 def for_lattice_alone(settings: Settings, lattice: Acceptor) -> Policy:
-    """With no model, a rank is exact, so `nbest` hypotheses a stack find the true best."""
+    """The policy with no model. A rank is then exact, so `nbest` hypotheses a stack find the true best."""
     return Policy(settings.nbest, 0.0, settings.nbest, 1.0, lattice.best_score, exact=not settings.text_only)
 
 
@@ -61,12 +61,12 @@ def for_unconstrained(settings: Settings) -> Policy:
 
 
 def with_penalties(policy: Policy, has_terms: bool) -> Policy:
-    """For free text whose loss is in nats. A term may have a letter that the model lacks."""
+    """`policy` for unconstrained text with penalties in nats. A term may have a letter that the model lacks."""
     return replace(policy, lattice_weight=1.0, unknown_floor=2 * UNKNOWN_FLOOR if has_terms else -math.inf)
 
 
 def slacks(policy: Policy, is_neural: bool) -> list[float]:
-    """How much lattice score a way on may lose before it is dropped without asking the model.
+    """The slacks to try: how much lattice score a path may lose before it is dropped unscored.
 
     The next value is tried if one leaves too few texts.
     """

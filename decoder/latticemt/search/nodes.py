@@ -29,7 +29,7 @@ class Node(Row):
 
 
 class Candidate(NamedTuple):
-    """A hypothesis that asks for a place in the next stack."""
+    """A hypothesis with one more token, which competes for a place in the next stack."""
 
     rank: float
     floored: float

@@ -9,16 +9,17 @@ from latticemt.search.constraint import Expansion, Reading, State
 from latticemt.search.units import Position, Unit, UnitGraph
 
 type _Path = tuple[float, int, _Path | None, Unit | None]
-"""A way to a place: its loss, a hash of its text, the path before its last unit, and that unit."""
+"""A path to a place: its loss, a hash of its text, the path before its last unit, and that unit."""
 
 type _Entry = tuple[tuple[int, ...], Position, list[_Path]]
-"""The tokens still to be read before a place, that place, and the best ways there with distinct texts."""
+"""The tokens still to be read before a place, that place, and the best paths there with distinct texts."""
 
 
 class LatticePaths:
-    """A state is a token prefix's loss and its entries: every position of the lattice that spells it.
+    """The constraint that accepts the paths of a lattice.
 
-    Entries that lose more than `slack` against their state's best are dropped. Each keeps `nbest` texts.
+    A state is a token prefix's loss and its entries: every position of the lattice that spells it. Entries
+    that lose more than `slack` against their state's best are dropped. Each keeps `nbest` texts.
     """
 
     def __init__(

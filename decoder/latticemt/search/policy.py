@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Policy:
+    """The settings by which one search ranks and prunes."""
+
     beam: int
     margin: float = math.inf
     nbest: int = 1

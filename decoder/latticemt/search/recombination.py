@@ -1,4 +1,4 @@
-"""Recombination. Hypotheses that end alike, and can only go on alike, will get nearly the same scores
+"""Hypothesis recombination. Those that end alike, and can only go on alike, get nearly the same scores
 from there on, so the worse one is dropped. They may meet in one stack or, with other lengths, in two.
 """
 
@@ -16,6 +16,8 @@ def _descends(node: Node, ancestor: Node) -> bool:
 
 
 class Recombination:
+    """One search's record of the best hypothesis for each pair of last tokens and future."""
+
     def __init__(self, constraint: Constraint, policy: Policy) -> None:
         self._future, self._policy = constraint.future, policy
         self._earlier: dict[Hashable, tuple[float, Node]] = {}
@@ -47,6 +49,6 @@ class Recombination:
         return list(kept.values()) or candidates[:1]
 
     def admit(self, node: Node) -> None:
-        """Remember the hypothesis that was made from a sifted offer."""
+        """Remember the hypothesis that was made from a sifted candidate."""
         if sifted := self._sifted.get((node.parent, node.token)):
             self._earlier[sifted[0]] = sifted[1], node

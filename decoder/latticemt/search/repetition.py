@@ -1,4 +1,4 @@
-"""Keeping free text out of the loops that a model falls into, such as `schnappschnappschnapp`."""
+"""Repetition blocking: keeps unconstrained search out of loops such as `schnappschnappschnapp`."""
 
 from collections.abc import Hashable, Sequence
 
@@ -40,11 +40,11 @@ class RepetitionBlocking:
         def extended(choice: Choice) -> Choice:
             return choice[0], choice[1], ((*last[-3 * _LONGEST :], choice[0]), choice[2])
 
-        def freely(token: int) -> Choice | None:
+        def unless_looping(token: int) -> Choice | None:
             choice = None if token in banned or unconstrained is None else unconstrained(token)
             return choice and extended(choice)
 
-        return Expansion(list(map(extended, choices)), freely if unconstrained else None)
+        return Expansion(list(map(extended, choices)), unless_looping if unconstrained else None)
 
     def readings(self, state: State, tokens: Sequence[int]) -> Sequence[Reading]:
         return self._inner.readings(state[1], tokens)

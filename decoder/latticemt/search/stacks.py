@@ -26,6 +26,8 @@ _WORTH_A_GUESS = 0.3
 
 
 class FinishedHypothesis(NamedTuple):
+    """A complete translation, with its scores and tokens."""
+
     text: str
     score: float
     model_score: float
@@ -35,6 +37,8 @@ class FinishedHypothesis(NamedTuple):
 
 
 class Search:
+    """The stack search of one sentence under a constraint. Call `advance`, run its `rows`, and repeat."""
+
     def __init__(
         self, model: Model, source: Source, start: Sequence[int], constraint: Constraint, policy: Policy
     ) -> None:
@@ -124,7 +128,7 @@ class Search:
         return len(node.expansion.choices) == 1 and node.expansion.unconstrained is None
 
     def _needs_log_probabilities(self) -> bool:
-        """While one hypothesis is the ancestor of all that can win, its score cancels out everywhere."""
+        """Whether scores must be normalized. Those of the one ancestor of all that can win cancel out."""
         return (
             self._policy.exact or self._policy.length_bonus is None or len(self._live) > 1 or bool(self.found)
         )
@@ -205,7 +209,7 @@ class Search:
         if len(kept) == policy.beam:
             lowest = kept[-1].rank
         for candidate in candidates:
-            # Free text can end anywhere, so there an ending must earn its place in the stack.
+            # Unconstrained text can end anywhere, so there an ending must earn its place in the stack.
             if candidate.choice[0] == self._end and (
                 candidate.parent.expansion.unconstrained is None or candidate.rank >= lowest
             ):
@@ -270,7 +274,7 @@ class Search:
         self.found = list(distinct.values())[: policy.nbest]
 
     def _let_go(self, nodes: Sequence[Node]) -> None:
-        """The search will not go on from `nodes`: free each row that no other hypothesis attends to."""
+        """End the search from `nodes`, and release each row that no other hypothesis attends to."""
         freed, waiting = [], list(nodes)
         while waiting:
             node: Node | None = waiting.pop()

@@ -47,6 +47,8 @@ class Position:
 
 
 class Unit(NamedTuple):
+    """An arc of a `UnitGraph`: the text between two spaces, its tokens, and the position after it."""
+
     future_cost: float
     """`loss`, and the least loss after it."""
     loss: float
@@ -57,7 +59,7 @@ class Unit(NamedTuple):
 
 
 class UnitGraph:
-    """Arcs that lose more than `slack` against the best way on from their state are left out."""
+    """A lattice as a lazy graph of units, less the arcs over `slack` below their state's best path."""
 
     def __init__(
         self,
@@ -75,7 +77,7 @@ class UnitGraph:
         self.start = self._place((), 0, START)
 
     def units(self, place: Position) -> list[Unit]:
-        """The units that can start at `place`, the best outlook first."""
+        """The units that can start at `place`, the least future cost first."""
         if place.units is not None:
             return place.units
         # Among equal losses the newest comes first, so that the best unit is reached within the budget.
@@ -112,7 +114,7 @@ class UnitGraph:
             most_tokens = self._longest.item(state) + sum(map(len, rest)) + len(rest) + 1
             place = self._places[rest, state, spacing] = Position((state, -len(rest)), end_loss, most_tokens)
             for loss, words, target in phrases:
-                for joined, text, after in self._ways_to_write(words[0], spacing):
+                for joined, text, after in self._spellings(words[0], spacing):
                     (place.joins if joined else place.starts).append(
                         (loss, text, words[0], words[1:], target, after)
                     )
@@ -120,7 +122,7 @@ class UnitGraph:
                 place.loss = min(end_loss, place.starts[0][0])
         return place
 
-    def _ways_to_write(self, word: str, spacing: Spacing) -> Sequence[tuple[bool, str, Spacing]]:
+    def _spellings(self, word: str, spacing: Spacing) -> Sequence[tuple[bool, str, Spacing]]:
         if self._lattice.escaped:
             word = unescape(word)
         if self._lattice.verbatim:

@@ -30,13 +30,13 @@ def squeezed(text: str) -> str:
 
 @lru_cache(1024)
 def kind_of(word: str) -> str | None:
-    """None if it is no known word. TBX writes `deprecatedTerm-admn-sts`."""
+    """The kind of term that `word` names, or None. TBX writes `deprecatedTerm-admn-sts`."""
     return _KINDS.get(squeezed(word).removesuffix("admnsts").removesuffix("term"))
 
 
 @lru_cache(1024)
 def kind_under(heading: str, answer: str) -> str | None:
-    """For a heading that is itself a kind, such as `Forbidden` or `Translatable`, and a yes or no."""
+    """The kind that a cell gives. Under a heading that is a kind, such as `Forbidden`, it is yes or no."""
     answer, kind = squeezed(answer), kind_of(heading)
     if kind is None or answer not in _YES + _NO:
         return kind_of(answer)

@@ -1,4 +1,4 @@
-"""From a glossary file to its terms."""
+"""Reading a glossary file of any format into its terms."""
 
 import re
 from pathlib import Path
@@ -16,7 +16,7 @@ _SHOWN = 5
 
 
 def read_glossary(path: StrPath, source_lang: str = "", target_lang: str = "") -> list[Term]:
-    """CSV, TSV or TBX. A term that has no translation yet is left out, and so is a repeated one."""
+    """The terms of a CSV, TSV or TBX file, without repeated ones and those that have no translation."""
     path, read = Path(path), sheets.read
     with open_bytes(path) as file:
         head = file.read(400)

@@ -1,4 +1,4 @@
-"""Glossaries in CSV and TSV."""
+"""The reader of glossaries in CSV and TSV."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -19,7 +19,7 @@ _MARKED = (FORBIDDEN, KEEP, EXACT)
 
 
 def _column(columns: dict[int, str], language: str, path: Path, line: int) -> int:
-    """A language's name counts for more than `Source`, which may say where a term is from."""
+    """The column of `language`. Its name beats `Source`, which may say where a term is from."""
     if len(columns) > 1 and any(columns.values()):
         tags = {column: tag_of(tag) for column, tag in columns.items() if tag}
         wanted = {language} & set(tags.values()) or wanted_variants(language, set(tags.values()))
@@ -30,7 +30,7 @@ def _column(columns: dict[int, str], language: str, path: Path, line: int) -> in
 
 
 def _kind_columns(headings: list[str]) -> Iterator[tuple[int, str, bool]]:
-    """Each with its heading, and whether all its cells must be understood."""
+    """The columns that give a kind, each with its heading and whether all its cells must be understood."""
     for column, heading in enumerate(headings):
         name = squeezed(heading)
         if name.endswith(_KIND_HEADINGS) or kind_of(name) in _MARKED:

@@ -1,4 +1,4 @@
-"""TBX termbases: version 2 (`martif`) and version 3."""
+"""The reader of TBX termbases: version 2 (`martif`) and version 3."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +16,7 @@ _Listed = tuple[str, str, str, int]
 
 
 def _kind(holder: Element) -> str:
-    """From its own notes, which version 3 may write as elements named for their type."""
+    """The kind that an element's own notes give. Version 3 may write them as elements named for their type."""
     kinds = []
     for child in holder:
         note = child[0] if name_of(child) in ("termnotegrp", "descripgrp") and len(child) else child
@@ -37,7 +37,7 @@ def _concept(entry: Element) -> Iterator[_Listed]:
 
 
 def _languages(path: Path, given: LanguagePair, found: set[str], main: str) -> LanguagePair:
-    """Of two languages, one that is not given is the other; with neither, the file's own is the source."""
+    """The languages to read. Of two, one that is not given is the other; with neither, `main` is the source."""
     source, target = given.source or ("" if given.target else main), given.target
     others = [tag for tag in found if LanguagePair(source, target).side_of(tag) is None]
     if len(others) == 1 and (source or target):

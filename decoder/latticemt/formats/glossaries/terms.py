@@ -12,6 +12,8 @@ MAX_TERM_CHARACTERS = 200
 
 
 class Conflict(NamedTuple):
+    """A fault of a glossary: two terms that contradict each other, or one that is unusable."""
+
     places: tuple[int, ...]
     """The positions of two terms that contradict each other, or of one that is wrong in itself."""
     message: str
@@ -33,7 +35,7 @@ def _fault(source: str, target: str, kind: str) -> str:
 
 
 def conflicts(terms: Sequence[Term]) -> Iterator[Conflict]:
-    """Letter case tells terms apart: `Windows` may be kept while `windows` is translated."""
+    """The faults of `terms`. Case tells terms apart: `Windows` may be kept while `windows` is translated."""
     marked = {term: at for at, term in enumerate(terms) if term.kind}
     targets = {term.target for term in marked}
     forbidden = {term.target for term in marked if term.kind == FORBIDDEN}

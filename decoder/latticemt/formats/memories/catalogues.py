@@ -1,4 +1,4 @@
-"""gettext's PO and MO files."""
+"""The reader of gettext's PO and MO files as translation memories."""
 
 import struct
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _LAST_SEGMENT = 0xFFFFFFFF
 
 
 def _system_dependent(data: bytes, encoding: str) -> Iterator[polib.MOEntry]:
-    """Messages with a directive such as `%<PRIu64>` have tables of their own, which polib does not read."""
+    """The messages with a directive such as `%<PRIu64>`, whose tables polib does not read."""
 
     def numbers(at: int, count: int) -> tuple[int, ...]:
         return struct.unpack_from(f"{'<' if data.startswith(MO_MAGICS[0]) else '>'}{count}I", data, at)
@@ -69,20 +69,20 @@ def _compiled(data: bytes, path: Path) -> tuple[dict[str, str], list[parsing.PoE
 
 
 def sources_of(entry: parsing.PoEntry, plurals: Plurals) -> list[str]:
-    """Of a plural entry's forms. Python's `%` takes no fewer values than it is given."""
+    """The source of each plural form of `entry`. Python's `%` takes no fewer values than it is given."""
     return plurals.sources(
         entry.values["msgid"], entry.values["msgid_plural"], "python-format" not in entry.flags
     )
 
 
 def folder_language(path: Path) -> str:
-    """`de` for `de/LC_MESSAGES/app.po`."""
+    """The language that a path names: `de` for `de/LC_MESSAGES/app.po`."""
     folders = path.resolve().parts
     return folders[-3] if folders[-2:-1] == ("LC_MESSAGES",) else ""
 
 
 def read(path: Path, languages: LanguagePair) -> Entries:
-    """A plural message gives each of its forms."""
+    """The entries of a PO or MO file. A plural message gives one for each of its forms."""
     with open_bytes(path) as file:
         data = file.read()
     if data.startswith(MO_MAGICS):

@@ -12,6 +12,8 @@ UNTRANSLATED, UNREVIEWED, OTHER_LANGUAGE = "untranslated", "fuzzy or needing rev
 
 
 class Entry(NamedTuple):
+    """A source and its translation, as a memory's reader yields them."""
+
     source: str
     target: str
     variant: str = ""
@@ -36,12 +38,14 @@ class WrongLanguages(Exception):
 
 
 class LanguagePair(NamedTuple):
+    """The tags of a source and a target language."""
+
     source: str
     target: str
 
     @classmethod
     def checked(cls, source_lang: str, target_lang: str) -> LanguagePair:
-        """From the codes that a user gave to train on."""
+        """The pair for the codes that a user gave to train on, which must be valid and differ."""
         for side, code in (("source", source_lang), ("target", target_lang)):
             if not langcodes.tag_is_valid(tag_of(code) or "?"):
                 raise LanguageError(

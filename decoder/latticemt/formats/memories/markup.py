@@ -1,4 +1,4 @@
-"""TMX and XLIFF (1 and 2)."""
+"""The reader of TMX and XLIFF (1 and 2) files as translation memories."""
 
 from pathlib import Path
 

@@ -28,6 +28,8 @@ _PO = re.compile(rb'^(?:\xef\xbb\xbf)?\s*msgid\s+"', re.MULTILINE)
 
 
 class Pair(NamedTuple):
+    """A source and its translation to learn from, with what ranks it among others of the same source."""
+
     source: str
     target: str
     rank: int
@@ -39,6 +41,8 @@ class Pair(NamedTuple):
 
 @dataclass
 class GatheredPairs:
+    """The pairs of all corpora, and a count of the entries that were skipped."""
+
     pairs: list[Pair] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     """How many entries, for each reason."""
@@ -79,7 +83,7 @@ def _reader(path: Path) -> Callable[[Path, LanguagePair], Entries]:
 
 
 def _from_corpus(path: Path, languages: LanguagePair) -> Entries:
-    """In a folder, files in other languages are skipped."""
+    """The entries of a file or folder. In a folder, files in other languages are skipped."""
     files = files_in(path, _SUFFIXES) if path.is_dir() else [path]
     if not files:
         raise FileError(f"{path} has no TMX, XLIFF, PO, MO, CSV or TSV files")
@@ -104,7 +108,7 @@ def gather(
     target_lang: str,
     mix_variants: bool = False,
 ) -> GatheredPairs:
-    """The earlier of `corpora` rank first, and `parallel` after them."""
+    """The pairs of all files. The earlier of `corpora` rank first, and `parallel` after them."""
     languages, gathered = LanguagePair.checked(source_lang, target_lang), GatheredPairs()
     readers = [_from_corpus(Path(each), languages) for each in corpora]
     readers += [tables.read_parallel(Path(source), Path(target), languages) for source, target in parallel]

@@ -1,4 +1,4 @@
-"""CSV and TSV, and two parallel text files."""
+"""The readers of CSV and TSV files, and of two parallel text files, as translation memories."""
 
 import csv
 import io
@@ -31,6 +31,8 @@ type Row = tuple[list[str], int]
 
 
 class Header(NamedTuple):
+    """A table's header row: its index, and the columns of each side."""
+
     at: int
     sources: dict[int, str]
     targets: dict[int, str]
@@ -38,7 +40,7 @@ class Header(NamedTuple):
 
 
 def _lines(path: Path) -> Iterator[str]:
-    """Excel for the Mac can end a row in a carriage return alone."""
+    """A file's lines. Excel for the Mac can end one in a carriage return alone."""
     with open_bytes(path) as file:
         try:
             yield from io.TextIOWrapper(file, "utf-8-sig")  # type: ignore[type-var]
@@ -70,7 +72,7 @@ def _layout(path: Path) -> tuple[str, bool]:
 
 @cache
 def _names(language: str, languages: LanguagePair) -> set[str]:
-    """In English, and in each of the two languages."""
+    """The names of `language`, in English and in each of the two `languages`."""
     from babel import Locale, localedata
 
     locales = filter(localedata.exists, {"en", *map(base_language, languages)} - {""})
@@ -100,7 +102,7 @@ def _heading(cell: str, languages: LanguagePair) -> tuple[int | None, str]:
 
 
 def rows_of(path: Path) -> Iterator[Row]:
-    """Those that are not empty."""
+    """The rows of a table that are not empty."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     rows = _rows(_lines(path), *_layout(path))
     line = 1
@@ -116,7 +118,7 @@ def rows_of(path: Path) -> Iterator[Row]:
 
 
 def fitted(rows: Iterable[Row], width: int, path: Path) -> Iterator[Row]:
-    """Each with at least `width` cells, and no text beyond them."""
+    """`rows`, each padded to at least `width` cells. Text beyond those is an error."""
     for row, line in rows:
         if len(row) > width and "".join(row[width:]).strip():
             raise FileError(
@@ -179,7 +181,7 @@ def read(path: Path, languages: LanguagePair) -> Entries:
 
 
 def check_order(pairs: Sequence[Sequence[str]], languages: LanguagePair, what: str) -> None:
-    """Text that does not name its languages may have been given the wrong way round."""
+    """Refuse text that seems to have its two languages the wrong way round."""
     import py3langid
 
     wanted = [base_language(each) for each in languages]

@@ -53,7 +53,7 @@ def set_texts(entry: PoEntry, texts: list[str], newline: str, wraps: bool) -> No
 
 
 def merge(file: PoFile, earlier: PoFile) -> None:
-    """As msgmerge does: the source gives the entries, and the output the header and the translations."""
+    """Merge as msgmerge does: `file` gives the entries, and `earlier` the header and the translations."""
     header, wraps = file.header, is_wrapped(earlier)
     entries = [each for each in file.entries if each is not header] if earlier.header else file.entries
     old = {each.key: each for each in sorted(earlier.entries, key=lambda each: not each.obsolete)}

@@ -27,6 +27,8 @@ def _locale(tag: str) -> str:
 
 
 class PoCatalogue:
+    """A PO or POT file as a `Catalogue`, and then as its own `PendingFile`."""
+
     def __init__(self, data: bytes, path: Path, earlier: bytes | None, out: Path) -> None:
         self._file, self._path = parse(data, path), path
         if not self._file.entries:
@@ -106,7 +108,7 @@ class PoCatalogue:
         self._is_filled = True
 
     def _complete_header(self) -> None:
-        """Only what is missing, or still a template's, is set."""
+        """Set the header's fields that are missing, or still a template's."""
         file, newline = self._file, self._file.newline
         if not (header := file.header):
             header = PoEntry(values={"msgid": "", "msgstr": ""}, id_lines=[f'msgid ""{newline}'])

@@ -25,6 +25,8 @@ _FOLLOWS = {"": ("msgctxt", "msgid"), "msgctxt": ("msgid",), "msgid": ("msgstr",
 
 @dataclass(slots=True)
 class PoEntry:
+    """An entry of a PO file: its values, and the lines that spell them."""
+
     line: int = 0
     """Of its `msgid`."""
     obsolete: bool = False
@@ -51,6 +53,8 @@ class PoEntry:
 
 @dataclass
 class PoFile:
+    """A parsed PO file, with all that is needed to write it back as it was."""
+
     entries: list[PoEntry]
     rest: list[str]
     """The lines after the last entry."""
@@ -65,7 +69,7 @@ class PoFile:
 
     @property
     def fields(self) -> dict[str, str]:
-        """The header's, by their names in lower case."""
+        """The header's fields, by their names in lower case."""
         lines = header.texts[0].split("\n") if (header := self.header) else []
         return {
             name.strip().lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)
@@ -73,7 +77,7 @@ class PoFile:
 
 
 def _decoded(data: bytes, path: Path) -> tuple[str, str]:
-    """A template names no charset yet, and UTF-8 holds ASCII."""
+    """A file's text and encoding. A template names no charset yet, and UTF-8 holds ASCII."""
     named = found[1].decode() if (found := _CHARSET.search(data)) else "CHARSET"
     encoding = "utf-8" if named.upper() in ("CHARSET", "ASCII", "US-ASCII") else named
     try:

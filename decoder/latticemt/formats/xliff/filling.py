@@ -35,7 +35,7 @@ def _opened(data: bytes, path: Path) -> Document:
 
 
 def _is_locked(element: Element) -> bool:
-    """Trados, memoQ and Phrase each have an attribute of this name."""
+    """Whether it is approved or locked. Trados, memoQ and Phrase each have a `locked` attribute."""
     return element.get("approved") == "yes" or any(
         name.rpartition("}")[2] == "locked" and value in ("true", "yes", "locked", "1")
         for name, value in element.items()
@@ -53,7 +53,7 @@ def _slots(segment: Element) -> list[_Slot]:
     is_new = state in (*units.UNTRANSLATED_STATES, "initial") and not segment.get("subState")
 
     def is_open(own: Element, other: Element | None) -> bool:
-        """Many tools start a target as a copy of its source."""
+        """Whether `own` needs translating. Many tools start a target as a copy of its source."""
         return not _is_empty(own) and (_is_empty(other) or (is_new and text_of(own) == text_of(other)))
 
     sources, targets = map(units.marked_segments, (segment.find("{*}seg-source"), target))
@@ -68,6 +68,8 @@ def _slots(segment: Element) -> list[_Slot]:
 
 
 class XliffCatalogue:
+    """An XLIFF file as a `Catalogue`, and then as its own `PendingFile`."""
+
     def __init__(self, data: bytes, path: Path, earlier: bytes | None, out: Path) -> None:
         self._document, self._path = _opened(data, path), path
         documents = [self._document, *([_opened(earlier, out)] if earlier else [])]
@@ -135,7 +137,7 @@ class XliffCatalogue:
         self._is_filled = True
 
     def _content(self, segment: Element, contents: dict[Element, str]) -> str:
-        """Sentences go into the target's own marks, or else into a copy of the `seg-source`."""
+        """A target's content. Sentences go into its own marks, or else into a copy of the `seg-source`."""
         if (source := segment.find("{*}source")) in contents:
             return contents[source]
         document, target = self._document, segment.find("{*}target")

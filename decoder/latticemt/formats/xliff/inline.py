@@ -20,7 +20,7 @@ class InlinePart:
     text: str
     element: Element = None
     start: InlinePart | None = None
-    """The piece that this one ends."""
+    """The part that this one ends."""
 
     @property
     def holds_text(self) -> bool:
@@ -58,7 +58,7 @@ def _are_nested(inline: list[InlinePart]) -> bool:
 
 
 def parts_of(element: Element) -> list[InlinePart]:
-    """A code is the tag or placeholder that it stands for, if it is one, and otherwise the file's own tag."""
+    """A segment's parts. A code is spelt as the tag or placeholder that it stands for, or as its own tag."""
     parts = [part for part in _walk(element) if part.text]
     inline = [part for part in parts if part.element is not None]
     codes = [part for part in inline if not part.holds_text]

@@ -18,7 +18,7 @@ def _file_of(unit: Element) -> str:
 
 
 def keyed_units(document: Document) -> dict[Key, Element]:
-    """By file and id. The number tells apart those that share both."""
+    """A document's units, by file and id. The number tells apart those that share both."""
     counts: Counter[tuple[str, str]] = Counter()
     found = {}
     for unit in document.root.iter(*(f"{{*}}{name}" for name in units.UNITS)):
@@ -103,7 +103,7 @@ def merge(document: Document, earlier: Document, out: Path) -> None:
 
 
 def complete_plurals(document: Document, forms: int) -> bool:
-    """A template has two units a group, and a language may need more. Whether any was added."""
+    """Add the units that a template's plural groups lack, and say whether there were any."""
     groups = (
         list(each.iterchildren("{*}trans-unit"))
         for each in document.root.iter("{*}group")

@@ -1,4 +1,4 @@
-"""From a translation with tags in its text, back to the source's inline elements."""
+"""Rebuilding a source's inline elements in a translation that has them as tags in its text."""
 
 import re
 from collections import defaultdict, deque

@@ -1,4 +1,4 @@
-"""What an XLIFF unit says of itself: a `trans-unit` of version 1, or a `unit` of version 2."""
+"""The properties of an XLIFF unit: a `trans-unit` of version 1, or a `unit` of version 2."""
 
 import re
 

@@ -74,7 +74,7 @@ def _record(size: int, **fields: tuple[str, int]) -> np.dtype[Any]:
 
 @exact
 def _untangle(data: Bytes, i: int, states: int, weight: int) -> tuple[bool, Bytes, Indices, Bytes]:
-    """A vector FST has each state's arcs after it. Returns success, final weights, counts and arcs."""
+    """Split a vector FST's interleaved states and arcs. Returns success, final weights, counts and arcs."""
     room = (len(data) - i) // (weight + 8)
     finals, counts, arcs = np.empty(room * weight, np.uint8), np.empty(room, np.int64), np.empty_like(data)
     state = written = 0

@@ -42,7 +42,7 @@ _INF, _INFINITY = int.from_bytes(b"inf"), int.from_bytes(b"infinity")
 
 @exact
 def _cost(data: Bytes, start: int, end: int) -> tuple[float, bool]:
-    """NaN if there is none. Also, whether it is a pair: HiFST writes the total, a comma and a part of it."""
+    """A cost, or NaN; and whether it is a pair. HiFST writes the total, a comma and a part of it."""
     value, i = decimal(data, start)
     if value != value:
         key = 0
@@ -124,7 +124,7 @@ def read(data: bytes, dialect: Dialect) -> Acceptor:
 
 
 def write(lattice: Acceptor, number: int) -> Iterator[str]:
-    """As a transducer with every cost, which leaves no doubt about the columns."""
+    """The lines of a transducer with every cost, which leaves no doubt about the columns."""
     lattice, words = labels.labelled(lattice)
     epsilon, first = "0" if lattice.numbered else labels.EPSILON, lattice.state_count
     if not lattice.numbered and words and all(map(str.isdigit, words[:20])):

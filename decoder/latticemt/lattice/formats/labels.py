@@ -40,7 +40,7 @@ def spell(ids: Indices, symbols: Mapping[int, bytes] | None) -> tuple[bytes, Ind
 
 
 def finish(lattice: Acceptor, dialect: Dialect, numbered: bool) -> Acceptor:
-    """The converter of Khayrallah et al. keeps Moses's scores, and joins a phrase's words with bars."""
+    """Settle what bars mean. The converter of Khayrallah et al. has phrases in them, and Moses's scores."""
     papers = _PAPERS_END in lattice.text
     lattice = replace(lattice, escaped=True, tuned=papers, numbered=numbered)
     if dialect.bars or dialect.factor or dialect.factor_delimiter:

@@ -160,7 +160,7 @@ def read(data: bytes, dialect: Dialect) -> Acceptor:
 
 
 def write(lattice: Acceptor, number: int) -> Iterator[str]:
-    """A state is named after the best arc into it. `stack` counts arcs, and `covered` is not known."""
+    """A search graph's lines. A state is named after its best arc; `stack` counts arcs; `covered` is 0-0."""
     lattice = shapes.escaped(shapes.with_one_end(lattice), MOSES)
     arcs, count = list(lattice.rows(phrases(lattice))), lattice.state_count
     names, totals, stacks, forward = [0] * count, [0.0, *[-np.inf] * count], [0] * count, [-1] * count

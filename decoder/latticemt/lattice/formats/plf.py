@@ -47,7 +47,7 @@ _BY_PLACE = re.compile(rb"(InputFeature0|LatticeCost)(?:_(\d{1,2}))?")
 
 @lru_cache(KEPT_TABLES)
 def _weights(data: bytes) -> tuple[Weights, Scores]:
-    """By name, and by place: Moses counts an arc's values from 1, and cdec from 0."""
+    """The weights by name, and by place: Moses counts an arc's values from 1, and cdec from 0."""
     weights, by_place = parse_weights(data) if data else {}, np.zeros(100)
     for name, weight in weights.items():
         if found := _BY_PLACE.fullmatch(name):
@@ -179,7 +179,7 @@ def read(data: bytes, dialect: Dialect) -> Acceptor:
 
 
 def write(lattice: Acceptor, number: int) -> Iterator[str]:
-    """The values are logs. A minus sign on every line shows that: zero is written with one."""
+    """A lattice's line, with logs as values. A minus sign shows that, so zero is written with one."""
     lattice = shapes.escaped(shapes.word_by_word(shapes.with_one_end(lattice)), "|")
     nodes: list[list[str]] = [[] for _ in range(lattice.state_count - 1)]
     for source, target, word, score in lattice.rows(phrases(lattice)):

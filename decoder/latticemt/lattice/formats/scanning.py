@@ -39,7 +39,7 @@ def as_array(data: bytes) -> Bytes:
 
 @exact
 def at(data: Bytes, i: int) -> int:
-    """Past the end, every byte is a line feed."""
+    """The byte at `i`. Past the end, every byte is a line feed."""
     return np.int64(data[np.uint64(i)]) if i < len(data) else NEWLINE  # type: ignore[return-value]
 
 
@@ -125,7 +125,7 @@ def _slot(keys: NDArray[np.uint64], key: np.uint64) -> int:
 
 @exact
 def weight_of(weights: Weights, data: Bytes, start: int, end: int) -> float:
-    """NaN for a name that has none."""
+    """The weight of the feature named in `data[start:end]`; NaN if it has none."""
     return float(weights[1][_slot(weights[0], hash_of(data, start, end))])
 
 

@@ -25,7 +25,7 @@ _MADE, _SEQUENCES, _PREFIXES = range(3)
 
 
 class Edges(NamedTuple):
-    """An item's edges come after those of its children. The last edge's item is the goal."""
+    """The chart's hyperedges. An item's come after those of its children, and the last makes the goal."""
 
     columns: Keys
     """The item, the rule, and two children; -1 for none."""
@@ -74,7 +74,7 @@ def _estimates(
 
 @leaf
 def _estimate(chart: _Chart, at: int, first: int, second: int) -> float:
-    """Of the rule and the children at these places in their lists; the last is negative for none."""
+    """The estimated score of the rule and the children at these places in their lists; negative for none."""
     total: float = chart.guesses[chart.order[at]]
     for place in (first, second):
         total += chart.items.scores[chart.listed[place]] if place >= 0 else 0.0
@@ -108,7 +108,7 @@ def _fill(
     cubes: Keys,
     pops: int,
 ) -> None:
-    """A cube has a use, or -1; and the first and the end of its rules and of each of its two lists."""
+    """Make items by cube pruning. A cube has a use, or -1, and the bounds of its rules and its two lists."""
     items, edges, slots = chart.items, chart.edges, chart.slots
     heap = [(0.0, 0, 0, 0, 0)][:0]  # estimate, cube, and a place in each of its lists
     for number, cube in enumerate(cubes):
@@ -169,7 +169,7 @@ def _set_cube(cube: Keys, use: int, rules: Keys, first: Keys, second: Keys) -> N
 def decode(
     context: Context, grammar: Grammar, glued: NDArray[np.bool_], weights: NDArray[np.float32], pops: int
 ) -> Edges:
-    """`glued` says which rules have no space after their last word. `pops` are those for a prefix."""
+    """Decode a sentence, with `pops` for a prefix. `glued` marks rules with no space after their last word."""
     length = len(grammar.allowed) - 1
     rule_pops = pops // _RULE_SHARE + 1
     sequence_pops = pops // _SEQUENCE_SHARE + 1

@@ -111,11 +111,11 @@ def _record(
     whole: tuple[int, int, int, int],
     column: int,
     weight: float,
-    harvest: ExtractedRules,
+    extracted: ExtractedRules,
 ) -> None:
-    """Tally the rule that is left of the pair `whole` when the harvest's gaps are taken out."""
-    (source, target), (first, end, low, high), gaps, pool = sides, whole, harvest.gaps, harvest.pool
-    count, used = harvest.size[0], gaps_in(own) + ones(pattern & 3)
+    """Tally the rule that is left of the pair `whole` when `extracted.gaps` are taken out."""
+    (source, target), (first, end, low, high), gaps, pool = sides, whole, extracted.gaps, extracted.pool
+    count, used = extracted.size[0], gaps_in(own) + ones(pattern & 3)
     is_straight = False  # at an end, which makes it a smaller rule and a join
     if pattern & LEADING:
         is_straight = gaps[0, 2] == low
@@ -136,7 +136,7 @@ def _record(
                 orientations = pairs.orientations_of(
                     target, gaps[gap, 2], gaps[gap, 3], gaps[gap, 0], gaps[gap, 1]
                 )
-                harvest.gap_orientations[count, 2 * gap], harvest.gap_orientations[count, 2 * gap + 1] = (
+                extracted.gap_orientations[count, 2 * gap], extracted.gap_orientations[count, 2 * gap + 1] = (
                     orientations
                 )
         if not token:
@@ -153,8 +153,8 @@ def _record(
         return
     for rest in range(size, LONGEST_PHRASE):
         pool.tokens[count, rest] = 0
-    harvest.owners[count], orientations = pattern, pairs.orientations_of(target, low, high, first, end)
-    harvest.size[0] = pairs.record(pool, count, key, column, weight, (loose, unaligned), orientations)
+    extracted.owners[count], orientations = pattern, pairs.orientations_of(target, low, high, first, end)
+    extracted.size[0] = pairs.record(pool, count, key, column, weight, (loose, unaligned), orientations)
 
 
 @leaf
@@ -166,10 +166,10 @@ def _take(
     own: int,
     column: int,
     weight: float,
-    harvest: ExtractedRules,
+    extracted: ExtractedRules,
 ) -> None:
     """Tally the rule of one occurrence. Gaps at its ends are the shortest that make a whole pair."""
-    ids, gaps, end, number = sides[0].ids, harvest.gaps, place + width(own), pattern & LEADING
+    ids, gaps, end, number = sides[0].ids, extracted.gaps, place + width(own), pattern & LEADING
     at = place
     while at < end:
         after = at
@@ -192,7 +192,9 @@ def _take(
                 continue
             low, high = _image(sides, first, last)
             if high >= 0:
-                _record(sides, start, place, pattern, own, (first, last, low, high), column, weight, harvest)
+                _record(
+                    sides, start, place, pattern, own, (first, last, low, high), column, weight, extracted
+                )
                 return
 
 
@@ -204,10 +206,10 @@ def explore(
     place: int,
     column: int,
     weight: float,
-    harvest: ExtractedRules,
+    extracted: ExtractedRules,
 ) -> None:
     """Tally the rules of an occurrence of `span`, a start and a length, that have it as their first words."""
-    (start, length), ids, words, stack, depth = span, sides[0].ids, sentence.ids, harvest.stack, 1
+    (start, length), ids, words, stack, depth = span, sides[0].ids, sentence.ids, extracted.stack, 1
     stack[0, 0] = stack[0, 1] = (1 << length) - 1
     while depth:
         depth -= 1
@@ -217,12 +219,12 @@ def explore(
             pattern = mask << 2 | ends
             has_room = (start > 0 or not ends & LEADING) and (after < len(words) or not ends & TRAILING)
             if has_room and 0 < inner + ones(ends) <= _GAPS:
-                counts = harvest.counts[pattern]
+                counts = extracted.counts[pattern]
                 counts[2] += column == pairs.SEEN
                 if column != pairs.SEEN or counts[0] < _SAMPLES:
                     counts[0] += column == pairs.SEEN
                     counts[1] += (column == pairs.ALIKE) * weight**2
-                    _take(sides, start, place, pattern, own, column, weight, harvest)
+                    _take(sides, start, place, pattern, own, column, weight, extracted)
         if ones(mask) == TERMINALS:
             continue
         for other in range(own_after, place + SPAN):

@@ -1,4 +1,4 @@
-"""From the chart's edges to a forest, and through its expansion to a graph of options."""
+"""Turning the chart's edges into a forest, and expanding that to a graph of translation options."""
 
 from collections.abc import Callable
 
@@ -67,7 +67,7 @@ def decoder(
     sentence: SentenceArrays,
     word: Callable[[int], str],
 ) -> Callable[[NDArray[np.float32], int], Decoded]:
-    """An option of its graphs is a run of a rule's words. An arc that ends an edge has all its features."""
+    """A sentence's decoder. An option is a run of a rule's words; an edge's last arc has all its features."""
     grammar = grammar_of(options, rules, sentence)
     runs, firsts = _runs(grammar.tokens)
     lasts = grammar.tokens[np.arange(len(firsts)), np.count_nonzero(grammar.tokens, 1) - 1]

@@ -18,6 +18,8 @@ JOIN, CLOSE = 0, 1
 
 
 class Grammar(NamedTuple):
+    """The rules of one sentence, with the spans where they apply."""
+
     tokens: Keys
     features: NDArray[np.float32]
     orientations: NDArray[np.float32]
@@ -51,7 +53,7 @@ def keeps_order(grammar: Grammar, rule: int, use: Keys) -> bool:
 
 @exact
 def _uses(starts: Keys, patterns: Keys, first_group: int, allowed: NDArray[np.bool_], zones: Keys) -> Keys:
-    """A rule takes words of a zone only if its whole span is in that zone."""
+    """The spans where each group applies. A rule takes words of a zone only if it lies wholly in that zone."""
     rows, length, gaps = [(0, 0, 0, 0, 0, 0, 0)][:0], len(allowed) - 1, np.zeros(8, np.int64)
     for group in range(len(starts)):
         start, pattern, mask = starts[group], patterns[group], patterns[group] >> 2

@@ -17,7 +17,7 @@ START = 0
 
 
 class Items(NamedTuple):
-    """An item stands for the translations of a span that begin and end alike."""
+    """The chart's items, as columns. Each stands for the translations of a span that begin and end alike."""
 
     scores: NDArray[np.float64]
     firsts: Ids
@@ -63,7 +63,7 @@ def clear(items: Items, new: int) -> None:
 def add_word(
     context: Context, items: Items, new: int, token: int, size: int, out: NDArray[np.float32]
 ) -> int:
-    """`size` counts the item's first words. Returns it anew."""
+    """Append a token to an item. `size` counts the item's first words, and is returned anew."""
     if not items.open[new]:
         follow(context, token, items.histories[new], items.backoffs[new], out)
         return size

@@ -25,7 +25,7 @@ _STACK = 64
 
 
 class GapRules(NamedTuple):
-    """Those of one start and pattern stand together."""
+    """A sentence's scored rules with gaps, as columns. Those of one start and pattern stand together."""
 
     starts: Keys
     patterns: Keys
@@ -44,10 +44,10 @@ def _gather(
     match_scores: NDArray[np.float32],
     draft: tuple[Aligned, Aligned],
     start: int,
-    harvest: ExtractedRules,
+    extracted: ExtractedRules,
     scales: NDArray[np.float64],
 ) -> None:
-    """`scales` gets, for each number of first words, how many occurrences a scanned one stands for."""
+    """Extract the rules at `start`. `scales` gets, by length, how many occurrences a sample stands for."""
     corpus, ids, low, high = sides_of(index), sentence.ids, int64(0), int64(0)
     for length in range(1, min(TERMINALS, len(ids) - start) + 1):
         if sentence.locked[start + length - 1]:
@@ -55,7 +55,7 @@ def _gather(
         low, high = grow(index, low, high, length - 1, int64(ids[start + length - 1]))
         span, scanned = (start, length), min(high - low, _SCANNED)
         if len(draft[0].ids):
-            explore(draft, sentence, span, start + 1, int64(pairs.DRAFTED), 1.0, harvest)
+            explore(draft, sentence, span, start + 1, int64(pairs.DRAFTED), 1.0, extracted)
         for at in range(len(matches) if scanned else 0):
             for place in range(index.starts[matches[at]], index.starts[matches[at] + 1] - length):
                 if stands_at(index.source, place, ids[start : start + length]):
@@ -66,13 +66,13 @@ def _gather(
                         place,
                         int64(pairs.ALIKE),
                         np.float64(match_scores[at]),
-                        harvest,
+                        extracted,
                     )
         scales[length] = (high - low) / max(scanned, 1)
         for step in range(scanned):
             sample = step * _STRIDE % scanned
             place = int64(index.source_suffixes[low + (2 * sample + 1) * (high - low) // (2 * scanned)])
-            explore(corpus, sentence, span, place, int64(pairs.SEEN), 1.0, harvest)
+            explore(corpus, sentence, span, place, int64(pairs.SEEN), 1.0, extracted)
 
 
 @leaf
@@ -106,9 +106,9 @@ def collect(
     match_scores: NDArray[np.float32],
     draft: tuple[Aligned, Aligned],
 ) -> GapRules:
-    """`draft` is the sentence with the model's translation, or has no tokens."""
+    """A sentence's rules. `draft` is the sentence aligned with the model's translation, or has no tokens."""
     ids, pool = sentence.ids, pairs.new_pool(int64(ROOM))
-    harvest = ExtractedRules(
+    extracted = ExtractedRules(
         pool,
         np.empty(ROOM + 1, np.int32),
         np.zeros((ROOM + 1, 4), np.int32),
@@ -119,22 +119,22 @@ def collect(
     )
     room = np.empty(TERMINALS, np.int32), np.empty(LONGEST_PHRASE, np.int64), np.empty(ROLES, np.int64)
     scales = np.empty(TERMINALS + 1)
-    found = [(0, 0, pool.tokens[0], pool.tallies[0], harvest.gap_orientations[0])][:0]
+    found = [(0, 0, pool.tokens[0], pool.tallies[0], extracted.gap_orientations[0])][:0]
     for start in range(len(ids)):
-        pool.slots[:], harvest.size[0] = -1, 0
-        harvest.counts[: 4 << min(SPAN, len(ids) - start)] = 0
-        _gather(index, sentence, matches, match_scores, draft, start, harvest, scales)
-        ranks = np.empty(harvest.size[0])
+        pool.slots[:], extracted.size[0] = -1, 0
+        extracted.counts[: 4 << min(SPAN, len(ids) - start)] = 0
+        _gather(index, sentence, matches, match_scores, draft, start, extracted, scales)
+        ranks = np.empty(extracted.size[0])
         for at in range(len(ranks)):
-            samples, alike, _ = harvest.counts[harvest.owners[at]]
+            samples, alike, _ = extracted.counts[extracted.owners[at]]
             ranks[at] = min(pairs.rough_score(pool.tallies[at], int64(samples), np.float64(alike)), 3.0)
         previous = kept = 0
-        for at in np.argsort(4.0 * harvest.owners[: len(ranks)] - ranks):
-            pattern = int64(harvest.owners[at])
+        for at in np.argsort(4.0 * extracted.owners[: len(ranks)] - ranks):
+            pattern = int64(extracted.owners[at])
             previous, kept = pattern, kept + 1 if pattern == previous else 1
             if kept > _KEPT or ranks[at] < _LEAST_PROMISE or are_made_up(sentence.digits, pool.tokens[at]):
                 continue
-            (samples, alike, met) = harvest.counts[pattern]
+            (samples, alike, met) = extracted.counts[pattern]
             mask = pattern >> 2
             scores = np.zeros(f.COUNT + 6, np.float32)
             rarest = _describe(index, ids[start:], mask, pool.tokens[at], scores, room)
@@ -146,7 +146,7 @@ def collect(
             pairs.orient(pool.tallies[at], scores[f.COUNT :])
             scores[f.END_GAPS] = scores[f.GAPS] - gaps_in(mask)
             found.append(
-                (start, pattern, pool.tokens[at].copy(), scores, harvest.gap_orientations[at].copy())
+                (start, pattern, pool.tokens[at].copy(), scores, extracted.gap_orientations[at].copy())
             )
     rules = GapRules(
         np.empty(len(found), np.int64),

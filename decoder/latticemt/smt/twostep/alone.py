@@ -29,7 +29,7 @@ def written(system: TwoStepModel, words: Sequence[Middle]) -> str:
 
 
 def usual_middle(system: TwoStepModel, token: str) -> Middle:
-    """What a form most often was in training. One that is unknown stands for itself."""
+    """The middle word that a form most often had in training. An unknown form stands for itself."""
     forms = system.inflector.forms.ids
     form = forms.get(token) or (forms.get(token.lower()) if is_inflected(token) else 0)
     return (
@@ -40,7 +40,7 @@ def usual_middle(system: TwoStepModel, token: str) -> Middle:
 
 
 class Reducer:
-    """Turns sentences of the target language into the middle language."""
+    """A converter of sentences of the target language into the middle language."""
 
     def __init__(self, system: TwoStepModel) -> None:
         self._system, self._labeller = system, Labeller(system.languages[1])
@@ -109,7 +109,7 @@ def _spaced(
 def second_decoder(
     system: TwoStepModel, lattice: Acceptor, sentence: TwoStepSentence | None = None, source: str = ""
 ) -> tuple[Inflection, Callable[[NDArray[np.float32], int], Decoded]]:
-    """`lattice` has written words. If it has no joiner, they are spaced by the rules of the language."""
+    """Step two for a lattice of written words. If it has no joiner, the language's rules space them."""
     texts = phrases(lattice)
     known = {word: Middle.read(word) for text in set(texts) for word in text.split(" ") if word}
     arcs = [[known[word] for word in text.split(" ") if word] for text in texts]

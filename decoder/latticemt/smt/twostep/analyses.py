@@ -23,6 +23,8 @@ Pair = tuple[Labelled, Labelled]
 
 
 class Analysis(NamedTuple):
+    """A form with its lemma and tag."""
+
     form: int
     lemma: str = ""
     tag: str = ""
@@ -30,7 +32,7 @@ class Analysis(NamedTuple):
 
 
 class AnalysedCorpus(NamedTuple):
-    """All that is learnt before a design or a seed is chosen."""
+    """An aligned corpus with its analyses: all that is learnt before a design or a seed is chosen."""
 
     pairs: list[tuple[str, str]]
     labelled: Mapping[tuple[str, str], Pair]
@@ -47,7 +49,7 @@ class AnalysedCorpus(NamedTuple):
 
 
 class Labeller:
-    """A word for each token. Raw text gets lemmas from simplemma, and no tags."""
+    """A giver of a lemma and a tag to each token. Raw text gets lemmas from simplemma, and no tags."""
 
     def __init__(self, language: str, needs_lemmas: bool = True) -> None:
         def lemmas() -> Callable[[str], str]:
@@ -82,7 +84,7 @@ def analysed_corpus(
     threads: Executor,
     advance: Callable[[str], None],
 ) -> AnalysedCorpus | None:
-    """Monolingual sentences that are among the translations are left out, or none could be held out."""
+    """Analyse and align `pairs`. Monolingual copies of their targets are dropped, or none could be held out."""
     labelled = {(source.text, target.text): (source, target) for source, target in pairs}
     rows = list(alignable(labelled, languages))
     if not rows:

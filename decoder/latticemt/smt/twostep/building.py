@@ -1,4 +1,4 @@
-"""From analysed text and a design to both steps' models."""
+"""Building both steps' models from an analysed corpus and a design."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -58,7 +58,7 @@ def _shares(owners: Any, values: Any, totals: Any) -> Table:
 
 
 class Builder:
-    """Holds the vocabularies of one design."""
+    """The builder of one design's models, which holds its vocabularies."""
 
     def __init__(self, data: AnalysedCorpus, design: TwoStep, languages: tuple[str, str]) -> None:
         self._data, self._design, self._languages = data, design, languages
@@ -85,7 +85,7 @@ class Builder:
         self._has_tags = any(analysis.tag not in ("", NO_TAG) for analysis in data.analyses)
 
     def _number(self, lemmas: WordIds) -> _Columns:
-        """To a model of tags, a sign is its own tag, and all names have one."""
+        """Each analysis's ids. To a model of tags, a sign is its own tag, and all names have one."""
         tags, rows = WordIds(), [(kind,) * 6 for kind in range(FIRST_WORD)]
         modify = cache(lambda tag: modified(tag, self._design.tags))
         for form, lemma, tag in self._data.analyses[FIRST_WORD:]:
@@ -117,7 +117,7 @@ class Builder:
         return np.array([*range(FIRST_WORD), *map(number, self._forms.words[FIRST_WORD:])], np.int32)
 
     def _with_source_tags(self, corpus: Corpus) -> Corpus:
-        """A form gets a new id only for a tag with which it mostly has another translation.
+        """`corpus` with a new id for a form with a tag, where that mostly has another translation.
 
         Splitting every form by its tags would starve the phrases of occurrences, for no gain.
         """
@@ -140,7 +140,7 @@ class Builder:
         return corpus._replace(source_words=words, source=Side(ids, corpus.source.starts))
 
     def _inflections(self, bitext: Bitext, parallel: Ids, text: Ids, shapes: Ids) -> Inflections:
-        """`parallel` and `text` have the analyses of `bitext`'s target side, and of all text."""
+        """Step two's model. `parallel` and `text` have the analyses of `bitext`'s target, and of all text."""
         columns, size = self._columns, len(self._forms.words)
         counts = np.bincount(text, minlength=len(columns.forms))
         lemmas = _most_frequent(columns.lexemes, columns.lemmas, counts, len(self._lexemes.words))
@@ -176,7 +176,7 @@ class Builder:
         return model
 
     def system(self, without: Sequence[int], hierarchical: bool) -> TwoStepModel:
-        """With the default weights, and without some of the pairs."""
+        """A model with the default weights, learnt `without` some of the pairs."""
         data, columns, design = self._data, self._columns, self._design
         whole = data.bitext.corpus
         corpus = (self._with_source_tags(whole) if design.source_tags else whole)._replace(

@@ -36,7 +36,7 @@ class Words(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """The last one has no token."""
+    """The candidate forms of a sentence's middle words, as columns. The last one has no token."""
 
     starts: Keys
     """Those of word `n` are from `starts[n]` up to `starts[n + 1]`."""
@@ -90,7 +90,7 @@ def _offer(
 
 @exact
 def collect(model: Inflections, words: Words, source: SourceContext, backoff: bool) -> Candidates:
-    """`source` is one sentence, or has no words."""
+    """The candidate forms of `words`. `source` is one sentence, or has no words."""
     most = len(words.own) * _KEPT * _TAGS * 2 + 1
     out = Candidates(
         np.zeros(len(words.own) + 1, np.int64),

@@ -18,7 +18,7 @@ _LEAST_BITS, _MOST_BITS = 10, 22
 
 
 class SourceContext(NamedTuple):
-    """Sentences, with a boundary before the first and after each."""
+    """Source sentences as word ids and shapes, with a boundary before the first and after each."""
 
     ids: Ids
     shapes: Ids

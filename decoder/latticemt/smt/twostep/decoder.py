@@ -23,7 +23,7 @@ _SLOTS = 2048
 
 
 class Input(NamedTuple):
-    """A lattice of the middle language. The first fields are those of `Lattice`."""
+    """A lattice of the middle language. The first fields are those of `Acceptor`."""
 
     offsets: Keys
     targets: Keys
@@ -54,7 +54,7 @@ def _follow(
     backoffs: NDArray[np.float32],
     out: NDArray[np.float32],
 ) -> None:
-    """The three histories stand side by side. The last candidate stands for the boundary."""
+    """Advance the three n-gram histories, which stand side by side. The last candidate is the boundary."""
     forms, tags, endings, match_ngrams = models
     advance(forms, match_ngrams, candidates.tokens[at], history, backoffs, out, int64(f.LANGUAGE_MODEL))
     history, backoffs = history[HISTORY:], backoffs[HISTORY:]
@@ -107,7 +107,7 @@ def decode(
     weights: NDArray[np.float32],
     pops: int,
 ) -> Graph:
-    """A hypothesis has taken an arc, and paid for it, and has come to a place in its words."""
+    """Step two's search graph. A hypothesis has the score of an arc, and is at a place in its words."""
     models = _Models(model.form_ngrams, model.tag_ngrams, model.ending_ngrams, match_ngrams)
     own, guesses, order = _estimates(models, candidates, weights)
     depth = longest(lattice, np.zeros(len(lattice.finals), np.int64))

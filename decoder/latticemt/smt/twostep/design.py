@@ -19,7 +19,7 @@ _CHOICES = {
 
 @dataclass(frozen=True, kw_only=True)
 class TwoStep:
-    """The fields are the options of `train --two-step`."""
+    """The design of a two-step domain. The fields are the options of `train --two-step`."""
 
     tags: str = "reduced"
     tag_set: str = ""

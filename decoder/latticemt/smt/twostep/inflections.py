@@ -9,7 +9,10 @@ from latticemt.smt.hashing import Ids, Table
 
 
 class Inflections(NamedTuple):
-    """An entry is a form with one of its analyses. A *lexeme* is a first factor of the middle language."""
+    """Step two's model, as arrays.
+
+    An entry is a form with one of its analyses. A *lexeme* is a first factor of the middle language.
+    """
 
     entry_starts: Ids
     """Where each lemma's entries start. Those of one form stand together, the most frequent first."""

@@ -23,6 +23,8 @@ _WRITTEN = re.compile(r"([^|]+)\|(.+)|(.*[^+])\+([^+]+)")
 
 
 class Middle(NamedTuple):
+    """A word of the middle language: a lemma or a kept form, and its tag."""
+
     word: str
     """With the token's marks. It is in small letters if it has a tag, unless a capital is asked for."""
     tag: str = ""
@@ -34,20 +36,20 @@ class Middle(NamedTuple):
 
     @property
     def joined(self) -> str:
-        """As step one's vocabulary has it, with the marks outside."""
+        """The word and tag as one token of step one's vocabulary, with the marks outside."""
         word = self.word.removesuffix(RIGHT)
         return word + DIVIDER + self.tag + self.word[len(word) :] if self.tag else self.word
 
     @property
     def first_factor(self) -> str:
-        """A lemma differs from the same token with no tag."""
+        """The word as a lexeme. A lemma differs from the same token with no tag."""
         return self.word.lower() + DIVIDER if self.tag else self.word
 
     def with_capital(self) -> Middle:
         return self._replace(word=marked(capitalized(bare(self.word)), self.word))
 
     def written(self, divider: str) -> str:
-        """Among factors, every word needs a tag."""
+        """The word as a file has it. Among factors, every word needs a tag."""
         word, tag = _escaped(bare(self.word)), _escaped(self.tag or (_ABSENT if divider == "|" else ""))
         return marked(word + divider + tag if tag else word, self.word).translate(
             dict.fromkeys(map(ord, MARKS), JOINER)
@@ -78,12 +80,12 @@ def marked(text: str, token: str) -> str:
 
 
 def is_inflected(token: str) -> bool:
-    """Signs, numbers, names and all that is copied are not."""
+    """Whether a token is a word that inflects. Signs, numbers, names and all that is copied are not."""
     return kind_of(token) == Kind.WORD
 
 
 def middle_of(token: str, lemma: str, tag: str, kept: Container[str]) -> Middle:
-    """`tag` is the middle language's. `kept` has the forms that stand for themselves, in small letters."""
+    """A token's middle word, with the middle language's `tag`. `kept` has the kept forms, in small letters."""
     if not is_inflected(token):
         return Middle(token)
     form = bare(token).lower()
@@ -91,7 +93,7 @@ def middle_of(token: str, lemma: str, tag: str, kept: Container[str]) -> Middle:
 
 
 def lemmatizer(language: str) -> Callable[[str], str]:
-    """For raw text."""
+    """The function that gives the lemma of a form in raw text."""
     import simplemma
 
     try:

@@ -1,4 +1,4 @@
-"""A trained two-step system. Step one is an ordinary system whose target is the middle language."""
+"""A trained two-step model. Step one is an ordinary SMT model whose target is the middle language."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
@@ -32,6 +32,8 @@ from latticemt_client.errors import LabelError
 
 @dataclass(frozen=True, kw_only=True)
 class TwoStepModel(SmtModel):
+    """An SMT model into the middle language, with the inflector and the weights of step two."""
+
     design: TwoStep
     languages: tuple[str, str]
     inflector: Inflector
@@ -90,7 +92,7 @@ _WEIGHTS = ("second_weights", "string_weights")
 
 
 class TwoStepSentence(SmtSentence):
-    """Its options are of the middle language. A new word has no tag, and so passes through step two."""
+    """A sentence whose options are of the middle language. A new word has no tag, and so passes step two."""
 
     _system: TwoStepModel
 
@@ -99,7 +101,7 @@ class TwoStepSentence(SmtSentence):
         super().__init__(system, source.text)
 
     def _source_ids(self) -> list[int]:
-        """Where the tag makes no known difference, a word has the id of its form alone."""
+        """The source's ids. Where the tag makes no known difference, a word has the id of its form alone."""
         ids, known = super()._source_ids(), self._system.source_words.ids
         if not self._system.design.source_tags:
             return ids

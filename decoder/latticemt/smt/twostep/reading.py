@@ -17,7 +17,7 @@ from latticemt_client.files import FileError, StrPath
 
 
 class Corpora:
-    """The target language's files are all labelled, or all raw. Only those to tune on may be raw besides."""
+    """The reader of a training run's files. The target's are all labelled or all raw, but for tuning's."""
 
     def __init__(self, source_lang: str, target_lang: str, design: TwoStep) -> None:
         self._languages, self._design = LanguagePair.checked(source_lang, target_lang), design
@@ -31,7 +31,7 @@ class Corpora:
 
     @property
     def design(self) -> TwoStep:
-        """With the tag set that the files have shown; none for raw text."""
+        """The design, with the tag set that the files have shown; none for raw text."""
         return replace(
             self._design, tag_set=self._readers[1].tag_set if self._first and self._first[1] else ""
         )
@@ -51,7 +51,7 @@ class Corpora:
         return self._readers[1].read(text)
 
     def pairs(self, source: StrPath, target: StrPath, to_tune: bool = False) -> list[Pair]:
-        """Some may lack a side."""
+        """The sentence pairs of two parallel files. Some may lack a side."""
         texts = TextFile(source), TextFile(target)
         if self._design.source_tags and not texts[0].is_labelled:
             raise FileError(

@@ -32,6 +32,8 @@ middle_word = lru_cache(1 << 16)(Middle.of)
 
 @dataclass(frozen=True)
 class Inflector:
+    """Step two's model, with its vocabularies."""
+
     model: Inflections
     forms: WordIds
     lexemes: WordIds
@@ -83,7 +85,7 @@ class Inflection:
         source: SourceContext = NO_SOURCE,
         match_ngrams: Table = NO_MATCH_NGRAMS,
     ) -> Callable[[NDArray[np.float32], int], Decoded]:
-        """Each arc has its span of `numbers`, which count `words`. A copied word comes with its kind."""
+        """Step two's decoder. An arc has its span of `numbers` into `words`; a copied word has its kind."""
         self._words, model = [word for word, _ in words], self._inflector.model
         described = chain.from_iterable(self._described(*each) for each in words)
         columns = np.fromiter(described, np.int64).reshape(-1, 4).T.copy()

@@ -1,4 +1,4 @@
-"""From labelled pairs to a tuned two-step system."""
+"""Training and tuning a two-step model on labelled pairs."""
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -36,7 +36,7 @@ def tuning_set(data: AnalysedCorpus, given: Sequence[Pair], seed: int) -> tuple[
 
 
 class Tuner:
-    """Tunes the steps of `system`, which has not learnt `pairs`."""
+    """The tuner of the steps of `system`, which has not learnt `pairs`."""
 
     def __init__(
         self, system: TwoStepModel, pairs: Sequence[Pair], threads: Executor, advance: Callable[[], None]
@@ -49,7 +49,7 @@ class Tuner:
         self._references = [tokenize(target.text) for _, target in pairs]
 
     def first_step(self) -> NDArray[np.float32]:
-        """For the BLEU of lemmas: the tags are too often wrong to be held against a translation."""
+        """Step one's weights, for the BLEU of lemmas: tags are too often wrong to be scored."""
 
         def example(
             sentence: TwoStepSentence, decode: Callable[..., Decoded], reference: list[str]
@@ -66,7 +66,7 @@ class Tuner:
         )
 
     def on_strings(self) -> NDArray[np.float32]:
-        """For inflecting the references' own lemmas and tags."""
+        """Step two's weights for inflecting the references' own lemmas and tags."""
         system, reduce = self._system, alone.Reducer(self._system)
 
         def example(target: Labelled, reference: list[str]) -> tuning.Example:
@@ -85,7 +85,7 @@ class Tuner:
         return self._tune(examples, features.ON_STRINGS, rounds=_ROUNDS)
 
     def second_step(self, weights: NDArray[np.float32]) -> NDArray[np.float32]:
-        """For what step one gives with `weights`."""
+        """Step two's weights for what step one gives with `weights`."""
 
         def example(
             sentence: TwoStepSentence, first: Callable[..., Decoded], reference: list[str]
@@ -113,7 +113,7 @@ def tuned(
     threads: Executor,
     advance: Callable[[str], None],
 ) -> Trained:
-    """Pairs that are held out for tuning are in the system all the same."""
+    """A tuned model. Pairs that are held out for tuning are in it all the same."""
     (held_out, pairs) = tuning_set(data, tuning_pairs, seed)
     builder = Builder(data, design, languages)
     system = builder.system(held_out, hierarchical)
@@ -143,7 +143,7 @@ def train_two_step(
     progress: Progress,
     hierarchical: bool,
 ) -> Trained | None:
-    """None if no pair can be aligned."""
+    """Train both steps. None if no pair can be aligned."""
     advance = stepper(progress, STEPS + 2 * _ROUNDS + 2)
     with ThreadPoolExecutor(usable_cores()) as threads:
         data = analysed_corpus(pairs, languages, monolingual, threads, advance)
