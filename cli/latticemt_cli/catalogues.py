@@ -35,11 +35,7 @@ def pretranslate(
         f"entries: {report.from_memory:,} from memory, {report.by_machine:,} by machine, "
         f"{report.failed:,} failed, {report.already_translated:,} translated already"
     )
-    files = {
-        "written": report.written,
-        "unchanged": report.unchanged,
-        "skipped": report.skipped,
-        "failed": report.broken,
-    }
+    counts = report.written, report.unchanged, report.skipped, report.broken
+    files = dict(zip(("written", "unchanged", "skipped", "failed"), counts, strict=True))
     print("files: " + ", ".join(f"{count:,} {name}" for name, count in files.items() if count))
     return report.failed + report.broken

@@ -6,16 +6,9 @@ import typer
 
 from latticemt.saving import check_outputs, write_file
 from latticemt.settings import Settings
-from latticemt_cli.judging import (
-    Json,
-    References,
-    ScoringOptions,
-    Source,
-    evaluation_setup,
-    print_table,
-    read_candidates,
-    write_json,
-)
+from latticemt_cli import judging
+from latticemt_cli.groups import file_option, path_option
+from latticemt_cli.judging import Json, References, ScoringOptions, Source
 from latticemt_cli.options import Formats, Machine, Remote, Tunable
 from latticemt_cli.output import complain
 
@@ -27,8 +20,7 @@ def evaluate(
     source: Source,
     reference: References,
     lattices: Annotated[
-        list[str] | None,
-        typer.Option(help="A file or folder of lattices. Repeat it for more rows.", metavar="PATH"),
+        list[str] | None, path_option("A file or folder of lattices. Repeat it for more rows.")
     ] = None,
     domain: Annotated[
         list[str] | None,
@@ -39,7 +31,7 @@ def evaluate(
     ] = None,
     rescore: Annotated[int, typer.Option(help="How many best texts are rescored; 0 leaves that out.")] = 500,
     json_file: Json = None,
-    report: Annotated[str | None, typer.Option(help="Write a page of HTML.", metavar="FILE")] = None,
+    report: Annotated[str | None, file_option("Write a page of HTML.")] = None,
     text: ScoringOptions,
     search: Tunable,
     formats: Formats,
@@ -54,17 +46,16 @@ def evaluate(
     metrics, given = text.metrics(), search.given.tuned()
     Settings(rescore=rescore)
     check_outputs([json_file, report], [source, *reference, *(lattices or ()), search.settings])
-    candidates = read_candidates(source, reference, lattices or (), domain or (), formats)
+    candidates = judging.read_candidates(source, reference, lattices or (), domain or (), formats)
     sentences = candidates[0].sentences
-    with evaluation_setup(model or (), candidates, text, machine, remote) as ready:
+    with judging.evaluation_setup(model or (), candidates, text, machine, remote) as ready:
         comparison = Comparison(ready.runner, metrics, rescore, given)
         rows = [comparison.row(each, name) for each in ready.candidates for name in ready.models]
     for table in tables(rows):
-        print_table(*table, labels=2)
+        judging.print_table(*table, labels=2)
     print("\n".join(notes(rows, len(sentences))))
-    write_json(
-        json_file, {"sentences": len(sentences), "rescore": rescore, "rows": [row.as_json() for row in rows]}
-    )
+    results = {"sentences": len(sentences), "rescore": rescore, "rows": [row.as_json() for row in rows]}
+    judging.write_json(json_file, results)
     if report:
         write_file([page(rows, sentences, metrics).encode()], report)
     failures = {

@@ -25,14 +25,21 @@ def option[T](default: T, help: str, *flags: str, **settings: Any) -> T:
     return dataclasses.field(default=default, metadata={"option": (flags, {"help": help, **settings})})
 
 
+def file_option(help: str) -> Any:
+    return typer.Option(help=help, metavar="FILE")
+
+
+def path_option(help: str) -> Any:
+    return typer.Option(help=help, metavar="PATH")
+
+
 def _parameter(field: dataclasses.Field[Any], panel: str) -> inspect.Parameter:
     flags, settings = field.metadata["option"]
     shown = field.default not in (None, "", False)
     details = typer.Option(*flags, rich_help_panel=panel, show_default=shown, **settings)
     annotation = Annotated[field.type, details]  # type: ignore[name-defined]
-    return inspect.Parameter(
-        field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=annotation
-    )
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(field.name, kind, default=field.default, annotation=annotation)
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

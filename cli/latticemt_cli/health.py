@@ -20,16 +20,12 @@ def health(
     """Exit with status 0 if a server is ready, and 1 if not."""
     from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 
+    request = HealthCheckRequest(service=LIVENESS if live else SERVICE)
     with remote.client() as client:
-        check = client.channel.unary_unary(
-            "/grpc.health.v1.Health/Check",
-            HealthCheckRequest.SerializeToString,
-            HealthCheckResponse.FromString,
-        )
+        path = "/grpc.health.v1.Health/Check"
+        check = client.channel.unary_unary(path, request.SerializeToString, HealthCheckResponse.FromString)
         try:
-            status = client.call(
-                check, HealthCheckRequest(service=LIVENESS if live else SERVICE), _TIMEOUT
-            ).status
+            status = client.call(check, request, _TIMEOUT).status
         except ClientError as error:
             complain(str(error))
             raise typer.Exit(1) from None

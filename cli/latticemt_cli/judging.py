@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from latticemt.saving import write_file
-from latticemt_cli.groups import group, option
+from latticemt_cli.groups import file_option, group, option
 from latticemt_cli.options import Formats, Machine, Remote, connected
 from latticemt_cli.output import progress
 from latticemt_client.errors import SettingsError, quote
@@ -19,10 +19,9 @@ if TYPE_CHECKING:
     from latticemt.evaluation.scoring import MetricSettings
     from latticemt.evaluation.sets import LatticeSource
 
-References = Annotated[
-    list[str], typer.Option(help="The right translations, one a line. Repeat it for more.", metavar="FILE")
-]
-Source = Annotated[str, typer.Option(help="One sentence a line.", metavar="FILE")]
+_LANGUAGES = ("source_lang", "target_lang")
+References = Annotated[list[str], file_option("The right translations, one a line. Repeat it for more.")]
+Source = Annotated[str, file_option("One sentence a line.")]
 Json = Annotated[str | None, typer.Option("--json", help="Write all results as JSON.", metavar="FILE")]
 
 
@@ -89,9 +88,7 @@ def evaluation_setup(
         settled = []
         for each in candidates:
             own = served.get(each.options.get("domain", ""), usual)
-            languages = {
-                name: getattr(text, name) or getattr(own, name) for name in ("source_lang", "target_lang")
-            }
+            languages = {key: getattr(text, key) or getattr(own, key) for key in _LANGUAGES}
             if not languages["target_lang"] and len(model.target_langs) == 1:
                 languages["target_lang"] = model.target_langs[0]
             settled.append(replace(each, options=each.options | languages | {"tokenized": text.tokenized}))

@@ -16,15 +16,8 @@ from latticemt_client import FileError
 from latticemt_client.errors import LatticeMTError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
-    translate.translate,
-    train.train,
-    evaluate.evaluate,
-    tune.tune,
-    serve.serve,
-    info.info,
-    health.health,
-):
+_COMMANDS = translate.translate, train.train, evaluate.evaluate, tune.tune
+for command in (*_COMMANDS, serve.serve, info.info, health.health):
     app.command()(with_groups(command))
 lattice = typer.Typer(no_args_is_help=True, help="Look at lattices, and convert them.")
 for subcommand in (best.best, lattice_info.info, convert.convert, draw.draw):

@@ -69,10 +69,8 @@ class Formats:
     pieces: str = option("", "Pieces of words: bpe, sentencepiece or none.")
 
     def dialect(self) -> Dialect:
-        tables: dict[str, Any] = {
-            name: read_bytes(path) if (path := getattr(self, name)) else b""
-            for name in ("weights", "symbols")
-        }
+        paths = {"weights": self.weights, "symbols": self.symbols}
+        tables: dict[str, Any] = {name: read_bytes(path) if path else b"" for name, path in paths.items()}
         return Dialect(**vars(self) | tables)
 
 
@@ -114,19 +112,16 @@ class ModelChoice:
         if remote.server:
             with remote.client() as client:
                 info = client.info()
-            own = next(
-                ((each.source_lang, each.target_lang) for each in info.domains if each.name == self.domain),
-                own,
-            )
+            served = {each.name: (each.source_lang, each.target_lang) for each in info.domains}
+            own = served.get(self.domain, own)
             model = next((each for each in info.models if each.name == self.model), info.models[0])
             usual = model.source_lang or "en", model.target_lang
         elif self.domain:
             from latticemt.domains.manifest import read_manifest
 
             own = read_manifest(self.domain).languages("", "")
-        ranked = zip(
-            (self.source_lang, self.target_lang), own, (source_lang, target_lang), usual, strict=True
-        )
+        given = self.source_lang, self.target_lang
+        ranked = zip(given, own, (source_lang, target_lang), usual, strict=True)
         source, target = (next(filter(None, each), "") for each in ranked)
         return replace(self, source_lang=source, target_lang=target)
 
@@ -180,10 +175,6 @@ def connected(
     from latticemt_server.config import Config, ModelConfig
 
     entries = [ModelConfig(name, "", source_lang, target_lang) for name in dict.fromkeys(models)]
-    with (
-        private_server(
-            Config(models=entries, domains={name: name for name in domains}, **vars(machine))
-        ) as address,
-        Client(address) as client,
-    ):
+    config = Config(models=entries, domains={name: name for name in domains}, **vars(machine))
+    with private_server(config) as address, Client(address) as client:
         yield client

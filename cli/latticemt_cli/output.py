@@ -74,13 +74,8 @@ def progress(
     from rich.console import Console
 
     label = bars.TextColumn("{task.description}", markup=False)
-    columns = (
-        bars.SpinnerColumn(),
-        label,
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeRemainingColumn(),
-    )
+    counts = bars.MofNCompleteColumn(), bars.TimeRemainingColumn()
+    columns = bars.SpinnerColumn(), label, bars.BarColumn(), *counts
     console = Console(stderr=True, soft_wrap=True)
     with bars.Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task(name, total=count())

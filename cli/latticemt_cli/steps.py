@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from latticemt.saving import write_file
 from latticemt.text import labelled
-from latticemt_cli.groups import with_groups
-from latticemt_cli.lattice.inputs import Failures, Reader
+from latticemt_cli.groups import file_option, path_option, with_groups
+from latticemt_cli.lattice.inputs import Failures, Out, Reader
 from latticemt_cli.options import Formats
 from latticemt_client.errors import DomainError, SettingsError
 from latticemt_client.files import FileError, read_all, read_lines
@@ -22,10 +22,6 @@ _Domain = Annotated[str, typer.Option(help="A folder that train --two-step wrote
 _To = Annotated[
     str,
     typer.Option(help="text, or a format of lattices: moses, plf, json, fst and so on.", metavar="FORMAT"),
-]
-_Out = Annotated[
-    str | None,
-    typer.Option(help="Default: standard output. A folder, if each sentence needs a file.", metavar="PATH"),
 ]
 
 
@@ -76,11 +72,9 @@ def reduce(
 def one(
     *,
     domain: _Domain,
-    source: Annotated[
-        str | None, typer.Option(help="One sentence a line. Default: standard input.", metavar="FILE")
-    ] = None,
+    source: Annotated[str | None, file_option("One sentence a line. Default: standard input.")] = None,
     to: _To = "text",
-    out: _Out = None,
+    out: Out = None,
 ) -> None:
     """Translate into the middle language: the best string, or what step two would be given."""
     from latticemt.smt.twostep import alone, middle
@@ -98,18 +92,14 @@ def two(
     ] = None,
     *,
     domain: _Domain,
-    lattices: Annotated[
-        str | None, typer.Option(help="In place of FILE: lattices of the middle language.", metavar="PATH")
-    ] = None,
-    source: Annotated[
-        str | None, typer.Option(help="The source sentences. They help to choose forms.", metavar="FILE")
-    ] = None,
+    lattices: Annotated[str | None, path_option("In place of FILE: lattices of the middle language.")] = None,
+    source: Annotated[str | None, file_option("The source sentences. They help to choose forms.")] = None,
     arc_weight: Annotated[
         float | None,
         typer.Option(help="The weight of the lattices' scores. Default: the domain's.", min=0, max=1000),
     ] = None,
     to: _To = "text",
-    out: _Out = None,
+    out: Out = None,
     formats: Formats,
 ) -> None:
     """Inflect strings or lattices of the middle language."""
@@ -120,11 +110,9 @@ def two(
         raise SettingsError("give either a file of strings, or --lattices")
     system, dialect = _system(domain), replace(formats.dialect(), bars=formats.bars or "text")
     path = None if (lattices or file) == "-" else lattices or file
-    middles = (
-        (partial(parse, each) for each in read_all(path, dialect))
-        if lattices
-        else (partial(str, each) for each in read_lines(path))
-    )
+    middles: Iterable[Callable[[], Any]] = (partial(str, each) for each in read_lines(path))
+    if lattices:
+        middles = (partial(parse, each) for each in read_all(path, dialect))
 
     def paired() -> Iterator[Reader]:
         sources = labelled.segments(source) if source else None

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from latticemt.smt.twostep.design import KEPT_FORMS, PATHS, PRUNE, SEARCHED_PRUNE, TwoStep
-from latticemt_cli.groups import group, option
+from latticemt_cli.groups import file_option, group, option, path_option
 from latticemt_cli.output import complain
 from latticemt_client.errors import SettingsError
 
@@ -48,9 +48,8 @@ class TwoStepOptions:
             return TwoStep(**vars(self))
         for name, value in vars(self).items():
             if value != getattr(TwoStepOptions, name):
-                raise SettingsError(
-                    f"--{'no-' * (value is False)}{name.replace('_', '-')} goes with --two-step"
-                )
+                flag = "no-" * (value is False) + name.replace("_", "-")
+                raise SettingsError(f"--{flag} goes with --two-step")
         return False
 
 
@@ -84,18 +83,14 @@ def train(
     ],
     corpus: Annotated[
         list[str] | None,
-        typer.Option(
-            help="TMX, XLIFF, PO, MO, CSV, TSV, or a folder of them. Repeat it; the first wins.",
-            metavar="PATH",
-        ),
+        path_option("TMX, XLIFF, PO, MO, CSV, TSV, or a folder of them. Repeat it; the first wins."),
     ] = None,
     parallel: Annotated[
         tuple[str, str] | None,
         typer.Option(help="Two text files that match line by line.", metavar=_TWO_FILES),
     ] = None,
     monolingual: Annotated[
-        list[str] | None,
-        typer.Option(help="More text in the target language, a sentence a line.", metavar="FILE"),
+        list[str] | None, file_option("More text in the target language, a sentence a line.")
     ] = None,
     tune: Annotated[
         tuple[str, str] | None,
@@ -104,14 +99,9 @@ def train(
     mix_variants: Annotated[
         bool, typer.Option("--mix-variants", help="Take every regional variant of the target language.")
     ] = False,
-    glossary: Annotated[
-        str | None, typer.Option(help="Terms that translations must use: CSV, TSV or TBX.", metavar="FILE")
-    ] = None,
+    glossary: Annotated[str | None, file_option("Terms that translations must use: CSV, TSV or TBX.")] = None,
     settings: Annotated[
-        str | None,
-        typer.Option(
-            help="A file that tune wrote. Default: those of the domain that is replaced.", metavar="FILE"
-        ),
+        str | None, file_option("A file that tune wrote. Default: those of the domain that is replaced.")
     ] = None,
     keep_glossary: Annotated[
         bool, typer.Option(help="Keep the terms of the domain that is replaced.")
@@ -152,9 +142,8 @@ def train(
     for reason, count in done.skipped.items():
         print(f"  {count:,} {reason}")
     print(f"learnt phrases from {done.aligned:,} distinct pairs")
-    print(
-        f"tuned on {done.tuned_on:,} sentences"
-        if done.tuned_on
-        else "kept the default weights: too few sentences to tune on"
-    )
+    if done.tuned_on:
+        print(f"tuned on {done.tuned_on:,} sentences")
+    else:
+        print("kept the default weights: too few sentences to tune on")
     print(f"wrote {out}, version {done.version}")

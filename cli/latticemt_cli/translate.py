@@ -16,6 +16,7 @@ from latticemt.formats.paths import is_catalogue
 from latticemt.saving import check_outputs, write_file
 from latticemt.text.labelled import segments
 from latticemt_cli.catalogues import pretranslate
+from latticemt_cli.groups import path_option
 from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, SearchOptions
 from latticemt_cli.output import OutputFormat, complain, progress, render
 from latticemt_client import Result
@@ -27,19 +28,13 @@ def translate(
     *,
     source: Annotated[
         str | None,
-        typer.Option(
-            help="One sentence a line, by default on standard input; or PO, POT, XLIFF, or a folder of them.",
-            metavar="PATH",
+        path_option(
+            "One sentence a line, by default on standard input; or PO, POT, XLIFF, or a folder of them."
         ),
     ] = None,
-    lattices: Annotated[
-        str | None, typer.Option(help="A file of lattices, or a folder of numbered files.", metavar="PATH")
-    ] = None,
+    lattices: Annotated[str | None, path_option("A file of lattices, or a folder of numbered files.")] = None,
     out: Annotated[
-        str | None,
-        typer.Option(
-            help="Default: standard output. Catalogues need it; it may be the source.", metavar="PATH"
-        ),
+        str | None, path_option("Default: standard output. Catalogues need it; it may be the source.")
     ] = None,
     output_format: Annotated[OutputFormat, typer.Option(case_sensitive=False)] = OutputFormat.TEXT,
     choice: ModelChoice,

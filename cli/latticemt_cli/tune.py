@@ -9,16 +9,9 @@ import typer
 from latticemt.saving import check_outputs, write_file
 from latticemt.settings import Settings
 from latticemt.settings_file import IN_DOMAIN, settings_text
-from latticemt_cli.judging import (
-    Json,
-    References,
-    ScoringOptions,
-    Source,
-    evaluation_setup,
-    print_table,
-    read_candidates,
-    write_json,
-)
+from latticemt_cli import judging
+from latticemt_cli.groups import file_option, path_option
+from latticemt_cli.judging import Json, References, ScoringOptions, Source
 from latticemt_cli.options import Formats, Machine, Remote
 from latticemt_cli.output import complain
 from latticemt_client.errors import SettingsError
@@ -31,12 +24,10 @@ def tune(
     *,
     source: Source,
     reference: References,
-    lattices: Annotated[str, typer.Option(help="A file or folder of lattices.", metavar="PATH")] = "",
+    lattices: Annotated[str, path_option("A file or folder of lattices.")] = "",
     domain: Annotated[str, typer.Option(help="A domain's folder; with --server, its name.")] = "",
     model: Annotated[str, typer.Option(help="A model, or an ensemble such as A+B.")] = "",
-    out: Annotated[
-        str | None, typer.Option(help="The settings file. Default: a domain folder's own.", metavar="FILE")
-    ] = None,
+    out: Annotated[str | None, file_option("The settings file. Default: a domain folder's own.")] = None,
     cross_validate: Annotated[
         int | None, typer.Option(help="Run the paper's search in so many folds.", metavar="FOLDS")
     ] = None,
@@ -57,20 +48,19 @@ def tune(
     elif out and domain and Path(out).resolve() == Path(domain).resolve():
         out = str(Path(out, IN_DOMAIN))
     metrics = text.metrics()
-    candidates = read_candidates(
-        source, reference, [lattices] if lattices else [], [domain] if domain else [], formats
-    )
+    files, domains = ([name] if name else [] for name in (lattices, domain))
+    candidates = judging.read_candidates(source, reference, files, domains, formats)
     if cross_validate is not None:
         check_folds(cross_validate, len(candidates[0].sentences))
     elif not out:
         raise SettingsError("name the settings file to write, as in --out settings.toml")
     check_outputs([out, json_file], [source, *reference, lattices])
-    with evaluation_setup([model] if model else [], candidates, text, machine, remote) as ready:
+    with judging.evaluation_setup([model] if model else [], candidates, text, machine, remote) as ready:
         trials = Trials(ready.runner, metrics, ready.candidates[0], ready.models[0])
         results = _tune(trials, out) if out else {}
         if cross_validate is not None:
             results["cross_validation"] = _validate(trials, cross_validate)
-    write_json(json_file, results)
+    judging.write_json(json_file, results)
     errors = trials.log[0].done.errors
     if errors:
         line = min(errors)
@@ -79,18 +69,13 @@ def tune(
 
 
 def _print(title: str, trials: Sequence[Trial]) -> None:
-    from latticemt.evaluation.trials import describe
 
-    lines = [
-        [describe(each.settings), f"{each.bleu:.2f}", f"{sum(each.rows) / len(each.rows):.1f}"]
-        for each in trials
-    ]
-    print_table(title, ["Settings", "BLEU", "Rows a sentence"], lines, labels=1)
+    lines = [[each.name, f"{each.bleu:.2f}", f"{sum(each.rows) / len(each.rows):.1f}"] for each in trials]
+    judging.print_table(title, ["Settings", "BLEU", "Rows a sentence"], lines, labels=1)
 
 
 def _tune(trials: Trials, out: str) -> dict[str, Any]:
     from latticemt.evaluation import tuning
-    from latticemt.evaluation.trials import describe
 
     chosen = tuning.tune(trials)
     before = trials.log[0]
@@ -99,21 +84,19 @@ def _tune(trials: Trials, out: str) -> dict[str, Any]:
         f"BLEU {chosen.bleu:.2f} on {len(chosen.texts):,} sentences, against {before.bleu:.2f} before; "
         f"{sum(chosen.rows) / max(1, sum(before.rows)):.2f} times the decoder rows"
     )
-    write_file(
-        [settings_text(Settings(**chosen.settings), f"Written by latticemt tune.\n{summary}.").encode()], out
-    )
-    print(f"chose {describe(chosen.settings)}\n{summary}\nwrote {out}")
+    content = settings_text(Settings(**chosen.settings), f"Written by latticemt tune.\n{summary}.")
+    write_file([content.encode()], out)
+    print(f"chose {chosen.name}\n{summary}\nwrote {out}")
     return {"chosen": chosen.as_json(), "trials": [each.as_json() for each in trials.log]}
 
 
 def _validate(trials: Trials, folds: int) -> dict[str, Any]:
     from latticemt.evaluation.folds import cross_validate
-    from latticemt.evaluation.trials import describe
 
     found = cross_validate(trials, folds)
     _print("The paper's search", found.trials)
     for fold, choice in enumerate(found.choices, 1):
-        print(f"fold {fold}: {describe(choice.settings)}")
+        print(f"fold {fold}: {choice.name}")
     print(f"held-out BLEU: {found.held_out_bleu:.2f}")
     return {
         "held_out_bleu": found.held_out_bleu,

@@ -9,7 +9,6 @@ import grpc
 
 from latticemt_client.backlog import Backlog, serialize
 from latticemt_client.connection import Connection
-from latticemt_client.errors import ServerError
 from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
 from latticemt_client.messages import from_message
 from latticemt_client.requests import ItemLike, LatticeLike, Options, score_request, translate_request
@@ -19,6 +18,8 @@ from latticemt_client.v1 import translator_pb2 as pb
 
 class AsyncClient(Connection[grpc.aio.Channel]):
     """The asyncio client of a server. Create it inside the event loop that will use it."""
+
+    _api = grpc.aio
 
     async def __aenter__(self) -> Self:
         return self
@@ -76,9 +77,6 @@ class AsyncClient(Connection[grpc.aio.Channel]):
     async def info(self, *, timeout: float | None = None) -> pb.InfoResponse:
         return cast(pb.InfoResponse, await self.call(self._info, pb.InfoRequest(), timeout))
 
-    def _open(self, credentials: grpc.ChannelCredentials | None) -> grpc.aio.Channel:
-        return cast(grpc.aio.Channel, self._open_with(grpc.aio, credentials))
-
     async def call(self, method: Any, request: object, timeout: float | None) -> Any:
         """Call a unary `method` of `channel`, with this client's key, retries and errors."""
         retries = self._retries(timeout)
@@ -114,10 +112,7 @@ class AsyncClient(Connection[grpc.aio.Channel]):
                     call.cancel()
         finally:
             filling.cancel()
-        if not backlog.finished:
-            raise ServerError(f"{self.address} ended the stream before it had answered every item")
-        if backlog.error is not None:
-            raise backlog.error
+        backlog.check_finished(self.address)
 
 
 async def _off_the_loop(items: Iterable[ItemLike]) -> AsyncIterator[ItemLike]:

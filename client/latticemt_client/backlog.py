@@ -3,7 +3,7 @@
 from collections import deque
 from typing import NamedTuple
 
-from latticemt_client.errors import TooLargeError
+from latticemt_client.errors import ServerError, TooLargeError
 from latticemt_client.files import MAX_LATTICE_BYTES, UNSETTLED, Dialect
 from latticemt_client.messages import from_message
 from latticemt_client.requests import ItemLike, Options, dialect_of, item_fields, options_message
@@ -53,9 +53,12 @@ class Backlog:
     def has_room(self) -> bool:
         return len(self._entries) < _MOST_ITEMS and self._bytes < _MOST_BYTES
 
-    @property
-    def finished(self) -> bool:
-        return self.complete and not self._entries
+    def check_finished(self, address: str) -> None:
+        """Once the stream has ended, raise what ended it early, if anything did."""
+        if self._entries or not self.complete:
+            raise ServerError(f"{address} ended the stream before it had answered every item")
+        if self.error is not None:
+            raise self.error
 
     def add(self, entry: PendingItem) -> None:
         self._entries.append(entry)

@@ -1,7 +1,6 @@
 """How to reach a server: its address, TLS and the API key."""
 
 import ipaddress
-from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +40,11 @@ def read_pem(path: StrPath | None) -> bytes | None:
     return data
 
 
-class Connection[Channel: (grpc.Channel, grpc.aio.Channel)](ABC):
+class Connection[Channel: (grpc.Channel, grpc.aio.Channel)]:
     """The base of the two clients: a channel to a server, with its credentials and methods."""
+
+    _api: Any
+    """The module that opens channels: `grpc` or `grpc.aio`."""
 
     def __init__(
         self,
@@ -70,32 +72,22 @@ class Connection[Channel: (grpc.Channel, grpc.aio.Channel)](ABC):
         self.address, self._retry_seconds, self._reached = address, retry_seconds, False
         self._metadata = (("authorization", f"Bearer {api_key}"),) if api_key else ()
         pems = map(read_pem, (tls_ca, tls_key, tls_cert))
-        self.channel: Channel = self._open(grpc.ssl_channel_credentials(*pems) if tls else None)
-        methods: list[Any] = [
-            self.channel.unary_unary(_METHOD + name, request.SerializeToString, response.FromString)
-            for name, request, response in _UNARY
-        ]
-        self._translate, self._score, self._info = methods
+        self.channel: Channel
+        if tls:
+            credentials = grpc.ssl_channel_credentials(*pems)
+            self.channel = self._api.secure_channel(address, credentials, _CHANNEL_OPTIONS)
+        else:
+            self.channel = self._api.insecure_channel(address, _CHANNEL_OPTIONS)
+        self._translate = self._unary("Translate", pb.TranslateRequest, pb.TranslateResponse)
+        self._score = self._unary("Score", pb.ScoreRequest, pb.ScoreResponse)
+        self._info = self._unary("Info", pb.InfoRequest, pb.InfoResponse)
         # A stream's requests are serialized before they are sent, and kept until they are answered.
         self._stream: Any = self.channel.stream_stream(
             _METHOD + "TranslateStream", None, pb.TranslateStreamResponse.FromString
         )
 
-    @abstractmethod
-    def _open(self, credentials: grpc.ChannelCredentials | None) -> Channel: ...
-
-    def _open_with(self, api: Any, credentials: grpc.ChannelCredentials | None) -> Any:
-        """A channel from `grpc` or `grpc.aio`."""
-        if credentials is None:
-            return api.insecure_channel(self.address, _CHANNEL_OPTIONS)
-        return api.secure_channel(self.address, credentials, _CHANNEL_OPTIONS)
+    def _unary(self, name: str, request: Any, response: Any) -> Any:
+        return self.channel.unary_unary(_METHOD + name, request.SerializeToString, response.FromString)
 
     def _retries(self, timeout: float | None) -> Retries:
         return Retries(self.address, self._retry_seconds, timeout, self._reached)
-
-
-_UNARY: tuple[tuple[str, Any, Any], ...] = (
-    ("Translate", pb.TranslateRequest, pb.TranslateResponse),
-    ("Score", pb.ScoreRequest, pb.ScoreResponse),
-    ("Info", pb.InfoRequest, pb.InfoResponse),
-)

@@ -33,9 +33,8 @@ class Lattice:
         start: int = 0,
     ) -> Self:
         """A lattice from `(source, target, words, score)` arcs. `finals` may map final states to scores."""
-        columns: dict[str, Any] = dict(
-            zip(("sources", "targets", "words", "scores"), zip(*arcs, strict=True), strict=False)
-        )
+        names = "sources", "targets", "words", "scores"
+        columns: dict[str, Any] = dict(zip(names, zip(*arcs, strict=True), strict=False))
         final_scores = list(finals.values()) if isinstance(finals, Mapping) else []
         return cls(**columns, finals=list(finals), final_scores=final_scores, start=start)
 

@@ -60,9 +60,9 @@ def options_message(options: Options) -> pb.Options:
 def dialect_of(item: ItemLike) -> Dialect | None:
     """The dialect of an item's lattice file; None if it has no file."""
     lattice = None if isinstance(item, str) else item[1]
-    return (
-        lattice.dialect if isinstance(lattice, Payload) else UNSETTLED if isinstance(lattice, bytes) else None
-    )
+    if isinstance(lattice, Payload):
+        return lattice.dialect
+    return UNSETTLED if isinstance(lattice, bytes) else None
 
 
 def item_fields(item: ItemLike) -> dict[str, Any]:

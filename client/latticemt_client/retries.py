@@ -41,9 +41,7 @@ class Retries:
         """The seconds to wait after the gRPC error `failure`. If it is final, this raises it as our own."""
         code, now = failure.code(), time.monotonic()
         trailers, details = dict(tuple(failure.trailing_metadata() or ())), failure.details() or ""
-        if (
-            code == StatusCode.INTERNAL and REQUEST_ID not in trailers
-        ):  # gRPC's word for a write that broke off
+        if code == StatusCode.INTERNAL and REQUEST_ID not in trailers:  # a write broke off
             code, details = StatusCode.UNAVAILABLE, "the connection broke"
         hint = trailers.get(RETRY_HINT, "")
         hinted = hint.isdecimal()

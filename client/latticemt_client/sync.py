@@ -9,7 +9,6 @@ import grpc
 
 from latticemt_client.backlog import Backlog, serialize
 from latticemt_client.connection import Connection
-from latticemt_client.errors import ServerError
 from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
 from latticemt_client.messages import from_message
 from latticemt_client.requests import ItemLike, LatticeLike, Options, score_request, translate_request
@@ -22,6 +21,8 @@ class Client(Connection[grpc.Channel]):
 
     A call's `timeout` is in seconds, for the whole call with its retries.
     """
+
+    _api = grpc
 
     def __enter__(self) -> Self:
         return self
@@ -47,9 +48,8 @@ class Client(Connection[grpc.Channel]):
         self, items: Iterable[ItemLike], *, timeout: float | None = None, **options: Unpack[Options]
     ) -> list[Result]:
         """Translate sources, or pairs of source and lattice, in one message. Failed items have `error`."""
-        return list(
-            map(from_message, self.call(self._translate, translate_request(items, options), timeout).results)
-        )
+        response = self.call(self._translate, translate_request(items, options), timeout)
+        return list(map(from_message, response.results))
 
     def translate_many(
         self, items: Iterable[ItemLike], *, timeout: float | None = None, **options: Unpack[Options]
@@ -83,9 +83,6 @@ class Client(Connection[grpc.Channel]):
         """The server's models and limits."""
         return cast(pb.InfoResponse, self.call(self._info, pb.InfoRequest(), timeout))
 
-    def _open(self, credentials: grpc.ChannelCredentials | None) -> grpc.Channel:
-        return cast(grpc.Channel, self._open_with(grpc, credentials))
-
     def call(self, method: Any, request: object, timeout: float | None) -> Any:
         """Call a unary `method` of `channel`, with this client's key, retries and errors."""
         retries = self._retries(timeout)
@@ -116,10 +113,7 @@ class Client(Connection[grpc.Channel]):
                     call.cancel()
         finally:
             feed.close()
-        if not feed.backlog.finished:
-            raise ServerError(f"{self.address} ended the stream before it had answered every item")
-        if feed.backlog.error is not None:
-            raise feed.backlog.error
+        feed.backlog.check_finished(self.address)
 
 
 class _Feed:

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import polib
 import pytest
 
-from latticemt import FileError, Item
+from latticemt import FileError, Hypothesis, Item, Result
 from latticemt.formats.paths import is_catalogue
 from latticemt.localisation.pretranslating import Report, open_catalogues
 from support.servers import output_of
@@ -280,11 +280,18 @@ def test_links_and_permissions_stay(file, tmp_path):
 def test_languages(file, own, wanted, fits):
     catalogues = open_catalogues(path := file(HEADER.replace(": de", f": {own}") + entry("One")), path)
     assert (catalogues.source_lang, catalogues.target_lang) == ("", own.replace("_", "-"))
+    sent = []
+
+    def translate(items):
+        sent.extend(items)
+        return [Result([Hypothesis("Eins")]) for _ in items]
+
     if fits:
-        assert catalogues.items("en", wanted) == [Item("One")]
+        catalogues.fill(translate, "en", wanted, pytest.fail)
+        assert sent == [Item("One")]
     else:
         with pytest.raises(FileError, match=f"translates into {own}, not {wanted}"):
-            catalogues.items("en", wanted)
+            catalogues.fill(translate, "en", wanted, pytest.fail)
 
 
 @pytest.mark.parametrize(

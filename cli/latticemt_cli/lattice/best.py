@@ -39,9 +39,8 @@ def best(
             if source is None and lattice and lattice.is_empty:
                 result = Result([Hypothesis("")])
             else:
-                result = translator.translate(
-                    _NO_SOURCE if source is None else source, lattice, **vars(settings)
-                )
+                segment = _NO_SOURCE if source is None else source
+                result = translator.translate(segment, lattice, **vars(settings))
         except LatticeMTError as error:
             failures.add(index, error)
             result = Result(error=error)

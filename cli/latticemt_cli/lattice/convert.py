@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from latticemt.saving import write_file
-from latticemt_cli.groups import group, option
-from latticemt_cli.lattice.inputs import Failures, File, Origin, readers
+from latticemt_cli.groups import file_option, group, option
+from latticemt_cli.lattice.inputs import Failures, File, Origin, Out, readers
 from latticemt_cli.options import Formats
 from latticemt_cli.output import complain
 from latticemt_client.errors import LatticeMTError, SettingsError
@@ -36,14 +36,9 @@ def convert(
     to: Annotated[
         str, typer.Option(help="moses, hypergraph, nbest, fst, fst-text, plf or json.", metavar="FORMAT")
     ],
-    out: Annotated[
-        str | None,
-        typer.Option(
-            help="Default: standard output. A folder, if each sentence needs a file.", metavar="PATH"
-        ),
-    ] = None,
+    out: Out = None,
     write_symbols: Annotated[
-        str | None, typer.Option(help="With fst-text: also write a table for fstcompile.", metavar="FILE")
+        str | None, file_option("With fst-text: also write a table for fstcompile.")
     ] = None,
     preparation: Preparation,
     origin: Origin,

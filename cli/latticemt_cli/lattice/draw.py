@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from latticemt.saving import write_file
+from latticemt_cli.groups import file_option
 from latticemt_cli.lattice.inputs import File, Origin, readers
 from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, SearchOptions
 from latticemt_client.errors import SettingsError
@@ -25,15 +26,13 @@ def draw(
     file: File = None,
     *,
     sentence: Annotated[int, typer.Option(help="Which sentence, from 1.", min=1)] = 1,
-    out: Annotated[str | None, typer.Option(help="Default: standard output.", metavar="FILE")] = None,
+    out: Annotated[str | None, file_option("Default: standard output.")] = None,
     to: Annotated[
         Picture | None,
         typer.Option(case_sensitive=False, help="Default: dot for a .dot or .gv file, else svg."),
     ] = None,
     arcs: Annotated[int, typer.Option(help="Thin a larger lattice to this many arcs.", min=1, max=2000)] = 50,
-    source: Annotated[
-        str | None, typer.Option(help="The source sentences, which a model needs.", metavar="FILE")
-    ] = None,
+    source: Annotated[str | None, file_option("The source sentences, which a model needs.")] = None,
     formats: Formats,
     choice: ModelChoice,
     search: SearchOptions,

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from latticemt_cli.groups import file_option
 from latticemt_cli.lattice.inputs import Failures, File, Origin, TextOptions, readers
 from latticemt_cli.options import Formats
 from latticemt_client.files import FileError, read_lines
@@ -22,9 +23,7 @@ def _paths(log10: float) -> str:
 def info(
     file: File = None,
     *,
-    reference: Annotated[
-        str | None, typer.Option(help="Translations, one a line, for the oracle BLEU.", metavar="FILE")
-    ] = None,
+    reference: Annotated[str | None, file_option("Translations, one a line, for the oracle BLEU.")] = None,
     prune: Annotated[float | None, typer.Option(help="Prune each lattice first.")] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print an object a line; the last has the totals.")
@@ -69,8 +68,6 @@ def info(
 
         bleu = partial(corpus_bleu, references=[references], force=True)
         totals |= {name: round(bleu(each).score, 2) for name, each in texts.items()}
-    shown = "".join(
-        f"\n{name.replace('_', ' ').replace('bleu', 'BLEU')}: {value}" for name, value in totals.items()
-    )
-    print(json.dumps(totals) if as_json else shown)
+    shown = "".join(f"\n{name}: {value}" for name, value in totals.items())
+    print(json.dumps(totals) if as_json else shown.replace("_", " ").replace("bleu", "BLEU"))
     failures.exit()

@@ -8,7 +8,7 @@ import typer
 
 from latticemt.settings import Settings
 from latticemt.text.labelled import segments
-from latticemt_cli.groups import group, option
+from latticemt_cli.groups import group, option, path_option
 from latticemt_cli.options import Formats
 from latticemt_cli.output import complain
 from latticemt_client.errors import LatticeMTError, SettingsError
@@ -24,6 +24,7 @@ File = Annotated[
         help="A file of lattices, a folder of numbered files, or - for standard input.", metavar="FILE"
     ),
 ]
+Out = Annotated[str | None, path_option("Default: standard output. A folder, if each sentence needs a file.")]
 type Reader = Callable[[], Acceptor]
 
 
@@ -50,34 +51,26 @@ class TextOptions:
     )
 
 
-def check_origin(file: str | None, origin: Origin) -> None:
-    if bool(file) == bool(origin.domain):
-        raise SettingsError("give either a file of lattices, or --domain and --source")
-    if file == "-" and origin.source:
-        raise SettingsError("with --source, the lattices must be a file or a folder")
-
-
 def readers(
     file: str | None, origin: Origin, formats: Formats, loaded: Domain | None = None
 ) -> Iterator[tuple[str | None, Reader]]:
     """Each sentence's source line, if there is a source, and the call that gives its lattice."""
     from latticemt.lattice.reading import parse
 
-    check_origin(file, origin)
+    if bool(file) == bool(origin.domain):
+        raise SettingsError("give either a file of lattices, or --domain and --source")
+    if file == "-" and origin.source:
+        raise SettingsError("with --source, the lattices must be a file or a folder")
     if origin.domain:
         from latticemt.domains.domain import Domain
 
         domain = loaded or Domain.load(origin.domain)
         return ((line, partial(domain.lattice, line)) for _, line in segments(origin.source))
     if origin.source is None:
-        return (
-            (None, partial(parse, each))
-            for each in read_all(None if file == "-" else file, formats.dialect())
-        )
-    return (
-        (line, partial(parse, each or b""))
-        for line, each in read_pairs(origin.source, file, formats.dialect())
-    )
+        payloads = read_all(None if file == "-" else file, formats.dialect())
+        return ((None, partial(parse, each)) for each in payloads)
+    pairs = read_pairs(origin.source, file, formats.dialect())
+    return ((line, partial(parse, each or b"")) for line, each in pairs)
 
 
 class Failures:

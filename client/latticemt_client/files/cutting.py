@@ -9,15 +9,9 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from latticemt_client.files import opening
 from latticemt_client.files.dialect import UNSETTLED, Dialect
-from latticemt_client.files.opening import (
-    MAX_LATTICE_BYTES,
-    FileError,
-    StrPath,
-    name_of,
-    open_bytes,
-    read_bytes,
-)
+from latticemt_client.files.opening import MAX_LATTICE_BYTES, FileError, StrPath, open_bytes, read_bytes
 from latticemt_client.files.settling import FST_MAGIC, SAMPLE_BYTES, settle
 
 _BLOCK = SAMPLE_BYTES
@@ -69,7 +63,7 @@ def cut(path: StrPath | None, dialect: Dialect = UNSETTLED) -> Iterator[Payload]
             for data, first_line, number in _CUTTERS[dialect.format](head, file):
                 yield Payload(data, dialect, first_line, number)
         except FileError as error:
-            raise FileError(f"{name_of(path)}: {error}") from None
+            raise FileError(f"{opening.name_of(path)}: {error}") from None
 
 
 def _whole_lines(block: bytes, file: io.BufferedIOBase) -> Iterator[bytes]:

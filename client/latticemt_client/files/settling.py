@@ -53,11 +53,8 @@ def settle(dialect: Dialect, sample: bytes) -> Dialect:
     """`dialect`, completed from `sample`: the start of a file, or of a folder's files."""
     if not dialect.format:
         dialect = replace(dialect, format=recognise(sample))
-    if (
-        dialect.format not in ("fst", "json")
-        and sample.find(b"\n", 0, _GLANCE) < 0
-        and b"\r" in sample[:_GLANCE].rstrip()
-    ):
+    is_one_line = sample.find(b"\n", 0, _GLANCE) < 0
+    if is_one_line and b"\r" in sample[:_GLANCE].rstrip() and dialect.format not in ("fst", "json"):
         raise FileError("its lines end in a carriage return alone; save it with line feeds")
     return _SETTLERS[dialect.format](dialect, sample) if dialect.format in _SETTLERS else dialect
 

@@ -80,9 +80,8 @@ class Comparison:
 
         outputs = {name: each.texts for name, each in passes.items()}
         baseline = next(name for name in _BASELINES if name in passes)
-        scores, signatures = paired_scores(
-            self._metrics, candidates.language, candidates.sentences, outputs, baseline
-        )
+        sentences = candidates.sentences
+        scores, signatures = paired_scores(self._metrics, candidates.language, sentences, outputs, baseline)
         cells = {
             name: Cell(
                 scores[name]["bleu"],

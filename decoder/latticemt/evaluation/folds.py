@@ -31,13 +31,10 @@ def check_folds(folds: int, sentences: int) -> None:
 def cross_validate(trials: Trials, folds: int) -> Validation:
     """Cross-validate, with sentence n in fold n mod `folds`. Among equals, the narrowest search wins."""
     check_folds(folds, len(trials.everything))
-    done = [
-        trials.run({"preset": "paper", "prune": prune, "beam": beam})
-        for beam, prune in product(BEAMS, THRESHOLDS)
-    ]
+    grid = product(BEAMS, THRESHOLDS)
+    done = [trials.run({"preset": "paper", "prune": prune, "beam": beam}) for beam, prune in grid]
     places = np.arange(len(trials.everything)) % folds
-    choices = [
-        max(done, key=lambda each: bleu_of(each.counts[places != fold].sum(0))) for fold in range(folds)
-    ]
+    bleus = [[bleu_of(each.counts[places != fold].sum(0)) for each in done] for fold in range(folds)]
+    choices = [done[np.argmax(row)] for row in bleus]
     texts = [choices[fold].texts[index] for index, fold in enumerate(places)]
     return Validation(done, choices, texts, exact_bleu(trials.judge.counts(texts)))

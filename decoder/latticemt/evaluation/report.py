@@ -18,6 +18,7 @@ from latticemt.evaluation.table import notes, tables
 _SHOWN = 5
 """Of the gains, and as many of the losses."""
 _WIDTH, _HEIGHT, _LEFT, _TOP = 520, 260, 50, 15
+_RIVALS = ("model_alone", "lattice_best")
 _PIECE = re.compile(r"\w+|\s+|.", re.DOTALL)
 
 
@@ -37,11 +38,7 @@ def _marked(before: str, after: str) -> list[list[tuple[str, bool]]]:
     sides = _PIECE.findall(before), _PIECE.findall(after)
     steps: Sequence[Any] = SequenceMatcher(str.isspace, *sides, autojunk=len(sides[1]) > 1000).get_opcodes()
     return [
-        [
-            ("".join(side[step[at] : step[at + 1]]), step[0] != "equal")
-            for step in steps
-            if step[at] < step[at + 1]
-        ]
+        [("".join(part), step[0] != "equal") for step in steps if (part := side[step[at] : step[at + 1]])]
         for side, at in zip(sides, (1, 3), strict=True)
     ]
 
@@ -57,16 +54,11 @@ def changes(
             gains[index] = new - old
     best = heapq.nlargest(_SHOWN, (index for index in gains if gains[index] >= 0), key=gains.__getitem__)
     worst = heapq.nsmallest(_SHOWN, (index for index in gains if gains[index] < 0), key=gains.__getitem__)
-    return [
-        Change(
-            at + 1,
-            gains[at],
-            sentences.sources[at],
-            sentences.references_of(at),
-            *_marked(before[at], after[at]),
-        )
-        for at in best + worst
-    ]
+    found = []
+    for at in best + worst:
+        marked = _marked(before[at], after[at])
+        found.append(Change(at + 1, gains[at], sentences.sources[at], sentences.references_of(at), *marked))
+    return found
 
 
 def _plot(row: ComparisonRow) -> dict[str, Any]:
@@ -74,9 +66,8 @@ def _plot(row: ComparisonRow) -> dict[str, Any]:
     cells = row.cells.values()
     powers = [math.log10(cell.sentences_a_second) for cell in cells if cell.sentences_a_second]
     left, right = math.floor(min(powers) - 0.1), math.ceil(max(powers) + 0.1)
-    lowest, highest = (
-        f(cell.bleu.score + sign * cell.bleu.interval for cell in cells) for f, sign in ((min, -1), (max, 1))
-    )
+    lowest = min(cell.bleu.score - cell.bleu.interval for cell in cells)
+    highest = max(cell.bleu.score + cell.bleu.interval for cell in cells)
     step = next(each for each in (1, 2, 5, 10, 25, 50) if highest - lowest <= 7 * each)
     bottom, top = step * math.floor(max(0, lowest) / step), step * (math.floor(highest / step) + 1)
 
@@ -108,26 +99,13 @@ def _plot(row: ComparisonRow) -> dict[str, Any]:
 
 
 def page(rows: Sequence[ComparisonRow], sentences: Sentences, metrics: MetricSettings) -> str:
-    sections = [
-        {
-            "row": row,
-            "plot": _plot(row),
-            "changes": {
-                name: changes(
-                    sentences, row.cells[name].translations, row.cells[row.baseline].translations, metrics
-                )
-                for name in ("model_alone", "lattice_best")
-                if name in row.cells and name != row.baseline
-            },
-        }
-        for row in rows
-    ]
+    sections = []
+    for row in rows:
+        after = row.cells[row.baseline].translations
+        others = [name for name in _RIVALS if name in row.cells and name != row.baseline]
+        changed = {name: changes(sentences, row.cells[name].translations, after, metrics) for name in others}
+        sections.append({"row": row, "plot": _plot(row), "changes": changed})
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
-    return template.render(
-        name=sentences.name,
-        tables=tables(rows),
-        notes=notes(rows, len(sentences)),
-        sections=sections,
-        columns=COLUMNS,
-    )
+    summary = {"tables": tables(rows), "notes": notes(rows, len(sentences))}
+    return template.render(summary, name=sentences.name, sections=sections, columns=COLUMNS)

@@ -16,10 +16,6 @@ type Watch = Callable[[str, int, Iterable[Any]], Iterable[Any]]
 """Is told a pass's name and length, and hands its results on."""
 
 
-def unwatched(name: str, count: int, results: Iterable[Any]) -> Iterable[Any]:
-    return results
-
-
 @cache
 def _tokenizer(language: str) -> Any:
     from sacremoses import MosesTokenizer
@@ -39,9 +35,8 @@ class Pass:
     def line(self, result: Any, text: str) -> str:
         """One of a result's texts, as it is scored. With `tokenized`, finished text is tokenized too."""
         if self.options.get("tokenized") and (result.origin != "lattice" or self.options.get("domain")):
-            return str(
-                _tokenizer(base_language(self.options.get("target_lang", ""))).tokenize(text, return_str=True)
-            )
+            tokenizer = _tokenizer(base_language(self.options.get("target_lang", "")))
+            return str(tokenizer.tokenize(text, return_str=True))
         return " ".join(text.splitlines())
 
     @property
@@ -64,7 +59,7 @@ class Runner:
     """A client's call that translates, and a watcher of its progress."""
 
     translate: Translate
-    watch: Watch = unwatched
+    watch: Watch = lambda name, count, results: results
 
     def run(self, name: str, count: int, items: Iterable[Item], **options: Any) -> Pass:
         started = time.perf_counter()

@@ -36,10 +36,8 @@ class MetricSettings:
             )
 
     def bleu(self, language: str, **more: Any) -> BLEU:
-        tokenizer = self.tokenizer or (
-            "zh" if language == "zh" else "char" if language in UNSPACED_LANGUAGES else "13a"
-        )
-        return BLEU(self.lowercase, force=True, tokenize=tokenizer, **more)
+        usual = "zh" if language == "zh" else "char" if language in UNSPACED_LANGUAGES else "13a"
+        return BLEU(self.lowercase, force=True, tokenize=self.tokenizer or usual, **more)
 
     def chrf(self, **more: Any) -> CHRF:
         return CHRF(lowercase=self.lowercase, **more)
@@ -110,6 +108,5 @@ def exact_bleu(counts: Counts) -> float:
 def difference(new: Counts, old: Counts) -> tuple[float, float]:
     """How much BLEU `new` gains, and the standard error of that, by paired bootstrap resampling."""
     draws = np.random.default_rng(0).multinomial(len(new), np.full(len(new), 1 / len(new)), _RESAMPLES)
-    return float(bleu_of(new.sum(0)) - bleu_of(old.sum(0))), float(
-        np.std(bleu_of(draws @ new) - bleu_of(draws @ old))
-    )
+    gain = bleu_of(new.sum(0)) - bleu_of(old.sum(0))
+    return float(gain), float(np.std(bleu_of(draws @ new) - bleu_of(draws @ old)))

@@ -54,9 +54,8 @@ class Lattices:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._places: list[tuple[Payload, int, int] | None] = []
         for _, payload in pair_lines(sentences.sources, sentences.name, path, dialect):
-            self._places.append(
-                (replace(payload, data=b""), self._file.tell(), len(payload.data)) if payload else None
-            )
+            place = (replace(payload, data=b""), self._file.tell(), len(payload.data)) if payload else None
+            self._places.append(place)
             self._file.write(payload.data if payload else b"")
         self._file.flush()
 
@@ -87,6 +86,5 @@ class LatticeSource:
     def items(self, indices: Iterable[int], with_references: bool = False) -> Iterator[Item]:
         for index in indices:
             references = self.sentences.references_of(index) if with_references else []
-            yield Item(
-                self.sentences.sources[index], self.lattices and self.lattices[index], references=references
-            )
+            lattice = self.lattices and self.lattices[index]
+            yield Item(self.sentences.sources[index], lattice, references=references)

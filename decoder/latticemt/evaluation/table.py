@@ -1,6 +1,6 @@
 """A comparison as tables of text, for a terminal or a page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from latticemt.evaluation.comparing import COLUMNS, Cell, ComparisonRow
@@ -36,32 +36,21 @@ def tables(rows: Sequence[ComparisonRow]) -> list[Table]:
     }
     if any(cell.errors for row in rows for cell in row.cells.values()):
         kinds["Failed sentences"] = lambda cell: str(len(cell.errors))
-    return [
-        Table(
-            title,
-            ["Lattices", "Model", *(COLUMNS[name] for name in columns)],
-            [
-                [
-                    row.lattices,
-                    row.model,
-                    *(show(row.cells[name]) if name in row.cells else "" for name in columns),
-                ]
-                for row in rows
-            ],
-        )
-        for title, show in kinds.items()
-    ]
+    headings = ["Lattices", "Model", *(COLUMNS[name] for name in columns)]
+
+    def line(row: ComparisonRow, show: Callable[[Cell], str]) -> list[str]:
+        cells = (show(row.cells[name]) if name in row.cells else "" for name in columns)
+        return [row.lattices, row.model, *cells]
+
+    return [Table(title, headings, [line(row, show) for row in rows]) for title, show in kinds.items()]
 
 
 def notes(rows: Sequence[ComparisonRow], sentences: int) -> list[str]:
     baselines = " or ".join(dict.fromkeys(f"“{COLUMNS[row.baseline]}”" for row in rows))
     failed = len({line for row in rows for cell in row.cells.values() for line in cell.errors})
+    signatures = (f"{name}: {row.signatures[name.lower()]}" for row in rows for name in ("BLEU", "chrF"))
     return [
         f"{sentences:,} sentences; {failed:,} failed. ± is the 95% confidence interval.",
         f"* differs from {baselines} in its row, with p < {SIGNIFICANT} by paired bootstrap resampling.",
-        *dict.fromkeys(
-            f"{name}: {row.signatures[key]}"
-            for row in rows
-            for key, name in (("bleu", "BLEU"), ("chrf", "chrF"))
-        ),
+        *dict.fromkeys(signatures),
     ]

@@ -22,6 +22,10 @@ class Trial:
     rows: Sequence[int]
     """These four are of the whole set."""
 
+    @property
+    def name(self) -> str:
+        return describe(self.settings)
+
     def as_json(self) -> dict[str, Any]:
         settings = {name: "inf" if value == float("inf") else value for name, value in self.settings.items()}
         return {"settings": settings, "bleu": self.bleu, "rows": sum(self.rows), "seconds": self.done.seconds}
@@ -53,9 +57,8 @@ class Trials:
         """Try `settings` on the sentences at `indices`. The others keep what they had in `rest`."""
         indices = self.everything if indices is None else indices
         done = self.translate(describe(settings), settings, indices) if indices else Pass([], 0.0, {})
-        texts, rows = (
-            (list(rest.texts), list(rest.rows)) if rest else ([""] * len(indices), [0] * len(indices))
-        )
+        texts = list(rest.texts) if rest else [""] * len(indices)
+        rows = list(rest.rows) if rest else [0] * len(indices)
         for index, text, result in zip(indices, done.texts, done.results, strict=True):
             texts[index], rows[index] = text, result.rows
         counts = self.judge.counts(texts)

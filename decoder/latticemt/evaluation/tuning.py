@@ -36,6 +36,11 @@ def is_as_good(new: Trial, old: Trial) -> bool:
     return gain - SURE * error > -_TOLERANCE
 
 
+def _may_fall_back(result: Any) -> bool:
+    poor = ((each.model_score or 0) < -0.8 * FALLBACK_GAP * (each.tokens or 0) for each in result.hypotheses)
+    return result.origin == "model" or any(poor)
+
+
 def tune(trials: Trials) -> Trial:
     """The chosen trial. The first in `trials.log` is that of the defaults."""
     defaults = trials.run({})
@@ -103,16 +108,8 @@ class _Tuner:
         cost = lists.rows + _OVERHEAD * len(lists.results)
         # Under a default weight that is far too high, a translation is cheaper than any good one.
         self._unit, self._spent = max(self._unit, int(cost / 2.5)), self._spent + cost
-        self._doubtful = [
-            index
-            for index, result in enumerate(lists.results)
-            if self._is_domain
-            or any(
-                (each.model_score or 0) < -0.8 * FALLBACK_GAP * (each.tokens or 0)
-                for each in result.hypotheses
-            )
-            or result.origin == "model"
-        ]
+        if not self._is_domain:
+            self._doubtful = [at for at, result in enumerate(lists.results) if _may_fall_back(result)]
         weight, bonus = fit(lists, trials.judge, first)
         near = list(self._climb(weight, bonus, 3 if guess else 1))
         best = max((start, *near), key=attrgetter("bleu"))
@@ -121,13 +118,12 @@ class _Tuner:
         return min((each for each in (start, *near) if is_level(each, best)), key=lambda each: sum(each.rows))
 
     def _climb(self, weight: float, bonus: float, count: int) -> Iterator[Trial]:
-        """Trials at nearby weights: upwards, which is faster, while that loses nothing, and else downwards."""
+        """Trials at nearby weights: upwards (faster) while that loses nothing, and else downwards."""
         tried: dict[int, Trial] = {}
         step = 0
         while len(tried) < count:
-            if not (
-                trial := self._try(self._start, 1, lattice_weight=stepped(weight, step), length_bonus=bonus)
-            ):
+            trial = self._try(self._start, 1, lattice_weight=stepped(weight, step), length_bonus=bonus)
+            if not trial:
                 return
             tried[step] = trial
             yield trial
@@ -135,7 +131,7 @@ class _Tuner:
             step = max(tried) + 1 if is_rising else min(tried) - 1
 
     def _with_fallback(self, best: Trial) -> Trial:
-        """`best`, or it with fallback switched: off like any saving, and on only for a measurable gain."""
+        """`best`, or it with fallback switched: off like any saving, on only for a sure gain."""
         was_on = best.settings["fallback"]
         other = self._changed(best, self._doubtful, fallback=not was_on)
         return other if (self._saves(other, best, best) if was_on else is_better(other, best)) else best
@@ -143,9 +139,8 @@ class _Tuner:
     def _narrowed(self, best: Trial) -> Trial:
         """The cheapest trial as good as `best`. Each is held against it, so small losses cannot add up."""
         beam, margin, weight = (best.settings[name] for name in ("beam", "margin", "lattice_weight"))
-        narrower: list[dict[str, Any]] = [
-            {"beam": each} for each in dict.fromkeys((1, 2, BEAM)) if each < beam
-        ]
+        beams = dict.fromkeys((1, 2, BEAM))
+        narrower: list[dict[str, Any]] = [{"beam": each} for each in beams if each < beam]
         if margin == math.inf:
             narrower = [each | {"margin": MARGIN} for each in narrower]
         # The narrowest costs little and saves most, so it is tried whatever has been spent.

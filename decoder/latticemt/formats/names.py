@@ -13,6 +13,4 @@ def suffix_of(path: Path) -> str:
 def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
     """The files of `folder` with one of `suffixes`: at any depth, plain or gzipped, but not hidden."""
     found = (each for each in folder.rglob("*") if suffix_of(each) in suffixes and each.is_file())
-    return sorted(
-        each for each in found if not any(part[0] == "." for part in each.relative_to(folder).parts)
-    )
+    return sorted(each for each in found if all(part[0] != "." for part in each.relative_to(folder).parts))

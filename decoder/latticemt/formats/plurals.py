@@ -14,9 +14,8 @@ _RULE = re.compile(r"nplurals\s*=\s*(\d{1,2})\s*;\s*plural\s*=([^;]+)", re.IGNOR
 def _directives(text: str) -> tuple[list[str], set[str]]:
     """The placeholders that are filled in order, and those with a name or number."""
     found = [each for each in find_codes(text) if not (each.is_tag or each.is_escape)]
-    return [each.text for each in found if each.is_ordered], {
-        each.text for each in found if not each.is_ordered
-    }
+    ordered = [each.text for each in found if each.is_ordered]
+    return ordered, {each.text for each in found if not each.is_ordered}
 
 
 class Plurals(NamedTuple):
@@ -29,7 +28,7 @@ class Plurals(NamedTuple):
     """Whether that form is for no other number. In Russian it is also for 21."""
 
     def sources(self, singular: str, plural: str, may_omit: bool = True) -> list[str]:
-        """Each form's source. `One file` cannot stand for 21, and gettext demands the plural's placeholders."""
+        """Each form's source. `One file` cannot be 21, and gettext demands the plural's placeholders."""
         (ordered, named), (all_ordered, all_named) = own, wanted = _directives(singular), _directives(plural)
         fewer = named <= all_named and ordered == (all_ordered[: len(ordered)] if may_omit else all_ordered)
         fits = self.forms > 1 and (own == wanted or (self.only_one and fewer))

@@ -51,7 +51,7 @@ def parse(data: bytes, path: Path) -> Element:
 def stream(
     path: Path, names: Sequence[str], is_needed: Callable[[Element], bool] = lambda parent: False
 ) -> Iterator[Element]:
-    """The elements called `names`. Each is then dropped with those before it, unless its parent `is_needed`."""
+    """The elements called `names`. Each is dropped once read, unless its parent `is_needed` whole."""
     with open_bytes(path) as file, _explained(path):
         events = etree.iterparse(file, tag=[f"{{*}}{name}" for name in names], **_OPTIONS)
         for number, (_, element) in enumerate(events):

@@ -41,11 +41,8 @@ def with_attributes(tag: str, values: dict[str, str]) -> str:
         return value and found[0].removesuffix(found[2]) + quoteattr(value)
 
     head = (tag := _ATTRIBUTE.sub(changed, tag)).rstrip("/> \t\r\n")
-    return (
-        head
-        + "".join(f" {name}={quoteattr(value)}" for name, value in left.items() if value)
-        + tag[len(head) :]
-    )
+    added = "".join(f" {name}={quoteattr(value)}" for name, value in left.items() if value)
+    return head + added + tag[len(head) :]
 
 
 def around(tag: str, content: str) -> str:

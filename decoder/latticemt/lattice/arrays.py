@@ -146,9 +146,8 @@ class Acceptor:
 
     def is_unweighted(self) -> bool:
         """Whether all paths have the same score."""
-        return bool(
-            self.losses.max(initial=0) <= _TIE and self.final_losses[self.finals > -np.inf].max() <= _TIE
-        )
+        endings = self.final_losses[self.finals > -np.inf]
+        return bool(self.losses.max(initial=0) <= _TIE and endings.max() <= _TIE)
 
     def count_texts(self, most: int) -> int:
         """The number of distinct texts, spaces aside, or `most + 1` if there are more."""
@@ -165,19 +164,12 @@ class Acceptor:
     def with_arcs(self, *columns: Any) -> Acceptor:
         """A lattice of the same kind, from the arguments of `assemble`. Its start is 0."""
         other = assemble(*columns, start=0)  # type: ignore[misc]
-        return replace(
-            other, **{each.name: getattr(self, each.name) for each in fields(self) if each.kw_only}
-        )
+        flags = {each.name: getattr(self, each.name) for each in fields(self) if each.kw_only}
+        return replace(other, **flags)
 
 
-EMPTY = Acceptor(
-    np.zeros(2, np.int64),
-    np.zeros(0, np.int64),
-    np.zeros(0),
-    b"",
-    np.zeros((0, 2), np.int64),
-    *np.zeros((2, 1)),
-)
+_NO_ARCS = np.zeros(0, np.int64)
+EMPTY = Acceptor(np.zeros(2, np.int64), _NO_ARCS, np.zeros(0), b"", _NO_ARCS.reshape(0, 2), *np.zeros((2, 1)))
 """The lattice of a sentence with no words."""
 
 
@@ -227,6 +219,5 @@ def assemble(
         )
     if not len(states):
         raise LatticeError(f"the lattice has no path from its start, state {start}, to a final state")
-    return Acceptor(
-        offsets, new_targets, scores[arcs], text, spans.take(arcs, axis=0), endings[states], to_go
-    )
+    spans = spans.take(arcs, axis=0)
+    return Acceptor(offsets, new_targets, scores[arcs], text, spans, endings[states], to_go)

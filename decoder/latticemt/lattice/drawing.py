@@ -22,9 +22,8 @@ _CONTROLS = dict.fromkeys((*range(0x20), 0x7F, 0xFFFE, 0xFFFF), " ")
 
 
 def _letters(words: Sequence[str]) -> str:
-    return "".join(
-        "".join(word[1] if len(word) == 3 and word[::2] == "@@" else word for word in words).upper().split()
-    )
+    bare = (word[1] if len(word) == 3 and word[::2] == "@@" else word for word in words)
+    return "".join("".join(bare).upper().split())
 
 
 def path_of(lattice: Acceptor, text: str) -> list[int]:
@@ -43,10 +42,8 @@ def path_of(lattice: Acceptor, text: str) -> list[int]:
             heapq.heappush(heap, (loss + lattice.final_losses[state], -1, place, arcs))
         for arc in range(lattice.offsets[state], lattice.offsets[state + 1]):
             if wanted.startswith(letters := _letters(lattice.words(arc)), place):
-                heapq.heappush(
-                    heap,
-                    (loss + lattice.losses[arc], lattice.targets[arc], place + len(letters), (*arcs, arc)),
-                )
+                more = loss + lattice.losses[arc]
+                heapq.heappush(heap, (more, lattice.targets[arc], place + len(letters), (*arcs, arc)))
     return []
 
 

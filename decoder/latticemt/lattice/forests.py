@@ -13,7 +13,7 @@ import numpy as np
 
 from latticemt.jit import exact
 from latticemt.lattice.arrays import Acceptor, assemble
-from latticemt.lattice.graph import Indices, Scores, line_spans
+from latticemt.lattice.graph import Indices, Scores, as_array, line_spans
 from latticemt.limits import FOREST_ARCS, MAX_ARCS
 from latticemt_client.errors import LatticeError, TooLargeError
 
@@ -107,6 +107,6 @@ def expand(forest: Forest, phrases: bytes) -> Acceptor:
     """A forest's lattice, of about `FOREST_ARCS` arcs at most or one an edge. `phrases` has one a line."""
     most = min(max(FOREST_ARCS, len(forest.scores)), MAX_ARCS - 2 * FOREST_ARCS)
     sources, targets, words, edges = arcs_of(forest, most).T
-    spans = line_spans(np.frombuffer(phrases + b"\n", np.uint8))[words]
+    spans = line_spans(as_array(phrases + b"\n"))[words]
     scores = np.append(forest.scores, 0.0)[edges]
     return assemble(sources, targets, scores, phrases, spans, np.array([1]), np.zeros(1), 0)

@@ -8,6 +8,11 @@ from latticemt.jit import exact
 type Bytes = NDArray[np.uint8]
 type Indices = NDArray[np.int64]
 type Scores = NDArray[np.float64]
+NEWLINE, SPACE, BAR, EQUALS = b"\n |="
+
+
+def as_array(data: bytes) -> Bytes:
+    return np.frombuffer(data, np.uint8)
 
 
 @exact

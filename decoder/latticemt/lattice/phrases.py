@@ -7,10 +7,8 @@ import numpy as np
 
 from latticemt.jit import exact
 from latticemt.lattice.arrays import FLAGS, Acceptor
-from latticemt.lattice.graph import Bytes, Indices, line_spans
+from latticemt.lattice.graph import NEWLINE, SPACE, Bytes, Indices, as_array, line_spans
 from latticemt_client.items import Lattice
-
-_NEWLINE, _SPACE = b"\n "
 
 
 @exact
@@ -22,21 +20,21 @@ def _gather(text: Bytes, spans: Indices) -> Bytes:
     for arc in range(len(spans)):
         first, gap = written, False
         for byte in text[spans[arc, 0] : spans[arc, 1]]:
-            if byte == _SPACE or 9 <= byte <= 13:
+            if byte == SPACE or 9 <= byte <= 13:
                 gap = written > first
                 continue
-            out[written] = _SPACE
+            out[written] = SPACE
             written += gap
             out[written], gap = byte, False
             written += 1
-        out[written] = _NEWLINE
+        out[written] = NEWLINE
         written += 1
     return out[:written]
 
 
 def lines(lattice: Acceptor) -> bytes:
     """Each arc's words as a line, with one space between them and a line feed at the end."""
-    return _gather(np.frombuffer(lattice.text, np.uint8), lattice.spans).tobytes()
+    return _gather(as_array(lattice.text), lattice.spans).tobytes()
 
 
 def as_lattice(acceptor: Acceptor) -> Lattice:
@@ -58,7 +56,7 @@ def phrases(lattice: Acceptor) -> list[str]:
 
 
 def with_lines(lattice: Acceptor, text: bytes) -> Acceptor:
-    return replace(lattice, text=text, spans=line_spans(np.frombuffer(text, np.uint8)))
+    return replace(lattice, text=text, spans=line_spans(as_array(text)))
 
 
 def rewritten(lattice: Acceptor, change: Callable[[bytes], bytes]) -> Acceptor:

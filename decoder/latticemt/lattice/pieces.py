@@ -4,13 +4,12 @@ import numpy as np
 
 from latticemt.jit import exact
 from latticemt.lattice.arrays import Acceptor
-from latticemt.lattice.graph import Bytes, Indices, Scores, hash_of
+from latticemt.lattice.graph import SPACE, Bytes, Indices, Scores, as_array, hash_of
 from latticemt.limits import MAX_ARCS
 from latticemt_client.errors import TooLargeError
 
 MAX_WORD_BYTES = 4096
 _SPARE_ARCS = 500_000
-_SPACE = ord(" ")
 _FINE, _LONG_WORD, _MANY_WORDS = range(3)
 _CLOSED = -1
 """In place of a hash: the word before has been written, so a space must come next."""
@@ -27,8 +26,8 @@ def _join(
     for state in range(len(finals) - 1, -1, -1):
         for arc in range(offsets[state], offsets[state + 1]):
             empty = spans[arc, 0] == spans[arc, 1]
-            breaks[state] |= breaks[targets[arc]] if empty else text[spans[arc, 0]] == _SPACE
-            goes_on[state] |= goes_on[targets[arc]] if empty else text[spans[arc, 0]] != _SPACE
+            breaks[state] |= breaks[targets[arc]] if empty else text[spans[arc, 0]] == SPACE
+            goes_on[state] |= goes_on[targets[arc]] if empty else text[spans[arc, 0]] != SPACE
 
     out, written = np.empty(2 * len(text) + 2 * MAX_WORD_BYTES, np.uint8), 0
     arcs, count = np.empty((2 * len(targets) + 2, 5), np.int64), 0
@@ -44,7 +43,7 @@ def _join(
                 arc, target, start, cut, end, following = -1, state, first, last, last, _CLOSED
             else:
                 target, piece = targets[arc], text[spans[arc, 0] : spans[arc, 1]]
-                spaced = len(piece) > 0 and piece[0] == _SPACE
+                spaced = len(piece) > 0 and piece[0] == SPACE
                 if (last > first and (spaced or (not len(piece) and not goes_on[target]))) or (
                     key == _CLOSED and not (spaced if len(piece) else breaks[target])
                 ):
@@ -56,7 +55,7 @@ def _join(
                     old = first + i - start
                     out[i] = out[old] if old < last else piece[old - last]
                 cut, written, following = end, end, 0
-                while goes_on[target] and cut > start and out[cut - 1] != _SPACE:
+                while goes_on[target] and cut > start and out[cut - 1] != SPACE:
                     cut -= 1
                 if cut < end:
                     following = np.int64(hash_of(out, cut, end) >> np.uint64(2)) + 1  # type: ignore[assignment]
@@ -80,10 +79,8 @@ def _join(
 def joined(lattice: Acceptor) -> Acceptor:
     """A lattice of words, from one whose arcs spell a text with its spaces, and with none between arcs."""
     most = min(MAX_ARCS, _SPARE_ARCS + 4 * lattice.arc_count)
-    text = np.frombuffer(lattice.text, np.uint8)
-    problem, arcs, ends, out = _join(
-        lattice.offsets, lattice.targets, lattice.finals, text, lattice.spans, most
-    )
+    graph = lattice.offsets, lattice.targets, lattice.finals
+    problem, arcs, ends, out = _join(*graph, as_array(lattice.text), lattice.spans, most)
     if problem == _LONG_WORD:
         raise TooLargeError(
             f"pieces join to a word of more than {MAX_WORD_BYTES:,} bytes, which is the limit"
@@ -94,6 +91,5 @@ def joined(lattice: Acceptor) -> Acceptor:
         )
     sources, targets, old = arcs[:, :3].T
     scores = np.append(lattice.scores, 0.0)[old]
-    return lattice.with_arcs(
-        sources, targets, scores, out.tobytes(), arcs[:, 3:], ends[:, 0], lattice.finals[ends[:, 1]]
-    )
+    endings = ends[:, 0], lattice.finals[ends[:, 1]]
+    return lattice.with_arcs(sources, targets, scores, out.tobytes(), arcs[:, 3:], *endings)

@@ -37,9 +37,8 @@ def best_paths(lattice: Acceptor, most: int) -> Iterator[Path]:
                 arc, trail = trail
                 arcs.append(arc)
             arcs.reverse()
-            yield Path(
-                " ".join(word for arc in arcs for word in lattice.words(arc)), lattice.best_score - loss, arcs
-            )
+            text = " ".join(word for arc in arcs for word in lattice.words(arc))
+            yield Path(text, lattice.best_score - loss, arcs)
             most -= 1
             continue
         if (ending := lattice.final_losses.item(state)) < float("inf"):

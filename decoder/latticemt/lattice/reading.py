@@ -49,9 +49,8 @@ def parse(payload: files.Payload | bytes) -> Acceptor:
         problem = "the words are not UTF-8; save the file and its symbols as UTF-8"
         if offset is None:
             raise LatticeError(f"{what} at line {payload.first_line}: {problem}") from error
-        raise ParseError(data.rfind(b"\n", 0, offset) + 1, problem).placed(
-            data, what, payload.first_line
-        ) from None
+        located = ParseError(data.rfind(b"\n", 0, offset) + 1, problem)
+        raise located.placed(data, what, payload.first_line) from None
     except ParseError as fault:
         raise fault.placed(data, what, payload.first_line) from None
     except (files.FileError, LatticeError, TooLargeError) as error:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from latticemt.lattice.arrays import Acceptor
-from latticemt.lattice.graph import line_spans
+from latticemt.lattice.graph import as_array, line_spans
 from latticemt.lattice.phrases import lines, rewritten
 from latticemt.text.escapes import escape, unescape
 
@@ -18,17 +18,12 @@ def with_one_end(lattice: Acceptor) -> Acceptor:
         return lattice
     end, leaves = lattice.state_count, np.diff(lattice.offsets) == 0
     into_leaf, inner = leaves[lattice.targets], ends[~leaves[ends] | (ends == 0)]
-    return lattice.with_arcs(
-        np.append(lattice.sources, inner),
-        np.append(np.where(into_leaf, end, lattice.targets), np.full(len(inner), end)),
-        np.append(
-            lattice.scores + np.where(into_leaf, lattice.finals[lattice.targets], 0), lattice.finals[inner]
-        ),
-        lattice.text,
-        np.concatenate([lattice.spans, np.zeros((len(inner), 2), np.int64)]),
-        np.array([end]),
-        np.zeros(1),
-    )
+    sources = np.append(lattice.sources, inner)
+    targets = np.append(np.where(into_leaf, end, lattice.targets), np.full(len(inner), end))
+    scores = lattice.scores + np.where(into_leaf, lattice.finals[lattice.targets], 0)
+    scores = np.append(scores, lattice.finals[inner])
+    spans = np.concatenate([lattice.spans, np.zeros((len(inner), 2), np.int64)])
+    return lattice.with_arcs(sources, targets, scores, lattice.text, spans, np.array([end]), np.zeros(1))
 
 
 def word_by_word(lattice: Acceptor) -> Acceptor:
@@ -36,13 +31,13 @@ def word_by_word(lattice: Acceptor) -> Acceptor:
     text = lines(lattice)
     if b" " not in text:
         return lattice
-    breaks = np.frombuffer(re.sub(rb"[^ \n]+", b"", text), np.uint8)
+    breaks = as_array(re.sub(rb"[^ \n]+", b"", text))
     last = breaks == ord("\n")
     first, inner = np.roll(last, 1), lattice.state_count + np.arange(len(last))
     sources, targets, scores = inner - 1, inner, np.zeros(len(last))
     sources[first], targets[last], scores[first] = lattice.sources, lattice.targets, lattice.scores
     text, ends = text.replace(b" ", b"\n"), np.flatnonzero(lattice.finals > -np.inf)
-    spans = line_spans(np.frombuffer(text, np.uint8))
+    spans = line_spans(as_array(text))
     return lattice.with_arcs(sources, targets, scores, text, spans, ends, lattice.finals[ends])
 
 

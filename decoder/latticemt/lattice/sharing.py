@@ -6,9 +6,7 @@ import numpy as np
 
 from latticemt.jit import exact
 from latticemt.lattice.arrays import Acceptor, assemble, check_size
-from latticemt.lattice.graph import Bytes, Indices, Scores, hash_of
-
-_NEWLINE, _SPACE = b"\n "
+from latticemt.lattice.graph import NEWLINE, SPACE, Bytes, Indices, Scores, as_array, hash_of
 
 
 @exact
@@ -26,9 +24,9 @@ def _tree(text: Bytes, scores: Scores, most: int) -> tuple[Indices, Indices, Sco
     for score in scores:
         line = word = i
         depth, shared = 0, previous >= 0
-        while text[i] != _NEWLINE:
+        while text[i] != NEWLINE:
             shared = shared and text[i] == text[previous + i - line]
-            if text[i] == _SPACE:
+            if text[i] == SPACE:
                 depth += 1
                 if not shared:
                     parents[count], spans[count, 0], spans[count, 1] = path[depth - 1], word, i
@@ -53,9 +51,8 @@ def _merge(text: Bytes, parents: Indices, spans: Indices, finals: Scores) -> tup
     for state in range(len(best) - 1, 0, -1):
         same[state] = known.setdefault(signatures[state], state)
         word = hash_of(text, spans[state, 0], spans[state, 1])
-        signatures[parents[state]] += _mix(
-            _mix(word, np.uint64(same[state]) << np.uint64(32)), gains.view(np.uint64)[state]
-        )
+        arc = _mix(word, np.uint64(same[state]) << np.uint64(32))
+        signatures[parents[state]] += _mix(arc, gains.view(np.uint64)[state])
     return same, best
 
 
@@ -63,7 +60,7 @@ def from_texts(scores: Mapping[bytes, float]) -> Acceptor:
     """The minimal lattice of one or more scored texts, in which every word is followed by one space."""
     texts = sorted(scores)
     text = b"\n".join(texts) + b"\n"
-    words, array = text.count(b" "), np.frombuffer(text, np.uint8)
+    words, array = text.count(b" "), as_array(text)
     check_size(words)
     parents, spans, finals = _tree(array, np.array([scores[each] for each in texts]), words + 1)
     same, best = _merge(array, parents, spans, finals)

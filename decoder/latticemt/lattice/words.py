@@ -22,7 +22,7 @@ _UNKNOWN_FACTOR = b"UNK"
 
 
 def without_bars(lattice: Acceptor, dialect: Dialect) -> Acceptor:
-    """`lattice` with its bars resolved. Unless the dialect says, they divide factors if every word has one."""
+    """`lattice` with its bars resolved. By default they divide factors if every word has one."""
     bar = dialect.factor_delimiter.encode() or b"|"
     if dialect.bars == "text" or not (dialect.factor or bar in lattice.text):
         return lattice

@@ -1,1 +1,1 @@
-"""Pre-translating PO and XLIFF catalogues. Start with `pretranslating.open_catalogues`."""
+"""Pre-translating catalogues of any format. Start with `pretranslating.open_catalogues`."""

@@ -61,7 +61,7 @@ def for_unconstrained(settings: Settings) -> Policy:
 
 
 def with_penalties(policy: Policy, has_terms: bool) -> Policy:
-    """`policy` for unconstrained text with penalties in nats. A term may have a letter that the model lacks."""
+    """`policy` for unconstrained text with penalties in nats. A term may have an unknown letter."""
     return replace(policy, lattice_weight=1.0, unknown_floor=2 * UNKNOWN_FLOOR if has_terms else -math.inf)
 
 

@@ -66,11 +66,8 @@ class LatticePaths:
             for unit in self._graph.units(place):
                 if unit.future_cost > room:
                     break
-                offer(
-                    unit.tokens,
-                    unit.place,
-                    [(p[0] + unit.loss, hash((p[1], unit.text)), p, unit) for p in paths],
-                )
+                longer: list[_Path] = [(p[0] + unit.loss, hash((p[1], unit.text)), p, unit) for p in paths]
+                offer(unit.tokens, unit.place, longer)
         choices: list[tuple[int, float, State]] = [
             (token, loss, (loss, following[token])) for token, loss in losses.items()
         ]

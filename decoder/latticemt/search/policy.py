@@ -28,6 +28,5 @@ class Policy:
         """The score of a text of `tokens` tokens, whose lattice score is `loss` below the best."""
         if self.length_bonus is None:
             return (model_score - self.lattice_weight * loss) / tokens
-        return (
-            model_score + self.lattice_weight * (self.best_lattice_score - loss) + self.length_bonus * tokens
-        )
+        lattice_score = self.best_lattice_score - loss
+        return model_score + self.lattice_weight * lattice_score + self.length_bonus * tokens

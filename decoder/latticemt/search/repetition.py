@@ -21,9 +21,8 @@ def _closing(tokens: Sequence[int]) -> set[int]:
 
 
 def has_loop(tokens: Sequence[int]) -> bool:
-    return any(
-        tokens[end] in _closing(tokens[max(0, end - 3 * _LONGEST) : end]) for end in range(len(tokens))
-    )
+    reach = 3 * _LONGEST
+    return any(tokens[end] in _closing(tokens[max(0, end - reach) : end]) for end in range(len(tokens)))
 
 
 class RepetitionBlocking:

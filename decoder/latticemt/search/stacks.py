@@ -129,9 +129,8 @@ class Search:
 
     def _needs_log_probabilities(self) -> bool:
         """Whether scores must be normalized. Those of the one ancestor of all that can win cancel out."""
-        return (
-            self._policy.exact or self._policy.length_bonus is None or len(self._live) > 1 or bool(self.found)
-        )
+        policy = self._policy
+        return policy.exact or policy.length_bonus is None or len(self._live) > 1 or bool(self.found)
 
     def _ask(self, node: Node, alone: bool) -> None:
         node.candidates = [token for token, _, _ in node.expansion.choices]
@@ -178,17 +177,12 @@ class Search:
             choices, unconstrained = node.expansion
             priced = list(zip(choices, node.scores, strict=True))
             if unconstrained is not None:
-                others = (
-                    (unconstrained(token), score)
-                    for token, score in node.likeliest
-                    if token not in node.candidates
-                )
-                priced += [(choice, score) for choice, score in others if choice is not None]
+                others = [(token, score) for token, score in node.likeliest if token not in node.candidates]
+                priced += [(choice, score) for token, score in others if (choice := unconstrained(token))]
             for choice, score in priced:
                 floored = node.floored + (max(score, floor) if choice[0] == self._unknown else score)
-                candidates.append(
-                    Candidate(floored - weight * choice[1], floored, node.model_score + score, node, choice)
-                )
+                rank = floored - weight * choice[1]
+                candidates.append(Candidate(rank, floored, node.model_score + score, node, choice))
         candidates.sort(key=itemgetter(0), reverse=True)
         return candidates
 
@@ -198,14 +192,10 @@ class Search:
         candidates = self._candidates()
         going_on = [candidate for candidate in candidates if candidate.choice[0] != self._end]
         lowest = going_on[0].rank - policy.margin if going_on else -math.inf
-        kept = going_on[: policy.nbest] + [
-            candidate for candidate in going_on[policy.nbest :] if candidate.rank >= lowest
-        ]
-        kept = (
-            self._recombination.sift(kept, len(self._live), self._tokens)
-            if policy.recombines
-            else kept[: policy.beam]
-        )
+        kept = going_on[: policy.nbest] + [each for each in going_on[policy.nbest :] if each.rank >= lowest]
+        if policy.recombines:
+            kept = self._recombination.sift(kept, len(self._live), self._tokens)
+        kept = kept[: policy.beam]
         if len(kept) == policy.beam:
             lowest = kept[-1].rank
         for candidate in candidates:
@@ -233,41 +223,31 @@ class Search:
 
     def _extend(self, candidate: Candidate) -> Node:
         token, loss, state = candidate.choice
-        node = candidate.parent.ahead.pop(token, None) or Node(
-            self._source, candidate.parent, token, loss, self._constraint.expand(state)
-        )
+        node = candidate.parent.ahead.pop(token, None)
+        node = node or Node(self._source, candidate.parent, token, loss, self._constraint.expand(state))
         node.floored, node.model_score = candidate.floored, candidate.model_score
         return node
 
     def _best_case(self, candidate: Candidate) -> float:
         """The score if every token to come were certain, and earned its bonus."""
         _, loss, state = candidate.choice
-        return self._policy.score(
-            candidate.floored, loss, self._tokens + self._constraint.tokens_to_come(state)
-        )
+        tokens = self._tokens + self._constraint.tokens_to_come(state)
+        return self._policy.score(candidate.floored, loss, tokens)
 
     def _finish(self, candidate: Candidate) -> None:
-        policy, state = self._policy, candidate.choice[2]
-        if (
-            len(self.found) == policy.nbest
-            and policy.score(candidate.floored, candidate.choice[1], self._tokens) <= self.found[-1].score
-        ):
+        policy, (_, least_loss, state) = self._policy, candidate.choice
+        is_full = len(self.found) == policy.nbest
+        if is_full and policy.score(candidate.floored, least_loss, self._tokens) <= self.found[-1].score:
             return
         tokens, node = [], candidate.parent
         while node.parent is not None and node.position >= self._forced:
             tokens.append(node.token)
             node = node.parent
         tokens.reverse()
-        new = [
-            FinishedHypothesis(
-                text,
-                policy.score(candidate.floored, loss, self._tokens),
-                candidate.model_score,
-                loss,
-                (*tokens, self._end),
-            )
-            for text, loss in self._constraint.readings(state, tokens)
-        ]
+        new = []
+        for text, loss in self._constraint.readings(state, tokens):
+            score = policy.score(candidate.floored, loss, self._tokens)
+            new.append(FinishedHypothesis(text, score, candidate.model_score, loss, (*tokens, self._end)))
         distinct: dict[str, FinishedHypothesis] = {}
         for found in sorted(self.found + new, key=attrgetter("score"), reverse=True):
             distinct.setdefault(found.text, found)

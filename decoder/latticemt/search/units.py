@@ -115,9 +115,8 @@ class UnitGraph:
             place = self._places[rest, state, spacing] = Position((state, -len(rest)), end_loss, most_tokens)
             for loss, words, target in phrases:
                 for joined, text, after in self._spellings(words[0], spacing):
-                    (place.joins if joined else place.starts).append(
-                        (loss, text, words[0], words[1:], target, after)
-                    )
+                    moves = place.joins if joined else place.starts
+                    moves.append((loss, text, words[0], words[1:], target, after))
             if place.starts:
                 place.loss = min(end_loss, place.starts[0][0])
         return place
@@ -142,10 +141,8 @@ class UnitGraph:
         while waiting:
             state = heapq.heappop(waiting)
             end_loss = min(end_loss, reached[state] + lattice.final_losses.item(state))
-            start = lattice.offsets.item(state)
-            for arc, loss in enumerate(
-                lattice.losses[start : lattice.offsets.item(state + 1)].tolist(), start
-            ):
+            start, end = lattice.offsets.item(state), lattice.offsets.item(state + 1)
+            for arc, loss in enumerate(lattice.losses[start:end].tolist(), start):
                 loss += reached[state]
                 if loss > self._slack:
                     continue

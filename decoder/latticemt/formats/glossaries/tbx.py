@@ -16,7 +16,7 @@ _Listed = tuple[str, str, str, int]
 
 
 def _kind(holder: Element) -> str:
-    """The kind that an element's own notes give. Version 3 may write them as elements named for their type."""
+    """The kind that an element's notes give. Version 3 may write them as elements named for their type."""
     kinds = []
     for child in holder:
         note = child[0] if name_of(child) in ("termnotegrp", "descripgrp") and len(child) else child
@@ -37,7 +37,7 @@ def _concept(entry: Element) -> Iterator[_Listed]:
 
 
 def _languages(path: Path, given: LanguagePair, found: set[str], main: str) -> LanguagePair:
-    """The languages to read. Of two, one that is not given is the other; with neither, `main` is the source."""
+    """The languages to read. Of two, one not given is the other; with neither, `main` is the source."""
     source, target = given.source or ("" if given.target else main), given.target
     others = [tag for tag in found if LanguagePair(source, target).side_of(tag) is None]
     if len(others) == 1 and (source or target):

@@ -44,15 +44,13 @@ def conflicts(terms: Sequence[Term]) -> Iterator[Conflict]:
         if fault := _fault(source, target, kind):
             yield Conflict((at,), fault)
         elif kind != FORBIDDEN and (target in (forbidden if kind else targets) or source in kept):
+            exact = None if kind else marked.get(Term(source, target, EXACT))
+            keep = None if source == target else kept.get(source)
             others = {
                 "both required and forbidden": marked.get(Term(source, target, FORBIDDEN)),
                 "required, but forbidden everywhere": marked.get(Term("", target, FORBIDDEN)),
-                "both exact and free to be inflected": None
-                if kind
-                else marked.get(Term(source, target, EXACT)),
-                "listed, but the term is not to be translated": None
-                if source == target
-                else kept.get(source),
+                "both exact and free to be inflected": exact,
+                "listed, but the term is not to be translated": keep,
             }
             for why, other in others.items():
                 if other is not None:

@@ -6,15 +6,7 @@ from pathlib import Path
 
 import polib
 
-from latticemt.formats.memories.entries import (
-    UNREVIEWED,
-    UNTRANSLATED,
-    Entries,
-    Entry,
-    LanguagePair,
-    WrongLanguages,
-    digits,
-)
+from latticemt.formats.memories.entries import Entries, Entry, LanguagePair, Skipped, WrongLanguages, digits
 from latticemt.formats.plurals import Plurals, plurals_of
 from latticemt.formats.po import parsing
 from latticemt_client.files import FileError, open_bytes
@@ -70,9 +62,8 @@ def _compiled(data: bytes, path: Path) -> tuple[dict[str, str], list[parsing.PoE
 
 def sources_of(entry: parsing.PoEntry, plurals: Plurals) -> list[str]:
     """The source of each plural form of `entry`. Python's `%` takes no fewer values than it is given."""
-    return plurals.sources(
-        entry.values["msgid"], entry.values["msgid_plural"], "python-format" not in entry.flags
-    )
+    may_omit = "python-format" not in entry.flags
+    return plurals.sources(entry.values["msgid"], entry.values["msgid_plural"], may_omit)
 
 
 def folder_language(path: Path) -> str:
@@ -101,9 +92,9 @@ def read(path: Path, languages: LanguagePair) -> Entries:
             if entry.obsolete:
                 yield "obsolete"
             elif not texts[form]:
-                yield UNTRANSLATED
+                yield Skipped.UNTRANSLATED
             elif "fuzzy" in entry.flags:
-                yield UNREVIEWED
+                yield Skipped.UNREVIEWED
             else:
                 yield Entry(source, texts[form], variant, time, context or "", form if plural else None)
                 if plural and len(texts) == 1 and sources_of(entry, Plurals(2, 0, False))[0] != plural:

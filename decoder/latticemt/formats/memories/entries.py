@@ -8,7 +8,11 @@ import langcodes
 from latticemt.text.languages import base_language, tag_of
 from latticemt_client.errors import LanguageError, quote
 
-UNTRANSLATED, UNREVIEWED, OTHER_LANGUAGE = "untranslated", "fuzzy or needing review", "in other languages"
+
+class Skipped:
+    """The reasons for skipping an entry that several readers give."""
+
+    UNTRANSLATED, UNREVIEWED, OTHER_LANGUAGE = "untranslated", "fuzzy or needing review", "in other languages"
 
 
 class Entry(NamedTuple):
@@ -62,11 +66,9 @@ class LanguagePair(NamedTuple):
         """0 for the source's language, and 1 for the target's. Of two variants of one, the closer."""
         tag = tag_of(code)
         sides = [side for side, own in enumerate(self) if base_language(tag) == base_language(own) != ""]
-        return (
-            min(sides, key=lambda side: langcodes.tag_distance(self[side], tag))
-            if len(sides) > 1
-            else next(iter(sides), None)
-        )
+        if len(sides) > 1:
+            return min(sides, key=lambda side: langcodes.tag_distance(self[side], tag))
+        return next(iter(sides), None)
 
 
 def digits(date: str | None) -> str:

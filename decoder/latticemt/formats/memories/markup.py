@@ -2,16 +2,7 @@
 
 from pathlib import Path
 
-from latticemt.formats.memories.entries import (
-    OTHER_LANGUAGE,
-    UNREVIEWED,
-    UNTRANSLATED,
-    Entries,
-    Entry,
-    LanguagePair,
-    WrongLanguages,
-    digits,
-)
+from latticemt.formats.memories.entries import Entries, Entry, LanguagePair, Skipped, WrongLanguages, digits
 from latticemt.formats.xliff import units
 from latticemt.formats.xliff.inline import text_of
 from latticemt.formats.xml import LANG, Element, name_of, stream
@@ -23,16 +14,13 @@ def _tmx(unit: Element, languages: LanguagePair, seen: set[str]) -> Entries:
         code = variant.get(LANG) or variant.get("lang") or ""
         seen.add(code)
         if (side := languages.side_of(code)) is not None and (segment := variant.find("{*}seg")) is not None:
-            time = next(
-                filter(
-                    None,
-                    (each.get(key) for key in ("changedate", "creationdate") for each in (variant, unit)),
-                ),
-                "",
-            )
+            times = (each.get(key) for key in ("changedate", "creationdate") for each in (variant, unit))
+            time = next(filter(None, times), "")
             sides[side].append((text_of(segment), code, digits(time)))
     if not all(sides):
-        yield UNTRANSLATED if sides[0] and len(unit.findall("{*}tuv")) == 1 else OTHER_LANGUAGE
+        yield (
+            Skipped.UNTRANSLATED if sides[0] and len(unit.findall("{*}tuv")) == 1 else Skipped.OTHER_LANGUAGE
+        )
     properties = (each for each in unit.iter("{*}prop") if units.CONTEXT_TYPE.fullmatch(each.get("type", "")))
     context = next((each.text or "" for each in properties), "")
     yield from (Entry(source[0], *target, context) for source in sides[0] for target in sides[1])
@@ -46,13 +34,13 @@ def _xliff(unit: Element, languages: LanguagePair, seen: set[str]) -> Entries:
         codes = units.languages_of(segment)
         if any(code and languages.side_of(code) != side for side, code in enumerate(codes)):
             seen.add(" to ".join(codes))
-            yield OTHER_LANGUAGE
+            yield Skipped.OTHER_LANGUAGE
         elif not units.is_text(segment):
             yield "not to be translated"
         elif source is None or target is None or units.state_of(segment) in units.UNTRANSLATED_STATES:
-            yield UNTRANSLATED
+            yield Skipped.UNTRANSLATED
         elif units.is_unreviewed(segment):
-            yield UNREVIEWED
+            yield Skipped.UNREVIEWED
         else:
             sources, targets = map(units.marked_segments, (segment.find("{*}seg-source"), target))
             pairs = [(mark, targets[name]) for name, mark in sources.items() if name in targets]
@@ -65,7 +53,7 @@ def read(path: Path, languages: LanguagePair) -> Entries:
     count = foreign = 0
     for unit in stream(path, ("tu", *units.UNITS), units.is_plural_group):
         for entry in (_tmx if name_of(unit) == "tu" else _xliff)(unit, languages, seen):
-            count, foreign = count + 1, foreign + (entry == OTHER_LANGUAGE)
+            count, foreign = count + 1, foreign + (entry == Skipped.OTHER_LANGUAGE)
             yield entry
     if foreign == count > 0:
         raise WrongLanguages(", ".join(sorted(each[:20] or "no language" for each in seen)[:8]), 0)

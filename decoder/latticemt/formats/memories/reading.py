@@ -8,14 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from latticemt.formats.memories import catalogues, markup, tables
-from latticemt.formats.memories.entries import (
-    OTHER_LANGUAGE,
-    UNTRANSLATED,
-    Entries,
-    Entry,
-    LanguagePair,
-    WrongLanguages,
-)
+from latticemt.formats.memories.entries import Entries, Entry, LanguagePair, Skipped, WrongLanguages
 from latticemt.formats.names import XLIFF_SUFFIXES, files_in
 from latticemt.limits import MAX_CHARACTERS
 from latticemt.text.languages import tag_of, wanted_variants
@@ -50,7 +43,7 @@ class GatheredPairs:
     def admits(self, source: str, target: str) -> bool:
         """Whether a pair can be learnt from. If not, it is counted as skipped."""
         if not source.strip() or not target.strip():
-            self.skipped[UNTRANSLATED if source.strip() else "empty"] += 1
+            self.skipped[Skipped.UNTRANSLATED if source.strip() else "empty"] += 1
         elif max(len(source), len(target)) > MAX_CHARACTERS:
             self.skipped[f"longer than {MAX_CHARACTERS:,} characters"] += 1
         else:
@@ -71,11 +64,8 @@ def _reader(path: Path) -> Callable[[Path, LanguagePair], Entries]:
         head = file.read(1 << 16)
     if _XML.search(head[:400].replace(b"\0", b"")):
         return markup.read
-    if (
-        head.startswith(catalogues.MO_MAGICS)
-        or _PO.search(head)
-        or {".po", ".mo"} & set(map(str.lower, path.suffixes))
-    ):
+    is_named = {".po", ".mo"} & set(map(str.lower, path.suffixes))
+    if is_named or head.startswith(catalogues.MO_MAGICS) or _PO.search(head):
         return catalogues.read
     if head.startswith(b"PK\x03\x04"):
         raise FileError(f"{path} is a workbook or an archive; save it as CSV, or unpack it")
@@ -93,7 +83,7 @@ def _from_corpus(path: Path, languages: LanguagePair) -> Entries:
             yield from _reader(file)(file, languages)
         except WrongLanguages as error:
             wrong.append((file, error))
-            yield from [OTHER_LANGUAGE] * error.entries
+            yield from [Skipped.OTHER_LANGUAGE] * error.entries
     if len(wrong) == len(files):
         raise FileError(
             f"{wrong[0][0]} has {wrong[0][1]}, and nothing from {languages.source} to {languages.target}; "
@@ -127,9 +117,8 @@ def gather(
         )
     for rank, entry in entries:
         if tag_of(entry.variant) in wanted:
-            gathered.pairs.append(
-                Pair(entry.source.strip(), entry.target.strip(), rank, entry.time, entry.context, entry.form)
-            )
+            texts = entry.source.strip(), entry.target.strip()
+            gathered.pairs.append(Pair(*texts, rank, entry.time, entry.context, entry.form))
         else:
             gathered.skipped[f"in {tag_of(entry.variant)} (--mix-variants takes them)"] += 1
     gathered.check_some(corpora, parallel)

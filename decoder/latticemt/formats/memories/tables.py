@@ -23,6 +23,7 @@ _HEADINGS = (
 )
 _FILLERS = ("text", "term", "terms")
 _ABOUT = re.compile(r"note|comment|definition|description|example|context|status", re.IGNORECASE)
+_CODE = re.compile(r"[a-z]{2,3}([-_@]\w+)*")
 _LEAST_TEXT = 200
 """So many characters are needed to tell a language."""
 
@@ -84,11 +85,7 @@ def _heading(cell: str, languages: LanguagePair) -> tuple[int | None, str]:
     words = re.findall(r"[\w@-]+", re.sub(r"_(?=term|text|lang)|(?<=term)_", " ", cell.lower()))
     if not 0 < len(words) <= 3 or _ABOUT.search(cell):
         return None, ""
-    codes = [
-        word
-        for word in words
-        if re.fullmatch(r"[a-z]{2,3}([-_@]\w+)*", word) and languages.side_of(word) is not None
-    ]
+    codes = [word for word in words if _CODE.fullmatch(word) and languages.side_of(word) is not None]
     if codes and set(words) - {codes[0]} <= set(_FILLERS):
         return languages.side_of(codes[0]), codes[0]
     is_whole = len(words) == 1 or "(" in cell or words[1] in _FILLERS
@@ -165,12 +162,8 @@ def read(path: Path, languages: LanguagePair) -> Entries:
     rows = rows_of(path)
     top = list(islice(rows, HEADER_ROWS))
     if header := find_header(top, languages):
-        top, width, source, targets = (
-            top[header.at + 1 :],
-            len(top[header.at][0]),
-            min(header.sources),
-            header.targets,
-        )
+        top, width = top[header.at + 1 :], len(top[header.at][0])
+        source, targets = min(header.sources), header.targets
     else:
         top, width, source, targets = without_titles(path, top), 2, 0, {1: ""}
         if top and are_codes(top[0][0][:2]):
@@ -188,10 +181,8 @@ def check_order(pairs: Sequence[Sequence[str]], languages: LanguagePair, what: s
     samples = [" ".join(side)[:20_000] for side in zip(*pairs, strict=True)]
     if wanted[0] != wanted[1] and samples and min(map(len, samples)) >= _LEAST_TEXT:
         scores = [dict(py3langid.rank(sample)) for sample in samples]
-        if (
-            set(wanted) <= scores[0].keys()
-            and [max(wanted, key=each.__getitem__) for each in scores] == wanted[::-1]
-        ):
+        is_known = set(wanted) <= scores[0].keys()
+        if is_known and [max(wanted, key=each.__getitem__) for each in scores] == wanted[::-1]:
             raise FileError(
                 f"{what} seem to be {wanted[1]} and then {wanted[0]}; swap them, or the languages"
             )

@@ -37,9 +37,8 @@ def is_wrapped(file: PoFile) -> bool:
 
 
 def set_texts(entry: PoEntry, texts: list[str], newline: str, wraps: bool) -> None:
-    keywords = (
-        [f"msgstr[{form}]" for form in range(len(texts))] if "msgid_plural" in entry.values else ["msgstr"]
-    )
+    forms = [f"msgstr[{form}]" for form in range(len(texts))]
+    keywords = forms if "msgid_plural" in entry.values else ["msgstr"]
     ids = {keyword: text for keyword, text in entry.values.items() if not keyword.startswith("msgstr")}
     entry.values = ids | dict(zip(keywords, texts, strict=True))
     entry.text_lines = [line for line in entry.text_lines if line.lstrip().startswith("#")]
@@ -60,13 +59,9 @@ def merge(file: PoFile, earlier: PoFile) -> None:
     for entry in entries:
         if entry.obsolete or not (other := old.pop(entry.key, None)):
             continue
+        known = set(map(str.strip, entry.comments))
         add_comments(
-            entry,
-            [
-                line
-                for line in other.comments
-                if _is_remark(line) and line.strip() not in map(str.strip, entry.comments)
-            ],
+            entry, [line for line in other.comments if _is_remark(line) and line.strip() not in known]
         )
         is_reviewed = any(entry.texts) and "fuzzy" not in entry.flags
         if not any(other.texts) or (is_reviewed and "fuzzy" in other.flags):
@@ -92,11 +87,8 @@ def merge(file: PoFile, earlier: PoFile) -> None:
     if file.encoding != earlier.encoding:
         file.encoding = "utf-8"
     for at, entry in enumerate(file.entries):
-        if (
-            at
-            and (not entry.comments or entry.comments[0].strip())
-            and (at in (1, len(file.entries) - len(gone)))
-        ):
+        starts_a_part = at and at in (1, len(file.entries) - len(gone))
+        if starts_a_part and (not entry.comments or entry.comments[0].strip()):
             entry.comments.insert(0, file.newline)
         for lines in (entry.comments, entry.id_lines, entry.text_lines):
             lines[:] = [line.rstrip("\r\n") + file.newline for line in lines]

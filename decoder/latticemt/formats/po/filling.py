@@ -68,10 +68,8 @@ class PoCatalogue:
         (context, source), texts = entry.key, entry.texts
         items = [Item(source, context=context or "")]
         if plurals and "msgid_plural" in entry.values:
-            items = [
-                Item(each, context=context or "", form=form)
-                for form, each in enumerate(sources_of(entry, plurals))
-            ]
+            sources = enumerate(sources_of(entry, plurals))
+            items = [Item(each, context=context or "", form=form) for form, each in sources]
             if not any(texts) and len(texts) != plurals.forms and self._is_new:
                 set_texts(entry, [""] * plurals.forms, self._file.newline, False)
             texts = texts + [""] * (plurals.forms - len(texts)) if any(texts) else [""] * plurals.forms
@@ -79,9 +77,8 @@ class PoCatalogue:
         if not missing or (any(texts) and "fuzzy" in entry.flags):
             self.translated += 1
         else:
-            self.untranslated.append(
-                UntranslatedUnit(entry.line, missing, partial(self._fill, entry, texts, missing))
-            )
+            fill = partial(self._fill, entry, texts, missing)
+            self.untranslated.append(UntranslatedUnit(entry.line, missing, fill))
 
     def _fill(self, entry: PoEntry, texts: list[str], items: list[Item], translation: Target) -> None:
         encoding, source = self._file.encoding, entry.key[1]
@@ -122,11 +119,7 @@ class PoCatalogue:
             wanted["Content-Type"] = "text/plain; charset=UTF-8"
         if fields.get("content-transfer-encoding") == "ENCODING":
             wanted["Content-Transfer-Encoding"] = "8bit"
-        if (
-            self._rule != fields.get("plural-forms", "")
-            and (self._has_plurals or self._is_new)
-            and self._rule
-        ):
+        if self._rule not in ("", fields.get("plural-forms")) and (self._has_plurals or self._is_new):
             wanted["Plural-Forms"] = self._rule
         text = header.texts[0]
         for name, value in wanted.items():

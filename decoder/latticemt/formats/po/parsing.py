@@ -71,9 +71,8 @@ class PoFile:
     def fields(self) -> dict[str, str]:
         """The header's fields, by their names in lower case."""
         lines = header.texts[0].split("\n") if (header := self.header) else []
-        return {
-            name.strip().lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)
-        }
+        parts = (line.partition(":") for line in lines)
+        return {name.strip().lower(): value.strip() for name, _, value in parts}
 
 
 def _decoded(data: bytes, path: Path) -> tuple[str, str]:
@@ -119,17 +118,15 @@ def parse(data: bytes, path: Path) -> PoFile:
         statement = _STATEMENT.fullmatch(line, obsolete.end() if obsolete else 0)
         if not (statement and (statement[1] or statement[2])):
             if not statement and not obsolete:
-                raise damaged(
-                    number, "a quotation mark is missing or unescaped" if '"' in line else "no keyword"
-                )
+                why = "a quotation mark is missing or unescaped" if '"' in line else "no keyword"
+                raise damaged(number, why)
             waiting.append(line)
             continue
         if keyword := "".join((statement[1] or "").split()):
             if last.startswith("msgstr") and keyword in _FOLLOWS[""]:
                 last = ""
-            expected = _FOLLOWS.get(last) or (
-                ("msgid",) if last == "msgstr" else (f"msgstr[{len(entry.texts)}]",)
-            )
+            after_text = "msgid" if last == "msgstr" else f"msgstr[{len(entry.texts)}]"
+            expected = _FOLLOWS.get(last, (after_text,))
             if keyword not in expected:
                 raise damaged(number, f"{keyword} stands where {expected[0] if last else 'msgid'} should")
             if not last:

@@ -79,9 +79,8 @@ class XliffCatalogue:
             for names in (("source-language", "srcLang"), ("target-language", "trgLang"))
         )
         self._lines = {key: self._document.line(unit) for key, unit in keyed_units(self._document).items()}
-        self._is_template = not any(
-            units.inherited(each, "target-language") for each in self._language_holders(self._document)
-        )
+        own = self._language_holders(self._document)
+        self._is_template = not any(units.inherited(each, "target-language") for each in own)
         self._is_new = path.resolve() != out.resolve()
         if earlier:
             if len({each.root.tag for each in documents}) > 1:
@@ -112,9 +111,8 @@ class XliffCatalogue:
                     lines.setdefault(entry, self._lines.get(key) or self._document.line(unit))
         for entry, slots in entries.items():
             if slots:
-                self.untranslated.append(
-                    UntranslatedUnit(lines[entry], list(map(self._item, slots)), partial(self._fill, slots))
-                )
+                items = list(map(self._item, slots))
+                self.untranslated.append(UntranslatedUnit(lines[entry], items, partial(self._fill, slots)))
         self.translated = len(entries) - len(self.untranslated)
         return self
 
@@ -144,10 +142,8 @@ class XliffCatalogue:
         frame = target if units.marked_segments(target) else segment.find("{*}seg-source")
         marks = units.marked_segments(frame)
         texts = {mark.get("mid"): text for mark, text in contents.items()}
-        return document.inside(
-            frame,
-            {marks[name]: around(document.start_tag(marks[name]), text) for name, text in texts.items()},
-        )
+        filled = {marks[name]: around(document.start_tag(marks[name]), text) for name, text in texts.items()}
+        return document.inside(frame, filled)
 
     def _write_target(self, segment: Element, contents: dict[Element, str], translation: Target) -> None:
         document, source, target = self._document, segment.find("{*}source"), segment.find("{*}target")
@@ -158,9 +154,8 @@ class XliffCatalogue:
             state, detail = ("initial", "needs-review") if translation.needs_review else ("translated", "")
             document.set(segment, {"state": state, "subState": detail and f"latticemt:{detail}"})
         else:
-            is_waiting = translation.needs_review or (
-                units.state_of(segment).startswith("needs-review") and not _is_empty(target)
-            )
+            was_waiting = units.state_of(segment).startswith("needs-review") and not _is_empty(target)
+            is_waiting = translation.needs_review or was_waiting
             values["state"] = "needs-review-translation" if is_waiting else "translated"
             values["state-qualifier"] = "leveraged-tm" if translation.from_memory else "mt-suggestion"
         written = around(with_attributes(tag, values), self._content(segment, contents))

@@ -11,10 +11,15 @@ from latticemt.formats.xml_editing import Document, around, with_attributes
 from latticemt_client.files import FileError
 
 Key = tuple[str, str, int]
+_TEXTS = ("{*}source", "{*}seg-source", "{*}target")
 
 
 def _file_of(unit: Element) -> str:
     return next((each.get("original") or each.get("id", "") for each in unit.iterancestors("{*}file")), "")
+
+
+def _group_of(unit: Element) -> str | None:
+    return unit.getparent().get("id")  # type: ignore[no-any-return]
 
 
 def keyed_units(document: Document) -> dict[Key, Element]:
@@ -53,9 +58,7 @@ def add_notes(document: Document, unit: Element, texts: list[str]) -> None:
         first = next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))
         written = around(document.new_tag("notes", unit), "".join(notes))
         document.insert(document.spans[first].start, written + document.indent(first))
-    elif own := holder.findall("{*}note") or list(
-        holder.iterchildren("{*}source", "{*}seg-source", "{*}target")
-    ):
+    elif own := holder.findall("{*}note") or list(holder.iterchildren(*_TEXTS)):
         for note in notes:
             document.add_after(own[-1], note)
     else:
@@ -77,16 +80,9 @@ def merge(document: Document, earlier: Document, out: Path) -> None:
                 if _progress(other) >= max(1, _progress(unit)) or _has_only_notes(other, unit):
                     document.replace(unit, earlier.whole(other))
             elif _progress(other):
-                add_notes(
-                    document,
-                    unit,
-                    [f"Earlier translation of “{_text(other, 'source')}”: {_text(other, 'target')}"],
-                )
-        elif (
-            units.form_of(other)
-            and last is not None
-            and last.getparent().get("id") == other.getparent().get("id")
-        ):
+                note = f"Earlier translation of “{_text(other, 'source')}”: {_text(other, 'target')}"
+                add_notes(document, unit, [note])
+        elif units.form_of(other) and last is not None and _group_of(last) == _group_of(other):
             document.add_after(last, earlier.whole(other))
         elif _progress(other):
             if key[0] not in files:
@@ -95,25 +91,20 @@ def merge(document: Document, earlier: Document, out: Path) -> None:
                     "whose translations would be lost; remove it there, or choose another --out"
                 )
             place = files[key[0]]
-            gone[place.getparent() if units.form_of(place) is not None else place].append(
-                earlier.whole(other)
-            )
+            place = place if units.form_of(place) is None else place.getparent()
+            gone[place].append(earlier.whole(other))
     for place, texts in gone.items():
         document.add_after(place, document.indent(place).join(texts))
 
 
 def complete_plurals(document: Document, forms: int) -> bool:
     """Add the units that a template's plural groups lack, and say whether there were any."""
-    groups = (
-        list(each.iterchildren("{*}trans-unit"))
-        for each in document.root.iter("{*}group")
-        if units.is_plural_group(each)
-    )
+    plurals = filter(units.is_plural_group, document.root.iter("{*}group"))
+    groups = (list(each.iterchildren("{*}trans-unit")) for each in plurals)
     short = [group for group in groups if 0 < len(group) < forms and not _progress(group[-1])]
     for *others, last in short:
         name, tag = re.sub(r"\[\d+\]$", "", last.get("id", "")), document.start_tag(last)
         for form in range(len(others) + 1, forms):
-            document.add_after(
-                last, around(with_attributes(tag, {"id": f"{name}[{form}]"}), document.inside(last, {}))
-            )
+            numbered = with_attributes(tag, {"id": f"{name}[{form}]"})
+            document.add_after(last, around(numbered, document.inside(last, {})))
     return bool(short)

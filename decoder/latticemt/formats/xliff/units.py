@@ -16,14 +16,11 @@ def inherited(element: Element, *names: str) -> str:
 
 
 def languages_of(segment: Element) -> tuple[str, str]:
-    source, target = (
-        (None if (side := segment.find(tag)) is None else side.get(LANG)) or inherited(segment, *names)
-        for tag, *names in (
-            ("{*}source", "source-language", "srcLang"),
-            ("{*}target", "target-language", "trgLang"),
-        )
-    )
-    return source, target
+    def language(tag: str, *names: str) -> str:
+        side = segment.find("{*}" + tag)
+        return (side is not None and side.get(LANG)) or inherited(segment, *names)
+
+    return language("source", "source-language", "srcLang"), language("target", "target-language", "trgLang")
 
 
 def is_text(segment: Element) -> bool:
@@ -46,9 +43,8 @@ def context_of(unit: Element) -> str:
     for holder in holders:
         for part in holder.iterchildren("{*}context-group", "{*}note", "{*}notes"):
             for each in part.iter("{*}context", "{*}note"):
-                if CONTEXT_TYPE.fullmatch(
-                    each.get("context-type") or each.get("from") or each.get("category", "")
-                ):
+                kind = each.get("context-type") or each.get("from") or each.get("category", "")
+                if CONTEXT_TYPE.fullmatch(kind):
                     return str(each.text or "")
     return next((name for holder in holders if (name := holder.get("resname") or holder.get("name"))), "")
 

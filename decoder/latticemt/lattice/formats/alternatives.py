@@ -4,8 +4,8 @@ import numpy as np
 
 from latticemt.jit import exact
 from latticemt.lattice.arrays import Acceptor, assemble, check_size
-from latticemt.lattice.formats.scanning import BAR, NEWLINE, SPACE, ParseError, as_array, at
-from latticemt.lattice.graph import Bytes, Indices
+from latticemt.lattice.formats.scanning import ParseError, at
+from latticemt.lattice.graph import BAR, NEWLINE, SPACE, Bytes, Indices, as_array
 from latticemt.lattice.pieces import joined
 from latticemt_client.files import Dialect
 
@@ -33,11 +33,8 @@ def _roles(data: Bytes) -> tuple[int, int, Bytes]:
         if data[i] == _OPEN:
             opened.append(i)
         elif data[i] == NEWLINE or (data[i] in (BAR, _CLOSE) and not opened):
-            return (
-                _SECOND_LINE if data[i] == NEWLINE else _LONE_BAR if data[i] == BAR else _UNOPENED,
-                i,
-                roles,
-            )
+            problem = _SECOND_LINE if data[i] == NEWLINE else _LONE_BAR if data[i] == BAR else _UNOPENED
+            return problem, i, roles
         elif data[i] == BAR:
             roles[i] = roles[opened[-1]] = _CHOICE
         elif data[i] == _CLOSE:

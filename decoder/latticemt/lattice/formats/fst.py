@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from latticemt.jit import exact
 from latticemt.lattice.arrays import EMPTY, Acceptor, assemble, check_size
 from latticemt.lattice.formats import labels
-from latticemt.lattice.formats.scanning import as_array
-from latticemt.lattice.graph import Bytes, Indices
+from latticemt.lattice.graph import Bytes, Indices, as_array
 from latticemt_client.errors import LatticeError, quote
 from latticemt_client.files import Dialect
 from latticemt_client.files.settling import FST_MAGIC
@@ -58,9 +57,8 @@ class _Cursor:
         self.string()
         if 12 * (count := self.numbers("qq")[1]) > len(self.data):
             raise self.short()
-        return {
-            number: word for word, (number,) in ((self.string(), self.numbers("q")) for _ in range(count))
-        }
+        entries = ((self.string(), self.numbers("q")) for _ in range(count))
+        return {number: word for word, (number,) in entries}
 
     def records(self, kind: np.dtype[Any], count: int, aligned: bool) -> NDArray[Any]:
         self.take(-self.offset % _ALIGNMENT if aligned else 0)
@@ -91,12 +89,8 @@ def _untangle(data: Bytes, i: int, states: int, weight: int) -> tuple[bool, Byte
             arcs[written + byte] = data[i + byte]
         counts[state], state = count, state + 1
         i, written = i + count * (weight + 12), written + count * (weight + 12)
-    return (
-        state == states or (states == -1 and i == len(data)),
-        finals[: state * weight],
-        counts[:state],
-        arcs[:written],
-    )
+    is_whole = state == states or (states == -1 and i == len(data))
+    return is_whole, finals[: state * weight], counts[:state], arcs[:written]
 
 
 def read(data: bytes, dialect: Dialect) -> Acceptor:
@@ -120,20 +114,16 @@ def read(data: bytes, dialect: Dialect) -> Acceptor:
         finals, arcs = weights.view(_record(size, cost=(cost, 0)))["cost"], packed.view(arc)
     else:
         aligned = bool(flags & _ALIGNED) or version == 1
-        states = file.records(
-            _record(size + 16, cost=(cost, 0), count=("<u4", size + 4)), state_count, aligned
-        )
+        state = _record(size + 16, cost=(cost, 0), count=("<u4", size + 4))
+        states = file.records(state, state_count, aligned)
         finals = states["cost"]
         counts = states["count"].astype(np.int64)
         arcs = file.records(arc, arc_count, aligned)
     check_size(max(len(arcs), len(finals) - 1))
     if start == -1:
         return EMPTY
-    if (
-        counts.sum() != len(arcs)
-        or not 0 <= start < len(finals)
-        or (arcs["target"].astype(np.uint32) >= len(finals)).any()
-    ):
+    leads_out = (arcs["target"].astype(np.uint32) >= len(finals)).any()
+    if counts.sum() != len(arcs) or not 0 <= start < len(finals) or leads_out:
         raise LatticeError("it names a state or an arc that it does not hold; copy the file again")
     # An acceptor may have its one table on the input side.
     inner = tables[1] or (tables[0] if (arcs["input"] == arcs["output"]).all() else None)
@@ -142,9 +132,8 @@ def read(data: bytes, dialect: Dialect) -> Acceptor:
     with np.errstate(invalid="ignore"):
         scores, ends = -arcs["cost"].astype(np.float64), -finals.astype(np.float64)
     numbers = np.arange(len(finals))
-    lattice = assemble(
-        numbers.repeat(counts), arcs["target"].astype(np.int64), scores, text, spans, numbers, ends, start
-    )
+    sources, targets = numbers.repeat(counts), arcs["target"].astype(np.int64)
+    lattice = assemble(sources, targets, scores, text, spans, numbers, ends, start)
     return labels.finish(lattice, dialect, numbered=symbols is None)
 
 
@@ -168,9 +157,8 @@ def write(lattice: Acceptor, number: int) -> Iterator[bytes]:
     if max(ids.values()) >= 1 << 31:
         raise LatticeError(f"the label {max(ids.values())} is too large for OpenFST; give --symbols")
     numbers = [ids[word] for word in words]
-    arcs = np.rec.fromarrays(
-        [numbers, numbers, 0 - lattice.scores, lattice.targets], "<i4,<i4,<f4,<i4"
-    ).tobytes()
+    columns: list[Any] = [numbers, numbers, 0 - lattice.scores, lattice.targets]
+    arcs = np.rec.fromarrays(columns, "<i4,<i4,<f4,<i4").tobytes()
     offsets = lattice.offsets.tolist()
     for score, first, last in zip(lattice.finals.tolist(), offsets, offsets[1:], strict=False):
         yield struct.pack("<fq", 0 - score, last - first) + arcs[16 * first : 16 * last]

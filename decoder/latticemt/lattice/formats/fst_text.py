@@ -8,18 +8,8 @@ import numpy as np
 from latticemt.jit import exact
 from latticemt.lattice.arrays import Acceptor, assemble, check_size
 from latticemt.lattice.formats import labels
-from latticemt.lattice.formats.scanning import (
-    NEWLINE,
-    ParseError,
-    as_array,
-    at,
-    copy,
-    decimal,
-    skip_blanks,
-    skip_word,
-    whole,
-)
-from latticemt.lattice.graph import Bytes, Indices, Scores, line_spans
+from latticemt.lattice.formats.scanning import ParseError, at, copy, decimal, skip_blanks, skip_word, whole
+from latticemt.lattice.graph import NEWLINE, Bytes, Indices, Scores, as_array, line_spans
 from latticemt.limits import MAX_ARCS
 from latticemt_client.files import Dialect
 from latticemt_client.files.tables import parse_symbols
@@ -100,9 +90,8 @@ def _parse(data: Bytes, column: int, ids: bool, most: int) -> tuple[int, int, In
 def read(data: bytes, dialect: Dialect) -> Acceptor:
     ids, symbols = dialect.labels == "ids", parse_symbols(dialect.symbols) if dialect.symbols else None
     most = min(data.count(b"\n") + 1, 2 * MAX_ARCS + 2)
-    problem, offset, rows, scores, words = _parse(
-        as_array(data), 2 + (dialect.fst_kind == "transducer"), ids, most
-    )
+    column = 2 + (dialect.fst_kind == "transducer")
+    problem, offset, rows, scores, words = _parse(as_array(data), column, ids, most)
     if problem:
         raise ParseError(offset, _PROBLEMS[problem])
     if not len(rows):
@@ -117,9 +106,8 @@ def read(data: bytes, dialect: Dialect) -> Acceptor:
         for name in {*_EPSILONS, (symbols or {}).get(0, _EPSILONS[0])}:
             text = re.sub(rb"%s(?<![^\n]%s)$" % (2 * (re.escape(name),)), b"", text, flags=re.MULTILINE)
         spans = line_spans(as_array(text))
-    lattice = assemble(
-        sources, targets, scores[is_arc], text, spans, rows[~is_arc, 0], scores[~is_arc], rows[0, 0]
-    )
+    endings = rows[~is_arc, 0], scores[~is_arc]
+    lattice = assemble(sources, targets, scores[is_arc], text, spans, *endings, rows[0, 0])
     return labels.finish(lattice, dialect, numbered=ids and symbols is None)
 
 

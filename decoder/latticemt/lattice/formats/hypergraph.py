@@ -10,24 +10,9 @@ from latticemt.jit import exact
 from latticemt.lattice import shapes
 from latticemt.lattice.arrays import EMPTY, Acceptor, check_size
 from latticemt.lattice.forests import Forest, expand
-from latticemt.lattice.formats.scanning import (
-    BAR,
-    EQUALS,
-    NEWLINE,
-    SPACE,
-    ParseError,
-    Weights,
-    as_array,
-    at,
-    copy,
-    number,
-    skip_blanks,
-    skip_word,
-    weight_of,
-    weight_table,
-    whole,
-)
-from latticemt.lattice.graph import Bytes
+from latticemt.lattice.formats.scanning import ParseError, at, copy, number, skip_blanks, skip_word, whole
+from latticemt.lattice.formats.weights import Weights, weight_of, weight_table
+from latticemt.lattice.graph import BAR, EQUALS, NEWLINE, SPACE, Bytes, as_array
 from latticemt.lattice.phrases import phrases
 from latticemt.lattice.words import without_bars
 from latticemt.text.escapes import MOSES
@@ -110,11 +95,8 @@ def _parse(
             first_part, first_line, before = part, lines, written
             in_phrase = False
             while end > i and not _is_divider(data, i, end):
-                child = (
-                    whole(data, i + 1, end - 1)
-                    if at(data, i) == _OPEN and at(data, end - 1) == _CLOSE
-                    else -1
-                )
+                is_node = at(data, i) == _OPEN and at(data, end - 1) == _CLOSE
+                child = whole(data, i + 1, end - 1) if is_node else -1
                 if child >= nodes - 1:
                     return _LATER_NODE, i, nodes
                 if child >= 0 or not in_phrase:
@@ -156,11 +138,9 @@ def _parse(
         i += 1
     if header < 0:
         return _HEADER, len(data), nodes
-    return (
-        (_TOTALS, header, nodes)
-        if expected or (nodes, edge) != (all_nodes, all_edges)
-        else (_FINE, written, nodes)
-    )
+    if expected or (nodes, edge) != (all_nodes, all_edges):
+        return _TOTALS, header, nodes
+    return _FINE, written, nodes
 
 
 def read(data: bytes, dialect: Dialect) -> Acceptor:
@@ -168,9 +148,8 @@ def read(data: bytes, dialect: Dialect) -> Acceptor:
     check_size(max(lines // 3, brackets // 3))
     edges, starts, parts = (np.zeros(size, np.int64) for size in (lines + 1, lines + 1, lines + 2 * brackets))
     forest, text = Forest(edges, starts, parts, np.empty(lines)), np.empty(len(data) + 1, np.uint8)
-    problem, offset, nodes = _parse(
-        as_array(data), _weights(dialect.weights), not dialect.weights, forest, text
-    )
+    weights = _weights(dialect.weights)
+    problem, offset, nodes = _parse(as_array(data), weights, not dialect.weights, forest, text)
     if problem:
         raise ParseError(offset, _PROBLEMS[problem])
     if not nodes:

@@ -8,8 +8,7 @@ import numpy as np
 
 from latticemt.lattice import shapes
 from latticemt.lattice.arrays import Acceptor
-from latticemt.lattice.formats.scanning import as_array
-from latticemt.lattice.graph import Indices, line_spans
+from latticemt.lattice.graph import Indices, as_array, line_spans
 from latticemt.lattice.phrases import lines, phrases
 from latticemt.lattice.words import without_bars
 from latticemt_client.errors import LatticeError, quote

@@ -44,11 +44,8 @@ def read(data: bytes, dialect: Dialect) -> Acceptor:
         raise ParseError(len(data.decode()[: error.pos].encode()), error.msg) from None
     if not isinstance(fields, dict):
         raise LatticeError('expected an object, such as {"sources": [0], "targets": [1], ...}')
-    fields = {
-        key.replace("finalScores", "final_scores"): value
-        for key, value in fields.items()
-        if value is not None
-    }
+    given = (pair for pair in fields.items() if pair[1] is not None)
+    fields = {key.replace("finalScores", "final_scores"): value for key, value in given}
     if unknown := fields.keys() - _KEYS:
         raise LatticeError(f"the key {quote(min(unknown))} is unknown; use: {', '.join(_KEYS)}")
     if not fields:

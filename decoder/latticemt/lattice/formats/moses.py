@@ -8,19 +8,8 @@ import numpy as np
 from latticemt.jit import exact
 from latticemt.lattice import shapes
 from latticemt.lattice.arrays import EMPTY, Acceptor, assemble, check_size
-from latticemt.lattice.formats.scanning import (
-    BAR,
-    EQUALS,
-    NEWLINE,
-    SPACE,
-    ParseError,
-    as_array,
-    at,
-    copy,
-    decimal,
-    number,
-)
-from latticemt.lattice.graph import Bytes, Indices, Scores
+from latticemt.lattice.formats.scanning import ParseError, at, copy, decimal, number
+from latticemt.lattice.graph import BAR, EQUALS, NEWLINE, SPACE, Bytes, Indices, Scores, as_array
 from latticemt.lattice.phrases import phrases
 from latticemt.lattice.words import without_bars
 from latticemt.limits import MAX_ARCS
@@ -107,9 +96,9 @@ def _parse(
                 start = i
                 while at(data, i) != NEWLINE:
                     i += 1
-                start, end = (
-                    _target_side(data, start, i, words, factors) if seen & 1 << _SCORES else (start, i)
-                )
+                end = i
+                if seen & 1 << _SCORES:
+                    start, end = _target_side(data, start, i, words, factors)
                 if start < 0:
                     return _EXTENDED, 0, line, arcs
                 written = copy(data, start, end, text, written)
@@ -153,9 +142,8 @@ def read(data: bytes, dialect: Dialect) -> Acceptor:
         return EMPTY
     sources, targets, ends = states[:, :count]
     text, finals = buffer[:offset].tobytes(), targets[ends != 0]
-    lattice = assemble(
-        sources, targets, scores[:count], text, spans[:count], finals, np.zeros(len(finals)), 0
-    )
+    scores, spans = scores[:count], spans[:count]
+    lattice = assemble(sources, targets, scores, text, spans, finals, np.zeros(len(finals)), 0)
     return without_bars(replace(lattice, escaped=True, tuned=True), dialect)
 
 

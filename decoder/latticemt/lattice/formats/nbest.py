@@ -9,19 +9,8 @@ import numpy as np
 from latticemt.jit import exact
 from latticemt.lattice import shapes
 from latticemt.lattice.arrays import MAX_SCORE, Acceptor
-from latticemt.lattice.formats.scanning import (
-    BAR,
-    NEWLINE,
-    SPACE,
-    ParseError,
-    as_array,
-    at,
-    copy,
-    decimal,
-    skip_blanks,
-    skip_word,
-)
-from latticemt.lattice.graph import Bytes, Scores
+from latticemt.lattice.formats.scanning import ParseError, at, copy, decimal, skip_blanks, skip_word
+from latticemt.lattice.graph import BAR, NEWLINE, SPACE, Bytes, Scores, as_array
 from latticemt.lattice.ranking import best_paths
 from latticemt.lattice.sharing import from_texts
 from latticemt.lattice.words import without_bars

@@ -10,19 +10,9 @@ import numpy as np
 from latticemt.jit import exact
 from latticemt.lattice import shapes
 from latticemt.lattice.arrays import Acceptor, assemble, check_size
-from latticemt.lattice.formats.scanning import (
-    EQUALS,
-    NEWLINE,
-    SPACE,
-    ParseError,
-    Weights,
-    as_array,
-    at,
-    decimal,
-    weight_of,
-    weight_table,
-)
-from latticemt.lattice.graph import Bytes, Indices, Scores
+from latticemt.lattice.formats.scanning import ParseError, at, decimal
+from latticemt.lattice.formats.weights import Weights, weight_of, weight_table
+from latticemt.lattice.graph import EQUALS, NEWLINE, SPACE, Bytes, Indices, Scores, as_array
 from latticemt.lattice.phrases import phrases
 from latticemt.lattice.words import without_bars
 from latticemt_client.files import Dialect
@@ -109,11 +99,9 @@ def _values(
         if not abs(value) < 1e15 or (i == end and at(data, i) != (_UNBRACE if braces else _CLOSE)):
             return _VALUE, start, 0.0, 0
         if not braces and at(data, i) == _CLOSE:
-            return (
-                (_DISTANCE, start, 0.0, 0)
-                if named or value < 1 or value % 1
-                else (_FINE, i + 1, score, int(value))
-            )
+            if named or value < 1 or value % 1:
+                return _DISTANCE, start, 0.0, 0
+            return _FINE, i + 1, score, int(value)
         if not len(by_place):
             weight = 0.0 if count else 1.0
         if weight and weight == weight:
@@ -148,12 +136,8 @@ def _parse(
                 problem, i = _WORD, start
                 break
             problem, i, scores[count], distance = _values(data, i, logs, weights, by_place, text[end:])
-            arcs[count, 0], arcs[count, 1], arcs[count, 2], arcs[count, 3] = (
-                node,
-                node + distance,
-                written,
-                end,
-            )
+            arcs[count, 0], arcs[count, 1] = node, node + distance
+            arcs[count, 2], arcs[count, 3] = written, end
             text[end] = NEWLINE
             count, written = count + 1, end + 1
             if node + distance > farthest:
@@ -172,9 +156,8 @@ def read(data: bytes, dialect: Dialect) -> Acceptor:
     problem, end, arcs, scores, text = _parse(as_array(data), logs, *_weights(dialect.weights), most)
     if problem:
         raise ParseError(end, _PROBLEMS[problem])
-    lattice = assemble(
-        arcs[:, 0], arcs[:, 1], scores, text.tobytes(), arcs[:, 2:], np.array([end]), np.zeros(1), 0
-    )
+    endings = np.array([end]), np.zeros(1)
+    lattice = assemble(arcs[:, 0], arcs[:, 1], scores, text.tobytes(), arcs[:, 2:], *endings, 0)
     return without_bars(replace(lattice, escaped=True), dialect)
 
 

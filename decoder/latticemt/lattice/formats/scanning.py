@@ -1,20 +1,13 @@
 """What the readers share: scanning bytes in compiled loops, and errors that name a line."""
 
-from collections.abc import Mapping
-
 import numpy as np
-from numpy.typing import NDArray
 
 from latticemt.jit import exact
-from latticemt.lattice.graph import Bytes, Scores, hash_of
+from latticemt.lattice.graph import NEWLINE, SPACE, Bytes
 from latticemt_client.errors import LatticeError, quote
 
-NEWLINE, SPACE, BAR, EQUALS = b"\n |="
 _PLUS, _MINUS, _POINT, _ZERO, _NINE = b"+-.09"
 _POWERS = 10.0 ** np.arange(23)
-
-type Weights = tuple[NDArray[np.uint64], Scores]
-"""A hash table from the hashes of features' names to their weights."""
 
 
 class ParseError(LatticeError):
@@ -31,10 +24,6 @@ class ParseError(LatticeError):
             place += f", column {len(data[start : self.offset].decode(errors='replace')) + 1}"
         found = data[start + column :][:200].partition(b"\n")[0].decode(errors="replace")
         return LatticeError(f"{what}, {place}: {self} (found {quote(found)})")
-
-
-def as_array(data: bytes) -> Bytes:
-    return np.frombuffer(data, np.uint8)
 
 
 @exact
@@ -113,32 +102,3 @@ def whole(data: Bytes, start: int, end: int) -> int:
             return -1
         value = value * 10 + at(data, i) - _ZERO
     return value if 0 < end - start <= 18 else -1
-
-
-@exact
-def _slot(keys: NDArray[np.uint64], key: np.uint64) -> int:
-    slot = np.int64(key >> np.uint64(20)) & len(keys) - 1
-    while keys[slot] and keys[slot] != key:
-        slot = slot + 1 & len(keys) - 1
-    return int(slot)
-
-
-@exact
-def weight_of(weights: Weights, data: Bytes, start: int, end: int) -> float:
-    """The weight of the feature named in `data[start:end]`; NaN if it has none."""
-    return float(weights[1][_slot(weights[0], hash_of(data, start, end))])
-
-
-@exact
-def _enter(weights: Weights, name: Bytes, value: float) -> None:
-    key = hash_of(name, 0, len(name))
-    slot = _slot(weights[0], key)
-    weights[0][slot], weights[1][slot] = key, value
-
-
-def weight_table(weights: Mapping[bytes, float]) -> Weights:
-    size = 4 << len(weights).bit_length()
-    table = np.zeros(size, np.uint64), np.full(size, np.nan)
-    for name, value in weights.items():
-        _enter(table, as_array(name), value)
-    return table

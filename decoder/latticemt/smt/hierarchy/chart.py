@@ -149,10 +149,8 @@ def _fill(
         item = slots[slot]
         if score > items.scores[item]:
             items.scores[item] = score
-            items.outer_rules[item, 0], items.outer_rules[item, 1] = (
-                items.outer_rules[count, 0],
-                items.outer_rules[count, 1],
-            )
+            for side in range(2):
+                items.outer_rules[item, side] = items.outer_rules[count, side]
         edges.columns[edge, 0], edges.columns[edge, 1] = item, rule
         edges.columns[edge, 2], edges.columns[edge, 3] = children
         chart.sizes[1], pops, best = edge + 1, pops - 1, max(best, -estimate)
@@ -169,7 +167,7 @@ def _set_cube(cube: Keys, use: int, rules: Keys, first: Keys, second: Keys) -> N
 def decode(
     context: Context, grammar: Grammar, glued: NDArray[np.bool_], weights: NDArray[np.float32], pops: int
 ) -> Edges:
-    """Decode a sentence, with `pops` for a prefix. `glued` marks rules with no space after their last word."""
+    """Decode a sentence, with `pops` for a prefix. `glued` marks the rules that no space follows."""
     length = len(grammar.allowed) - 1
     rule_pops = pops // _RULE_SHARE + 1
     sequence_pops = pops // _SEQUENCE_SHARE + 1
@@ -219,13 +217,8 @@ def decode(
                 _list(chart, int64(_MADE), start, end, first_item, rule_pops)
         first_item = sizes[0]
         for middle in range(end):
-            _set_cube(
-                cubes[middle],
-                int64(-1),
-                grammar.groups[JOIN],
-                lists[_PREFIXES, 0, middle],
-                lists[_MADE, middle, end],
-            )
+            parts = lists[_PREFIXES, 0, middle], lists[_MADE, middle, end]
+            _set_cube(cubes[middle], int64(-1), grammar.groups[JOIN], *parts)
         if grammar.allowed[0, end] and grammar.allowed[end, length]:
             _fill(context, grammar, glued, weights, chart, cubes[:end], pops)
             _list(chart, int64(_PREFIXES), int64(0), end, first_item, pops)

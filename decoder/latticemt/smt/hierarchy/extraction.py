@@ -133,12 +133,9 @@ def _record(
         for gap in range(used):
             if j == gaps[gap, 2] and not token:
                 token, j = -1 - gap, gaps[gap, 3]
-                orientations = pairs.orientations_of(
-                    target, gaps[gap, 2], gaps[gap, 3], gaps[gap, 0], gaps[gap, 1]
-                )
-                extracted.gap_orientations[count, 2 * gap], extracted.gap_orientations[count, 2 * gap + 1] = (
-                    orientations
-                )
+                before, after = pairs.orientations_of(target, gaps[gap, 2], j, gaps[gap, 0], gaps[gap, 1])
+                extracted.gap_orientations[count, 2 * gap] = before
+                extracted.gap_orientations[count, 2 * gap + 1] = after
         if not token:
             token, unaligned = int64(target.ids[j]), unaligned + (target.last[j] < 0)
             if token == _STRAY:
@@ -192,9 +189,8 @@ def _take(
                 continue
             low, high = _image(sides, first, last)
             if high >= 0:
-                _record(
-                    sides, start, place, pattern, own, (first, last, low, high), column, weight, extracted
-                )
+                whole = first, last, low, high
+                _record(sides, start, place, pattern, own, whole, column, weight, extracted)
                 return
 
 

@@ -89,9 +89,8 @@ def decoder(
         features = np.zeros((len(chosen), f.COUNT), np.float32)
         features[ending] = grammar.features[columns[chosen[ending], 1]]
         features[ending, : f.CONTEXTUAL] = edges.features[order[chosen[ending]]]
-        graph = Graph(
-            lattice.sources, lattice.targets, np.maximum(lattice.spans[:, 0], 0), lattice.scores, features
-        )
+        choices = np.maximum(lattice.spans[:, 0], 0)
+        graph = Graph(lattice.sources, lattice.targets, choices, lattice.scores, features)
         return Decoded(graph, runs, np.zeros((len(runs), f.COUNT), np.float32))
 
     return decode

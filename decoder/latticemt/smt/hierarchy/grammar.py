@@ -53,7 +53,7 @@ def keeps_order(grammar: Grammar, rule: int, use: Keys) -> bool:
 
 @exact
 def _uses(starts: Keys, patterns: Keys, first_group: int, allowed: NDArray[np.bool_], zones: Keys) -> Keys:
-    """The spans where each group applies. A rule takes words of a zone only if it lies wholly in that zone."""
+    """The spans where each group applies. A rule takes words of a zone only if it lies wholly in it."""
     rows, length, gaps = [(0, 0, 0, 0, 0, 0, 0)][:0], len(allowed) - 1, np.zeros(8, np.int64)
     for group in range(len(starts)):
         start, pattern, mask = starts[group], patterns[group], patterns[group] >> 2
@@ -87,9 +87,8 @@ def grammar_of(options: PhraseOptions, rules: GapRules, sentence: SentenceArrays
     zones = np.zeros((size, size), np.bool_)
     (starts, ends) = np.ogrid[:size, :size]
     for start, end in sentence.zones.tolist():
-        allowed &= ~((starts < start) & (start < ends) & (ends < end)) & ~(
-            (start < starts) & (starts < end) & (end < ends)
-        )
+        allowed &= ~((starts < start) & (start < ends) & (ends < end))
+        allowed &= ~((start < starts) & (starts < end) & (end < ends))
         zones[start, end] = True
 
     plain, gapped = _group_starts(*options.spans.T), _group_starts(rules.starts, rules.patterns)

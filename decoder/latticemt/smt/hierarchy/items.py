@@ -102,9 +102,8 @@ def combine(
             if rule == JOIN and side == gap:
                 items.outer_rules[new, side] = outer
             else:
-                out[(f.AFTER if side else f.BEFORE) + orientation] += grammar.orientations[
-                    outer, 3 * side + orientation
-                ]
+                feature = (f.AFTER if side else f.BEFORE) + orientation
+                out[feature] += grammar.orientations[outer, 3 * side + orientation]
         for word in items.firsts[child]:
             if word:
                 size = add_word(context, items, new, int64(word), size, out)

@@ -59,15 +59,8 @@ def _gather(
         for at in range(len(matches) if scanned else 0):
             for place in range(index.starts[matches[at]], index.starts[matches[at] + 1] - length):
                 if stands_at(index.source, place, ids[start : start + length]):
-                    explore(
-                        corpus,
-                        sentence,
-                        span,
-                        place,
-                        int64(pairs.ALIKE),
-                        np.float64(match_scores[at]),
-                        extracted,
-                    )
+                    weight = np.float64(match_scores[at])
+                    explore(corpus, sentence, span, place, int64(pairs.ALIKE), weight, extracted)
         scales[length] = (high - low) / max(scanned, 1)
         for step in range(scanned):
             sample = step * _STRIDE % scanned
@@ -140,14 +133,12 @@ def collect(
             rarest = _describe(index, ids[start:], mask, pool.tokens[at], scores, room)
             occurrences = max(int64(met * scales[ones(mask & ~(mask + 1))]), 1)
             samples = max(int64(samples), int64(alike > 0))
-            pairs.rate(
-                pool.tallies[at], ones(mask), int64(samples), np.float64(alike), (occurrences, rarest), scores
-            )
+            counts = occurrences, rarest
+            pairs.rate(pool.tallies[at], ones(mask), int64(samples), np.float64(alike), counts, scores)
             pairs.orient(pool.tallies[at], scores[f.COUNT :])
             scores[f.END_GAPS] = scores[f.GAPS] - gaps_in(mask)
-            found.append(
-                (start, pattern, pool.tokens[at].copy(), scores, extracted.gap_orientations[at].copy())
-            )
+            gap_orientations = extracted.gap_orientations[at].copy()
+            found.append((start, pattern, pool.tokens[at].copy(), scores, gap_orientations))
     rules = GapRules(
         np.empty(len(found), np.int64),
         np.empty(len(found), np.int64),

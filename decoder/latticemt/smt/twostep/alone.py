@@ -32,11 +32,9 @@ def usual_middle(system: TwoStepModel, token: str) -> Middle:
     """The middle word that a form most often had in training. An unknown form stands for itself."""
     forms = system.inflector.forms.ids
     form = forms.get(token) or (forms.get(token.lower()) if is_inflected(token) else 0)
-    return (
-        middle_word(system.target_words.words[system.inflector.model.form_middles[form]])
-        if form
-        else Middle(token)
-    )
+    if not form:
+        return Middle(token)
+    return middle_word(system.target_words.words[system.inflector.model.form_middles[form]])
 
 
 class Reducer:
@@ -50,16 +48,11 @@ class Reducer:
         if not sentence.words and system.design.tag_set:
             words = [usual_middle(system, token) for token in tokens]
         else:
-            words = [
-                middle_of(
-                    token, word.lemma, modified(word.tag, system.design.tags), system.inflector.kept_forms.ids
-                )
-                for token, word in zip(tokens, self._labeller(sentence, tokens), strict=True)
-            ]
-        return [
-            word.with_capital() if bare(token)[0].isupper() else word
-            for token, word in zip(tokens, words, strict=True)
-        ]
+            tags, kept = system.design.tags, system.inflector.kept_forms.ids
+            labels = zip(tokens, self._labeller(sentence, tokens), strict=True)
+            words = [middle_of(token, word.lemma, modified(word.tag, tags), kept) for token, word in labels]
+        pairs = zip(tokens, words, strict=True)
+        return [word.with_capital() if bare(token)[0].isupper() else word for token, word in pairs]
 
 
 def first_step(system: TwoStepModel, source: str) -> Acceptor:
@@ -120,9 +113,8 @@ def second_decoder(
     bounds = np.cumsum([0, *map(len, arcs)])
     words = [(Middle.of(word), 0) for word in distinct.words[1:]]
     evidence = sentence.evidence(inflection) if sentence else ()
-    return inflection, inflection.decoder(
-        lattice, np.stack([bounds[:-1], bounds[1:]], 1), numbers, words, *evidence
-    )
+    spans = np.stack([bounds[:-1], bounds[1:]], 1)
+    return inflection, inflection.decoder(lattice, spans, numbers, words, *evidence)
 
 
 def second_step(
@@ -134,9 +126,8 @@ def second_step(
         return EMPTY
     text = system.read(source).text
     sentence = system.sentence(source) if tokenize(text) else None
-    weights = (
-        system.string_weights if isinstance(middle, str) and not sentence else system.second_weights
-    ).copy()
+    is_bare_string = isinstance(middle, str) and not sentence
+    weights = (system.string_weights if is_bare_string else system.second_weights).copy()
     if arc_weight is not None:
         weights[features.INPUT] = arc_weight
     inflection, decode = second_decoder(system, lattice, sentence, text)

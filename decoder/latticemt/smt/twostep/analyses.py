@@ -84,21 +84,17 @@ def analysed_corpus(
     threads: Executor,
     advance: Callable[[str], None],
 ) -> AnalysedCorpus | None:
-    """Analyse and align `pairs`. Monolingual copies of their targets are dropped, or none could be held out."""
+    """Analyse and align `pairs`. Monolingual copies of targets are dropped, or none could be held out."""
     labelled = {(source.text, target.text): (source, target) for source, target in pairs}
     rows = list(alignable(labelled, languages))
     if not rows:
         return None
     corpus = encode([row[1:3] for row in rows])
     labellers = Labeller(languages[0], needs_lemmas=False), Labeller(languages[1])
-    sources, targets = (
-        [
-            word
-            for row in rows
-            for word in labellers[side](labelled[row.whole][side], row[1 + side], row.texts[side])
-        ]
-        for side in (0, 1)
-    )
+    sources, targets = list[Word](), list[Word]()
+    for side, words in enumerate((sources, targets)):
+        for row in rows:
+            words += labellers[side](labelled[row.whole][side], row[1 + side], row.texts[side])
     forms, numbers = corpus.target_words, {Analysis(kind): kind for kind in range(FIRST_WORD)}
 
     @cache

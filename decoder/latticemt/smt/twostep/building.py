@@ -68,11 +68,8 @@ class Builder:
         for analysis, count in zip(data.analyses, counts.tolist(), strict=False):
             if analysis.tag:
                 frequency[bare(self._forms.words[analysis.form]).lower()] += count
-        kept = (
-            min(KEPT_FORMS, len(frequency) // _FORMS_FOR_ONE_KEPT)
-            if design.kept_forms is None
-            else design.kept_forms
-        )
+        usual = min(KEPT_FORMS, len(frequency) // _FORMS_FOR_ONE_KEPT)
+        kept = usual if design.kept_forms is None else design.kept_forms
         self._kept = WordIds(["", *(form for form, _ in frequency.most_common(kept))])
         self._middles, self._lexemes, self._middle_tags = WordIds(), WordIds(), WordIds()
         lemmas = WordIds()
@@ -96,11 +93,8 @@ class Builder:
                 own = self._middle_tags.add(word.tag), tags.add(tag)
             else:
                 word, lemma, is_sign = Middle(token), token, kind_of(token) == Kind.PUNCTUATION
-                own = (
-                    (self._middle_tags.add(DIVIDER + token), tags.add(DIVIDER + token))
-                    if is_sign
-                    else (Kind.NAME,) * 2
-                )
+                sign = DIVIDER + token
+                own = (self._middle_tags.add(sign), tags.add(sign)) if is_sign else (Kind.NAME,) * 2
             middle, lexeme = self._middles.add(word.joined), self._lexemes.add(word.first_factor)
             rows.append((form, middle, lexeme, *own, lemmas.add(lemma)))
         return _Columns(*np.array(rows, np.int32).T.copy())
@@ -192,17 +186,11 @@ class Builder:
             size = len(self._middles.words)
             lexemes, tags = (_most_frequent(columns.middles, each, None, size) for each in columns[2:4])
             first = replace(first, factors=Factors(lexemes, tags, ngrams.estimate(columns.middle_tags[text])))
-        inflections = self._inflections(
-            bitext, parallel, text, data.source_shapes[whole.source.without(without)]
-        )
-        inflector = Inflector(
-            inflections, self._forms, self._lexemes, self._middle_tags, self._kept, design.backoff
-        )
+        shapes = data.source_shapes[whole.source.without(without)]
+        inflections = self._inflections(bitext, parallel, text, shapes)
+        vocabularies = self._forms, self._lexemes, self._middle_tags, self._kept
+        inflector = Inflector(inflections, *vocabularies, design.backoff)
+        weights = {"second_weights": AFTER_STEP_ONE.default, "string_weights": ON_STRINGS.default}
         return TwoStepModel.around(
-            first,
-            design=design,
-            languages=self._languages,
-            inflector=inflector,
-            second_weights=AFTER_STEP_ONE.default,
-            string_weights=ON_STRINGS.default,
+            first, design=design, languages=self._languages, inflector=inflector, **weights
         )

@@ -124,9 +124,8 @@ def collect(model: Inflections, words: Words, source: SourceContext, backoff: bo
                 break
             ranks[at], form = 0, model.entry_forms[entries[at]]
             tokens, own, seen = _counts(model, entries[at], entries[at + 1], lexeme, tag)
-            share = model.ending_tags[find(model.ending_tags, mix(mix(0, model.form_endings[form]), tag))][
-                "first"
-            ]
+            key = mix(mix(0, model.form_endings[form]), tag)
+            share = model.ending_tags[find(model.ending_tags, key)]["first"]
             row[g.WORDS], row[g.UNSEEN], row[g.OTHER_FORM] = 1, not seen, not own
             row[g.FORWARD] = np.log((seen + _SMOOTHING * tokens / total) / (exact + _SMOOTHING))
             row[g.BACKWARD] = np.log((seen + share + 0.01) / (model.form_counts[form] + 1.01))
@@ -146,10 +145,5 @@ def collect(model: Inflections, words: Words, source: SourceContext, backoff: bo
             out.features[count, g.WORDS], count = 1, count + 1
         out.starts[word + 1] = count
     out.features[count], size = 0, count + 1
-    return Candidates(
-        out.starts,
-        out.tokens[:size].copy(),
-        out.tags[:size].copy(),
-        out.endings[:size].copy(),
-        out.features[:size].copy(),
-    )
+    kept, tags, endings = out.tokens[:size].copy(), out.tags[:size].copy(), out.endings[:size].copy()
+    return Candidates(out.starts, kept, tags, endings, out.features[:size].copy())

@@ -31,9 +31,8 @@ def shape_of(token: str) -> int:
 
 
 def shapes_of(sentences: Iterable[Iterable[str]]) -> Ids:
-    return np.fromiter(
-        (each for tokens in ([], *sentences) for each in (*map(shape_of, tokens), 0)), np.int32
-    )
+    shapes = (each for tokens in ([], *sentences) for each in (*map(shape_of, tokens), 0))
+    return np.fromiter(shapes, np.int32)
 
 
 @leaf

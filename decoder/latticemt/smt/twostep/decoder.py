@@ -125,9 +125,8 @@ def decode(
     finished, reached = [(0, 0.0)][:0], np.full(len(lattice.finals), -1)
     first, count, arcs = 0, 1, 0
     while first < count:
-        heap = [(0.0, 0, 0, 0, 0, 0, 0.0)][
-            :0
-        ]  # estimate, hypothesis, place in `order`, state, words, payment
+        # An estimate, a hypothesis, a place in `order`, a state, a span of words, and the arc's score.
+        heap = [(0.0, 0, 0, 0, 0, 0, 0.0)][:0]
         ranks = np.empty(count - first)
         for old in range(first, count):
             ranks[old - first] = scores[old] + trust * lattice.to_go[states[old]]
@@ -156,9 +155,8 @@ def decode(
                         heapq.heappush(waiting, (-future_cost, target, cost))
                     elif scores[old] + trust * future_cost >= lowest:
                         start = candidates.starts[lattice.words[place]]
-                        heap.append(
-                            (-scores[old] - trust * future_cost, old, start, target, place, end, cost)
-                        )
+                        estimate = -scores[old] - trust * future_cost
+                        heap.append((estimate, old, start, target, place, end, cost))
             if ending > -np.inf:
                 finished.append((old, ending))
 

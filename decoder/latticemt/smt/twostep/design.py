@@ -45,9 +45,8 @@ class TwoStep:
             ("arc_weight", 0, 1000),
         ):
             if (value := getattr(self, name)) is not None and not least <= value <= most:
-                raise SettingsError(
-                    f"--{name.replace('_', '-')} is {value}, but must be from {least} to {most:,}"
-                )
+                flag = name.replace("_", "-")
+                raise SettingsError(f"--{flag} is {value}, but must be from {least} to {most:,}")
         if self.tag_set == "any" and self.tags == "reduced":
             raise SettingsError("only prague and ud tags can be reduced; use --tags full or --tags none")
         for name, between in (("prune", "lattice"), ("paths", "paths")):

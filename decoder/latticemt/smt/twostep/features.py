@@ -30,7 +30,7 @@ _WEIGHTS = {
     "capital_not_in_source": (-0.13, 0.0, -0.25),
     "capital_added": (-0.3, 0.0, -0.2),
 }
-"""Each feature's default weight, what is added to it when the neural model has written a draft, and its default
+"""Each feature's default weight, what is added to it when there is a draft, and its default
 for correct strings of the middle language.
 """
 

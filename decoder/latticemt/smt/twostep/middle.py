@@ -51,9 +51,8 @@ class Middle(NamedTuple):
     def written(self, divider: str) -> str:
         """The word as a file has it. Among factors, every word needs a tag."""
         word, tag = _escaped(bare(self.word)), _escaped(self.tag or (_ABSENT if divider == "|" else ""))
-        return marked(word + divider + tag if tag else word, self.word).translate(
-            dict.fromkeys(map(ord, MARKS), JOINER)
-        )
+        text = marked(word + divider + tag if tag else word, self.word)
+        return text.translate(dict.fromkeys(map(ord, MARKS), JOINER))
 
     @classmethod
     def read(cls, text: str) -> Middle:
@@ -63,10 +62,8 @@ class Middle(NamedTuple):
         parts = (found[1] or found[3], found[2] or found[4]) if found else (inner, "")
         word, tag = (unescape(_ESCAPED.sub(lambda each: _UNESCAPES[each[0]], part)) for part in parts)
         word = bare(word) or JOINER
-        return cls(
-            LEFT * (text[0] != inner[0]) + word + RIGHT * (text[-1] != inner[-1]),
-            "" if tag == _ABSENT else tag,
-        )
+        word = LEFT * (text[0] != inner[0]) + word + RIGHT * (text[-1] != inner[-1])
+        return cls(word, "" if tag == _ABSENT else tag)
 
 
 def _escaped(text: str) -> str:
@@ -85,7 +82,7 @@ def is_inflected(token: str) -> bool:
 
 
 def middle_of(token: str, lemma: str, tag: str, kept: Container[str]) -> Middle:
-    """A token's middle word, with the middle language's `tag`. `kept` has the kept forms, in small letters."""
+    """A token's middle word, with the middle language's `tag`. `kept` has the kept forms, lowercased."""
     if not is_inflected(token):
         return Middle(token)
     form = bare(token).lower()

@@ -153,9 +153,8 @@ class TwoStepSentence(SmtSentence):
             for token in distinct.tolist()
         ]
         spans = np.stack([ends - sizes, ends], 1)
-        return inflection, inflection.decoder(
-            lattice, spans, numbers, words, *self.evidence(inflection, draft)
-        )
+        evidence = self.evidence(inflection, draft)
+        return inflection, inflection.decoder(lattice, spans, numbers, words, *evidence)
 
     def middle_opening(self, phrase: Sequence[str]) -> list[str]:
         first = middle_word(phrase[0])

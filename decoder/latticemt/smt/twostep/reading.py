@@ -22,19 +22,16 @@ class Corpora:
     def __init__(self, source_lang: str, target_lang: str, design: TwoStep) -> None:
         self._languages, self._design = LanguagePair.checked(source_lang, target_lang), design
         tag_set = design.tag_set or ("" if design.tags == "reduced" else "any")
-        self._readers = (
-            Reader(base_language(self._languages[0])),
-            Reader(base_language(self._languages[1]), tag_set),
-        )
+        source, target = map(base_language, self._languages)
+        self._readers = Reader(source), Reader(target, tag_set)
         self._first: tuple[str, bool] | None = None
         """The first file of the target language, and whether it is labelled."""
 
     @property
     def design(self) -> TwoStep:
         """The design, with the tag set that the files have shown; none for raw text."""
-        return replace(
-            self._design, tag_set=self._readers[1].tag_set if self._first and self._first[1] else ""
-        )
+        is_labelled = self._first and self._first[1]
+        return replace(self._design, tag_set=self._readers[1].tag_set if is_labelled else "")
 
     def _target(self, text: TextFile, may_be_raw: bool = False) -> Iterator[Labelled]:
         if not text.is_empty:

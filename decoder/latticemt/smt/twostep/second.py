@@ -59,11 +59,9 @@ class Inflection:
         """A candidate's token as text, with its marks."""
         if token & CAPITAL:
             return Middle(self.word(token & ID_MASK)).with_capital().word
-        return (
-            self._words[(token >> ID_BITS) - 1].word
-            if token > ID_MASK
-            else self._inflector.forms.words[token]
-        )
+        if token > ID_MASK:
+            return self._words[(token >> ID_BITS) - 1].word
+        return self._inflector.forms.words[token]
 
     def _described(self, word: Middle, kind: int) -> tuple[int, int, int, int]:
         """The fields of `Words`. `kind` is that of a copied token, or 0."""
@@ -107,6 +105,5 @@ class Inflection:
         self, decoded: Decoded, opening: Callable[[Sequence[str]], list[str]], scale: float = 1.0
     ) -> Acceptor:
         tokens = decoded.tokens[:, 0].tolist()
-        return spelled(
-            decoded.pruned(PRUNE, scale), lambda at: [self.word(tokens[at])] if tokens[at] else [], opening
-        )
+        lattice = decoded.pruned(PRUNE, scale)
+        return spelled(lattice, lambda at: [self.word(tokens[at])] if tokens[at] else [], opening)

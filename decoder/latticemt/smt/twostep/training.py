@@ -61,27 +61,22 @@ class Tuner:
                 [alone.usual_middle(self._system, token).word.lower() for token in reference],
             )
 
-        return self._tune(
-            list(map(example, self._sentences, self._decoders, self._references, strict=True)), PHRASAL
-        )
+        examples = map(example, self._sentences, self._decoders, self._references, strict=True)
+        return self._tune(list(examples), PHRASAL)
 
     def on_strings(self) -> NDArray[np.float32]:
         """Step two's weights for inflecting the references' own lemmas and tags."""
         system, reduce = self._system, alone.Reducer(self._system)
 
         def example(target: Labelled, reference: list[str]) -> tuning.Example:
-            inflection, decode = alone.second_decoder(
-                system, alone.string_of(alone.written(system, reduce(target)))
-            )
+            lattice = alone.string_of(alone.written(system, reduce(target)))
+            inflection, decode = alone.second_decoder(system, lattice)
             return tuning.Example(
                 lambda weights: decode(weights, _POPS // 2), inflection.word, list, reference
             )
 
-        examples = [
-            example(pair[1], tokens)
-            for pair, tokens in zip(self._pairs, self._references, strict=True)
-            if tokens
-        ]
+        pairs = zip(self._pairs, self._references, strict=True)
+        examples = [example(target, tokens) for (_, target), tokens in pairs if tokens]
         return self._tune(examples, features.ON_STRINGS, rounds=_ROUNDS)
 
     def second_step(self, weights: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -120,11 +115,10 @@ def tuned(
     (step := partial(advance, "tuning weights"))()
     tuner = Tuner(system, pairs, threads, step)
     weights, strings = tuner.first_step(), tuner.on_strings()
-    second = (
-        tuner.second_step(weights)
-        if design.arc_weight is None
-        else with_arc_weight(strings, design.arc_weight)
-    )
+    if design.arc_weight is None:
+        second = tuner.second_step(weights)
+    else:
+        second = with_arc_weight(strings, design.arc_weight)
     del tuner
     if held_out:
         del system
