@@ -10,6 +10,7 @@ from latticemt_client import Client, Dialect, LatticeBuilder, Payload
 from latticemt_client.backlog import Backlog, serialize
 from latticemt_client.files import cut, read_pairs
 from latticemt_client.requests import translate_request
+from latticemt_client.v1 import translator_pb2 as pb
 from support import graphs
 from support.samples import SAMPLES
 from support.servers import config, serving
@@ -45,7 +46,8 @@ def test_tables_travel_once():
 
 @pytest.mark.parametrize("layout", ["lines", "indented", "array"])
 def test_protobufs_own_json(tmp_path, layout):
-    texts = [MessageToJson(LatticeBuilder(word).choose(('}"', -1), "c").build()) for word in "ab"]
+    built = [LatticeBuilder(word).choose(('}"', -1), "c").build() for word in "ab"]
+    texts = [MessageToJson(pb.Lattice(**vars(each))) for each in built]
     if layout != "indented":
         texts = [json.dumps(json.loads(each)) for each in texts]
     (tmp_path / "json").write_text(f"[{', '.join(texts)}]" if layout == "array" else "\n".join(texts))
