@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from latticemt import Acceptor, Dialect, LatticeError, Payload, TooLargeError
+from latticemt import Dialect, LatticeError, Payload, TooLargeError
 from latticemt.lattice import shapes
-from latticemt.lattice.arrays import EMPTY
+from latticemt.lattice.arrays import EMPTY, Acceptor
 from latticemt.lattice.preparing import Preparer, Steps
 from latticemt.lattice.ranking import best_paths
 from latticemt.lattice.reading import parse

@@ -96,7 +96,7 @@ def test_a_source_with_one_translation_has_one_key():
     ("modules", "heavy"),
     [
         ("domains.memory", "lxml polib"),
-        ("glossaries.reading", "lxml numpy"),
+        ("formats.glossaries.reading", "lxml numpy"),
         ("localisation.pretranslating", "numba torch"),
     ],
 )
