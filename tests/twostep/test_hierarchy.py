@@ -33,14 +33,14 @@ def system(folder):
 
 def texts(system, source, most=300, **changes):
     sentence = system.sentence(source)
-    sentence._sentence = sentence._sentence._replace(**changes)
+    sentence._arrays = sentence._arrays._replace(**changes)
     return [path.text.replace(" " + GLUE, "") for path in best_paths(sentence.lattice()[0], most)]
 
 
 def rules_of(system, source, **changes):
     """Each as its source words and its target side."""
     sentence = system.sentence(source)
-    sentence, draft = sentence._sentence._replace(**changes), sentence.prepare().draft
+    sentence, draft = sentence._arrays._replace(**changes), sentence.prepare().draft
     found = rules.collect(system.index, sentence, sentence._matches, sentence.match_scores, draft)
     return {
         (
