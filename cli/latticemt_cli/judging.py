@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from latticemt.saving import write_file
-from latticemt_cli.groups import option
+from latticemt_cli.groups import file_option, group, option
 from latticemt_cli.options import Formats, Machine, Remote, connected
 from latticemt_cli.output import progress
 from latticemt_client.errors import SettingsError, quote
@@ -19,16 +19,15 @@ if TYPE_CHECKING:
     from latticemt.evaluation.scoring import MetricSettings
     from latticemt.evaluation.sets import LatticeSource
 
-References = Annotated[
-    list[str], typer.Option(help="The right translations, one a line. Repeat it for more.", metavar="FILE")
-]
-Source = Annotated[str, typer.Option(help="One sentence a line.", metavar="FILE")]
+_LANGUAGES = ("source_lang", "target_lang")
+References = Annotated[list[str], file_option("The right translations, one a line. Repeat it for more.")]
+Source = Annotated[str, file_option("One sentence a line.")]
 Json = Annotated[str | None, typer.Option("--json", help="Write all results as JSON.", metavar="FILE")]
 
 
-@dataclass(frozen=True)
+@group("Text and scores")
 class ScoringOptions:
-    """Text and scores."""
+    """The options that say what language a test set is in, and how it is scored."""
 
     source_lang: str = option("", "Such as en.")
     target_lang: str = option("", "Such as de.")
@@ -58,6 +57,8 @@ def read_candidates(
 
 @dataclass(frozen=True)
 class EvaluationSetup:
+    """A connected runner, with the models and the lattice sources to evaluate."""
+
     runner: Runner
     models: Sequence[str]
     candidates: Sequence[LatticeSource]
@@ -72,7 +73,7 @@ def evaluation_setup(
     machine: Machine,
     remote: Remote,
 ) -> Iterator[EvaluationSetup]:
-    """Every pair of the two has been checked, so that no fault of usage ends a long run."""
+    """Connect, and try each model with each source, so that no fault of usage ends a long run."""
     from latticemt.evaluation.running import Runner
 
     domains = [each.options["domain"] for each in candidates if each.options]
@@ -87,9 +88,7 @@ def evaluation_setup(
         settled = []
         for each in candidates:
             own = served.get(each.options.get("domain", ""), usual)
-            languages = {
-                name: getattr(text, name) or getattr(own, name) for name in ("source_lang", "target_lang")
-            }
+            languages = {key: getattr(text, key) or getattr(own, key) for key in _LANGUAGES}
             if not languages["target_lang"] and len(model.target_langs) == 1:
                 languages["target_lang"] = model.target_langs[0]
             settled.append(replace(each, options=each.options | languages | {"tokenized": text.tokenized}))
@@ -106,7 +105,7 @@ def _watch(name: str, count: int, results: Iterable[Any]) -> Iterator[Any]:
 
 
 def print_table(title: str, headings: Sequence[str], lines: Sequence[Sequence[str]], labels: int) -> None:
-    """The first `labels` columns are text, and the rest numbers."""
+    """Print a table whose first `labels` columns are text, and the rest numbers."""
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Table

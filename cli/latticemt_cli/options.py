@@ -1,14 +1,14 @@
-"""The option groups."""
+"""The option groups that several commands share, and the connection to a server that they describe."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from latticemt.settings import Settings, merge
 from latticemt.settings_file import read_settings
-from latticemt_cli.groups import option
+from latticemt_cli.groups import group, option
 from latticemt_cli.output import complain
 from latticemt_client.errors import SettingsError
 from latticemt_client.files import FORMATS, Dialect, read_bytes
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from latticemt_client import Client
 
 
-@dataclass(frozen=True)
+@group("Search")
 class Tunable:
-    """Search."""
+    """The search options that `tune` can choose."""
 
     settings: str | None = option(None, "A file that tune wrote. Options override it.", metavar="FILE")
     beam: int | None = option(None, "The most hypotheses in a stack. Default: 4.")
@@ -38,9 +38,9 @@ class Tunable:
         _ = self.given  # so that a fault shows before any work
 
 
-@dataclass(frozen=True)
+@group("Search")
 class SearchOptions(Tunable):
-    """Search."""
+    """All search options: the tunable ones, and those that choose the kind of search and of output."""
 
     nbest: int = option(1, "Distinct translations of each sentence, for jsonl and nbest output.")
     rescore: int = option(0, "In place of a search, rank so many of the lattice's best by the model alone.")
@@ -51,9 +51,9 @@ class SearchOptions(Tunable):
     recase: str = option("", "Words that the model may capitalize: all, first or off. Default: as needed.")
 
 
-@dataclass(frozen=True)
+@group("Lattice files (settled from the file where it shows them)")
 class Formats:
-    """Lattice files (settled from the file where it shows them)."""
+    """The options that make the `Dialect` of a lattice file."""
 
     format: str = option("", f"{', '.join(FORMATS)}.")
     weights: str | None = option(
@@ -70,16 +70,14 @@ class Formats:
     pieces: str = option("", "Pieces of words: bpe, sentencepiece or none.")
 
     def dialect(self) -> Dialect:
-        tables: dict[str, Any] = {
-            name: read_bytes(path) if (path := getattr(self, name)) else b""
-            for name in ("weights", "symbols")
-        }
+        paths = {"weights": self.weights, "symbols": self.symbols}
+        tables: dict[str, Any] = {name: read_bytes(path) if path else b"" for name, path in paths.items()}
         return Dialect(**vars(self) | tables)
 
 
-@dataclass(frozen=True)
+@group("Server")
 class Remote:
-    """Server."""
+    """The options that say how to reach a server."""
 
     server: str = option("", "Call the server at this address.", metavar="HOST:PORT")
     api_key: str | None = option(None, "The server's API key.", envvar="LATTICEMT_API_KEY")
@@ -96,9 +94,9 @@ class Remote:
         return Client(self.server or "localhost:50051", **settings)
 
 
-@dataclass(frozen=True)
+@group("Model")
 class ModelChoice:
-    """Model."""
+    """The options that choose a model, its languages, a domain and a glossary."""
 
     model: str = option(
         "", "A hub name, a folder or A+B; with --server, one of its models. none: the lattice's best."
@@ -110,29 +108,26 @@ class ModelChoice:
     glossary: str = option("", "Terms that the translations must use: CSV, TSV or TBX.", metavar="FILE")
 
     def settled(self, remote: Remote, source_lang: str = "", target_lang: str = "") -> ModelChoice:
-        """With languages. Where none is given, the domain's go first, then these, then the server's."""
+        """This choice with its languages: the options', else the domain's, these, or the server's."""
         own, usual = ("", ""), ("en", "")
         if remote.server:
             with remote.client() as client:
                 info = client.info()
-            own = next(
-                ((each.source_lang, each.target_lang) for each in info.domains if each.name == self.domain),
-                own,
-            )
+            served = {each.name: (each.source_lang, each.target_lang) for each in info.domains}
+            own = served.get(self.domain, own)
             model = next((each for each in info.models if each.name == self.model), info.models[0])
             usual = model.source_lang or "en", model.target_lang
         elif self.domain:
             from latticemt.domains.manifest import read_manifest
 
             own = read_manifest(self.domain).languages("", "")
-        ranked = zip(
-            (self.source_lang, self.target_lang), own, (source_lang, target_lang), usual, strict=True
-        )
+        given = self.source_lang, self.target_lang
+        ranked = zip(given, own, (source_lang, target_lang), usual, strict=True)
         source, target = (next(filter(None, each), "") for each in ranked)
         return replace(self, source_lang=source, target_lang=target)
 
     def options(self, remote: Remote | None = None) -> dict[str, Any]:
-        """Those of a client's call. With `remote`, the glossary's languages are settled first."""
+        """The options of a client's call. With `remote`, the glossary's languages are settled first."""
         if not self.glossary:
             return vars(self) | {"glossary": None}
         from latticemt.formats.glossaries.reading import read_glossary
@@ -145,9 +140,9 @@ class ModelChoice:
         return connected(models, domains, self.source_lang, self.target_lang, machine, remote)
 
 
-@dataclass(frozen=True)
+@group("Without a server")
 class Machine:
-    """Without a server."""
+    """The options of the private server that a command runs when it is given no `--server`."""
 
     dtype: str = option("auto", "auto, float32, bfloat16 or int8.")
     device: str = option("auto", "auto, cpu, cuda or cuda:N.")
@@ -184,10 +179,6 @@ def connected(
     if notice := cpu_fallback(machine.device):
         complain(notice)
     entries = [ModelConfig(name, "", source_lang, target_lang) for name in dict.fromkeys(models)]
-    with (
-        private_server(
-            Config(models=entries, domains={name: name for name in domains}, **vars(machine))
-        ) as address,
-        Client(address) as client,
-    ):
+    config = Config(models=entries, domains={name: name for name in domains}, **vars(machine))
+    with private_server(config) as address, Client(address) as client:
         yield client

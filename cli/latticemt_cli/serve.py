@@ -1,4 +1,4 @@
-"""`latticemt serve`."""
+"""The command `latticemt serve`, which runs a server."""
 
 import os
 from dataclasses import fields, make_dataclass
@@ -22,7 +22,6 @@ Flags: Any = make_dataclass(
         for each in fields(Config)
         if each.metadata
     ],
-    namespace={"__doc__": "Settings."},
 )
 
 

@@ -1,4 +1,4 @@
-"""`latticemt translate`."""
+"""`latticemt translate`: translates text or catalogues, locally or through a server."""
 
 import sys
 from collections import deque
@@ -16,6 +16,7 @@ from latticemt.formats.paths import is_catalogue
 from latticemt.saving import check_outputs, write_file
 from latticemt.text.labelled import segments
 from latticemt_cli.catalogues import pretranslate
+from latticemt_cli.groups import path_option
 from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, SearchOptions
 from latticemt_cli.output import OutputFormat, complain, progress, render
 from latticemt_client import Result
@@ -27,19 +28,13 @@ def translate(
     *,
     source: Annotated[
         str | None,
-        typer.Option(
-            help="One sentence a line, by default on standard input; or PO, POT, XLIFF, or a folder of them.",
-            metavar="PATH",
+        path_option(
+            "One sentence a line, by default on standard input; or PO, POT, XLIFF, or a folder of them."
         ),
     ] = None,
-    lattices: Annotated[
-        str | None, typer.Option(help="A file of lattices, or a folder of numbered files.", metavar="PATH")
-    ] = None,
+    lattices: Annotated[str | None, path_option("A file of lattices, or a folder of numbered files.")] = None,
     out: Annotated[
-        str | None,
-        typer.Option(
-            help="Default: standard output. Catalogues need it; it may be the source.", metavar="PATH"
-        ),
+        str | None, path_option("Default: standard output. Catalogues need it; it may be the source.")
     ] = None,
     output_format: Annotated[OutputFormat, typer.Option(case_sensitive=False)] = OutputFormat.TEXT,
     choice: ModelChoice,
@@ -86,7 +81,7 @@ def translate(
 
 
 def _placed(source: str | None, places: deque[str]) -> Iterator[tuple[str, None]]:
-    """Lines, or sentences of CoNLL-U. `places` is told where each is."""
+    """The source's lines, or sentences of CoNLL-U. The place of each is appended to `places`."""
     for number, segment in segments(source):
         places.append(f"{source}, line {number}" if source else f"line {number}")
         yield segment, None

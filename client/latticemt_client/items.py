@@ -33,15 +33,14 @@ class Lattice:
         start: int = 0,
     ) -> Self:
         """A lattice from `(source, target, words, score)` arcs. `finals` may map final states to scores."""
-        columns: dict[str, Any] = dict(
-            zip(("sources", "targets", "words", "scores"), zip(*arcs, strict=True), strict=False)
-        )
+        names = "sources", "targets", "words", "scores"
+        columns: dict[str, Any] = dict(zip(names, zip(*arcs, strict=True), strict=False))
         final_scores = list(finals.values()) if isinstance(finals, Mapping) else []
         return cls(**columns, finals=list(finals), final_scores=final_scores, start=start)
 
 
 class Item(NamedTuple):
-    """Calls also take a source alone, or a tuple of the first of these."""
+    """A segment to translate, with its lattice and context. Calls also take a string or a plain tuple."""
 
     source: str
     lattice: Any = None
@@ -58,7 +57,7 @@ class Item(NamedTuple):
 
 
 class Term(NamedTuple):
-    """Terms with one source are alternatives, and the first is preferred."""
+    """A glossary entry. Terms with one source are alternatives, and the first is preferred."""
 
     source: str
     """Empty if the target is forbidden everywhere."""

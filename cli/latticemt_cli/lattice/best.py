@@ -1,4 +1,4 @@
-"""`latticemt lattice best`."""
+"""`latticemt lattice best`: each lattice's best paths, with no model."""
 
 from typing import Annotated
 
@@ -39,9 +39,8 @@ def best(
             if source is None and lattice and lattice.is_empty:
                 result = Result([Hypothesis("")])
             else:
-                result = translator.translate(
-                    _NO_SOURCE if source is None else source, lattice, **vars(settings)
-                )
+                segment = _NO_SOURCE if source is None else source
+                result = translator.translate(segment, lattice, **vars(settings))
         except LatticeMTError as error:
             failures.add(index, error)
             result = Result(error=error)

@@ -1,7 +1,6 @@
 """What the subcommands read, and how they go on past a lattice that fails."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +8,7 @@ import typer
 
 from latticemt.settings import Settings
 from latticemt.text.labelled import segments
-from latticemt_cli.groups import option
+from latticemt_cli.groups import group, option, path_option
 from latticemt_cli.options import Formats
 from latticemt_cli.output import complain
 from latticemt_client.errors import LatticeMTError, SettingsError
@@ -25,12 +24,13 @@ File = Annotated[
         help="A file of lattices, a folder of numbered files, or - for standard input.", metavar="FILE"
     ),
 ]
+Out = Annotated[str | None, path_option("Default: standard output. A folder, if each sentence needs a file.")]
 type Reader = Callable[[], Acceptor]
 
 
-@dataclass(frozen=True)
+@group("Source and domain")
 class Origin:
-    """Source and domain."""
+    """The options that give the source sentences, and a domain to build their lattices."""
 
     source: str | None = option(
         None, "The source sentences. The spacing of symbols follows them.", metavar="FILE"
@@ -40,9 +40,9 @@ class Origin:
     )
 
 
-@dataclass(frozen=True)
+@group("Finished text")
 class TextOptions:
-    """Finished text."""
+    """The options that turn a path's words into finished text."""
 
     source_lang: str = option("", "Such as en.")
     target_lang: str = option("", "Such as de; it sets the rules of spacing.")
@@ -51,38 +51,30 @@ class TextOptions:
     )
 
 
-def check_origin(file: str | None, origin: Origin) -> None:
-    if bool(file) == bool(origin.domain):
-        raise SettingsError("give either a file of lattices, or --domain and --source")
-    if file == "-" and origin.source:
-        raise SettingsError("with --source, the lattices must be a file or a folder")
-
-
 def readers(
     file: str | None, origin: Origin, formats: Formats, loaded: Domain | None = None
 ) -> Iterator[tuple[str | None, Reader]]:
     """Each sentence's source line, if there is a source, and the call that gives its lattice."""
     from latticemt.lattice.reading import parse
 
-    check_origin(file, origin)
+    if bool(file) == bool(origin.domain):
+        raise SettingsError("give either a file of lattices, or --domain and --source")
+    if file == "-" and origin.source:
+        raise SettingsError("with --source, the lattices must be a file or a folder")
     if origin.domain:
         from latticemt.domains.domain import Domain
 
         domain = loaded or Domain.load(origin.domain)
         return ((line, partial(domain.lattice, line)) for _, line in segments(origin.source))
     if origin.source is None:
-        return (
-            (None, partial(parse, each))
-            for each in read_all(None if file == "-" else file, formats.dialect())
-        )
-    return (
-        (line, partial(parse, each or b""))
-        for line, each in read_pairs(origin.source, file, formats.dialect())
-    )
+        payloads = read_all(None if file == "-" else file, formats.dialect())
+        return ((None, partial(parse, each)) for each in payloads)
+    pairs = read_pairs(origin.source, file, formats.dialect())
+    return ((line, partial(parse, each or b"")) for line, each in pairs)
 
 
 class Failures:
-    """Reports each sentence that fails, and at the end sets the exit status."""
+    """A count of the sentences that failed, which reports each and sets the exit status."""
 
     def __init__(self) -> None:
         self.count = 0

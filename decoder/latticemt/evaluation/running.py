@@ -16,10 +16,6 @@ type Watch = Callable[[str, int, Iterable[Any]], Iterable[Any]]
 """Is told a pass's name and length, and hands its results on."""
 
 
-def unwatched(name: str, count: int, results: Iterable[Any]) -> Iterable[Any]:
-    return results
-
-
 @cache
 def _tokenizer(language: str) -> Any:
     from sacremoses import MosesTokenizer
@@ -29,6 +25,8 @@ def _tokenizer(language: str) -> Any:
 
 @dataclass(frozen=True)
 class Pass:
+    """The results of translating a set once, with the time and the options that it took."""
+
     results: Sequence[Any]
     """The client's, or the library's."""
     seconds: float
@@ -37,14 +35,13 @@ class Pass:
     def line(self, result: Any, text: str) -> str:
         """One of a result's texts, as it is scored. With `tokenized`, finished text is tokenized too."""
         if self.options.get("tokenized") and (result.origin != "lattice" or self.options.get("domain")):
-            return str(
-                _tokenizer(base_language(self.options.get("target_lang", ""))).tokenize(text, return_str=True)
-            )
+            tokenizer = _tokenizer(base_language(self.options.get("target_lang", "")))
+            return str(tokenizer.tokenize(text, return_str=True))
         return " ".join(text.splitlines())
 
     @property
     def texts(self) -> list[str]:
-        """Empty for a failure."""
+        """The best text of each result; empty for a failure."""
         return [self.line(each, each.text) for each in self.results]
 
     @property
@@ -53,14 +50,16 @@ class Pass:
 
     @property
     def errors(self) -> dict[int, str]:
-        """By line number."""
+        """The failures' messages, by line number."""
         return {line: str(each.error) for line, each in enumerate(self.results, 1) if each.error}
 
 
 @dataclass(frozen=True)
 class Runner:
+    """A client's call that translates, and a watcher of its progress."""
+
     translate: Translate
-    watch: Watch = unwatched
+    watch: Watch = lambda name, count, results: results
 
     def run(self, name: str, count: int, items: Iterable[Item], **options: Any) -> Pass:
         started = time.perf_counter()

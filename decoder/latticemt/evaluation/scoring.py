@@ -23,6 +23,8 @@ Counts = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class MetricSettings:
+    """The settings of sacreBLEU's BLEU and chrF."""
+
     lowercase: bool = False
     tokenizer: str = ""
     """BLEU's. By default the language decides."""
@@ -34,16 +36,16 @@ class MetricSettings:
             )
 
     def bleu(self, language: str, **more: Any) -> BLEU:
-        tokenizer = self.tokenizer or (
-            "zh" if language == "zh" else "char" if language in UNSPACED_LANGUAGES else "13a"
-        )
-        return BLEU(self.lowercase, force=True, tokenize=tokenizer, **more)
+        usual = "zh" if language == "zh" else "char" if language in UNSPACED_LANGUAGES else "13a"
+        return BLEU(self.lowercase, force=True, tokenize=self.tokenizer or usual, **more)
 
     def chrf(self, **more: Any) -> CHRF:
         return CHRF(lowercase=self.lowercase, **more)
 
 
 class Score(NamedTuple):
+    """A metric's corpus score, with its confidence interval and p-value."""
+
     score: float
     interval: float
     """Half the width of the 95% confidence interval."""
@@ -82,7 +84,7 @@ def bleu_of(counts: Counts) -> Any:
 
 
 class SentenceBleu:
-    """BLEU for a tuner, which meets the same texts again and again."""
+    """A cache of each sentence's BLEU statistics, for a tuner that meets the same texts many times."""
 
     def __init__(self, metrics: MetricSettings, language: str, sentences: Sentences) -> None:
         self._bleu, self._sentences = metrics.bleu(language, effective_order=True), sentences
@@ -93,7 +95,7 @@ class SentenceBleu:
         return (*score.counts, *score.totals, score.sys_len, score.ref_len)
 
     def counts(self, texts: Iterable[str]) -> Counts:
-        """A row for each sentence."""
+        """The statistics of `texts`, with a row for each sentence."""
         return np.array([self.counts_of(index, text) for index, text in enumerate(texts)], np.float64)
 
 
@@ -106,6 +108,5 @@ def exact_bleu(counts: Counts) -> float:
 def difference(new: Counts, old: Counts) -> tuple[float, float]:
     """How much BLEU `new` gains, and the standard error of that, by paired bootstrap resampling."""
     draws = np.random.default_rng(0).multinomial(len(new), np.full(len(new), 1 / len(new)), _RESAMPLES)
-    return float(bleu_of(new.sum(0)) - bleu_of(old.sum(0))), float(
-        np.std(bleu_of(draws @ new) - bleu_of(draws @ old))
-    )
+    gain = bleu_of(new.sum(0)) - bleu_of(old.sum(0))
+    return float(gain), float(np.std(bleu_of(draws @ new) - bleu_of(draws @ old)))

@@ -1,4 +1,4 @@
-"""The lattice: an acyclic graph of phrases with scores, held as a few flat arrays."""
+"""The compiled form of a lattice, which the search and all operations work on."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
@@ -24,9 +24,10 @@ _TIE = 1e-9
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Acceptor:
-    """States are numbered in topological order from the start, 0. Each state and arc lies on a complete path.
+    """A compiled lattice: a weighted acyclic acceptor, held as a few flat arrays.
 
-    Higher scores are better. An arc holds zero or more words, divided by ASCII white space.
+    States are in topological order from the start, 0. Each state and arc lies on a complete path. Higher
+    scores are better. An arc holds zero or more words, divided by ASCII white space.
     """
 
     offsets: Indices
@@ -117,7 +118,7 @@ class Acceptor:
 
     @cached_property
     def losses(self) -> Scores:
-        """What taking each arc costs against the best way on from its source: exactly 0 for that way."""
+        """What each arc loses against the best path from its source: exactly 0 for the arc of that path."""
         return self.to_go[self.sources] - (self.scores + self.to_go[self.targets])
 
     @cached_property
@@ -145,9 +146,8 @@ class Acceptor:
 
     def is_unweighted(self) -> bool:
         """Whether all paths have the same score."""
-        return bool(
-            self.losses.max(initial=0) <= _TIE and self.final_losses[self.finals > -np.inf].max() <= _TIE
-        )
+        endings = self.final_losses[self.finals > -np.inf]
+        return bool(self.losses.max(initial=0) <= _TIE and endings.max() <= _TIE)
 
     def count_texts(self, most: int) -> int:
         """The number of distinct texts, spaces aside, or `most + 1` if there are more."""
@@ -155,7 +155,7 @@ class Acceptor:
         return graph.count_texts(self.offsets, self.targets, self.finals, text, self.spans, most)
 
     def pruned(self, threshold: float) -> Acceptor:
-        """Without the arcs and endings that lie on no path within `threshold` of the best score."""
+        """A copy without the arcs and endings that lie on no path within `threshold` of the best score."""
         room = threshold + _TIE - graph.least_losses(self.offsets, self.targets, self.losses)
         kept, endings = self.losses <= room[self.sources], np.flatnonzero(self.final_losses <= room)
         columns = (self.sources[kept], self.targets[kept], self.scores[kept], self.text, self.spans[kept])
@@ -164,19 +164,12 @@ class Acceptor:
     def with_arcs(self, *columns: Any) -> Acceptor:
         """A lattice of the same kind, from the arguments of `assemble`. Its start is 0."""
         other = assemble(*columns, start=0)  # type: ignore[misc]
-        return replace(
-            other, **{each.name: getattr(self, each.name) for each in fields(self) if each.kw_only}
-        )
+        flags = {each.name: getattr(self, each.name) for each in fields(self) if each.kw_only}
+        return replace(other, **flags)
 
 
-EMPTY = Acceptor(
-    np.zeros(2, np.int64),
-    np.zeros(0, np.int64),
-    np.zeros(0),
-    b"",
-    np.zeros((0, 2), np.int64),
-    *np.zeros((2, 1)),
-)
+_NO_ARCS = np.zeros(0, np.int64)
+EMPTY = Acceptor(np.zeros(2, np.int64), _NO_ARCS, np.zeros(0), b"", _NO_ARCS.reshape(0, 2), *np.zeros((2, 1)))
 """The lattice of a sentence with no words."""
 
 
@@ -226,6 +219,5 @@ def assemble(
         )
     if not len(states):
         raise LatticeError(f"the lattice has no path from its start, state {start}, to a final state")
-    return Acceptor(
-        offsets, new_targets, scores[arcs], text, spans.take(arcs, axis=0), endings[states], to_go
-    )
+    spans = spans.take(arcs, axis=0)
+    return Acceptor(offsets, new_targets, scores[arcs], text, spans, endings[states], to_go)

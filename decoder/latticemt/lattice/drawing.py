@@ -22,9 +22,8 @@ _CONTROLS = dict.fromkeys((*range(0x20), 0x7F, 0xFFFE, 0xFFFF), " ")
 
 
 def _letters(words: Sequence[str]) -> str:
-    return "".join(
-        "".join(word[1] if len(word) == 3 and word[::2] == "@@" else word for word in words).upper().split()
-    )
+    bare = (word[1] if len(word) == 3 and word[::2] == "@@" else word for word in words)
+    return "".join("".join(bare).upper().split())
 
 
 def path_of(lattice: Acceptor, text: str) -> list[int]:
@@ -43,22 +42,20 @@ def path_of(lattice: Acceptor, text: str) -> list[int]:
             heapq.heappush(heap, (loss + lattice.final_losses[state], -1, place, arcs))
         for arc in range(lattice.offsets[state], lattice.offsets[state + 1]):
             if wanted.startswith(letters := _letters(lattice.words(arc)), place):
-                heapq.heappush(
-                    heap,
-                    (loss + lattice.losses[arc], lattice.targets[arc], place + len(letters), (*arcs, arc)),
-                )
+                more = loss + lattice.losses[arc]
+                heapq.heappush(heap, (more, lattice.targets[arc], place + len(letters), (*arcs, arc)))
     return []
 
 
 def _text(text: str, color: str, width: int) -> str:
-    """For a label in Graphviz's HTML-like form, where a backslash still names the graph or the edge."""
+    """`text` as a label in Graphviz's HTML-like form, where a backslash still names the graph or edge."""
     rows = textwrap.wrap(text[:2000].translate(_CONTROLS), width) or [" "]
     body = "<BR/>".join(html.escape(row).replace("\\", "\\\\") for row in rows)
     return f'<FONT COLOR="{color}">{body}</FONT>'
 
 
 def to_dot(lattice: Acceptor, source: str = "", translation: str | None = None, most: int = ARCS) -> str:
-    """The lattice's best path is blue, and that of the model's `translation` orange.
+    """The DOT source of a picture, with the lattice's best path blue and the model's `translation` orange.
 
     Past `most` arcs, only those paths and the next best distinct texts that fit are drawn.
     """

@@ -8,11 +8,16 @@ from latticemt.jit import exact
 type Bytes = NDArray[np.uint8]
 type Indices = NDArray[np.int64]
 type Scores = NDArray[np.float64]
+NEWLINE, SPACE, BAR, EQUALS = b"\n |="
+
+
+def as_array(data: bytes) -> Bytes:
+    return np.frombuffer(data, np.uint8)
 
 
 @exact
 def hash_of(data: Bytes, start: int, end: int) -> np.uint64:
-    """Never 0."""
+    """The FNV-1a hash of `data[start:end]`, made odd so that it is never 0."""
     value = np.uint64(0xCBF29CE484222325)
     for i in range(start, end):
         value = (value ^ np.uint64(data[np.uint64(i)])) * np.uint64(0x100000001B3)

@@ -26,6 +26,8 @@ _WORTH_A_GUESS = 0.3
 
 
 class FinishedHypothesis(NamedTuple):
+    """A complete translation, with its scores and tokens."""
+
     text: str
     score: float
     model_score: float
@@ -35,6 +37,8 @@ class FinishedHypothesis(NamedTuple):
 
 
 class Search:
+    """The stack search of one sentence under a constraint. Call `advance`, run its `rows`, and repeat."""
+
     def __init__(
         self, model: Model, source: Source, start: Sequence[int], constraint: Constraint, policy: Policy
     ) -> None:
@@ -124,10 +128,9 @@ class Search:
         return len(node.expansion.choices) == 1 and node.expansion.unconstrained is None
 
     def _needs_log_probabilities(self) -> bool:
-        """While one hypothesis is the ancestor of all that can win, its score cancels out everywhere."""
-        return (
-            self._policy.exact or self._policy.length_bonus is None or len(self._live) > 1 or bool(self.found)
-        )
+        """Whether scores must be normalized. Those of the one ancestor of all that can win cancel out."""
+        policy = self._policy
+        return policy.exact or policy.length_bonus is None or len(self._live) > 1 or bool(self.found)
 
     def _ask(self, node: Node, alone: bool) -> None:
         node.candidates = [token for token, _, _ in node.expansion.choices]
@@ -174,17 +177,12 @@ class Search:
             choices, unconstrained = node.expansion
             priced = list(zip(choices, node.scores, strict=True))
             if unconstrained is not None:
-                others = (
-                    (unconstrained(token), score)
-                    for token, score in node.likeliest
-                    if token not in node.candidates
-                )
-                priced += [(choice, score) for choice, score in others if choice is not None]
+                others = [(token, score) for token, score in node.likeliest if token not in node.candidates]
+                priced += [(choice, score) for token, score in others if (choice := unconstrained(token))]
             for choice, score in priced:
                 floored = node.floored + (max(score, floor) if choice[0] == self._unknown else score)
-                candidates.append(
-                    Candidate(floored - weight * choice[1], floored, node.model_score + score, node, choice)
-                )
+                rank = floored - weight * choice[1]
+                candidates.append(Candidate(rank, floored, node.model_score + score, node, choice))
         candidates.sort(key=itemgetter(0), reverse=True)
         return candidates
 
@@ -194,18 +192,14 @@ class Search:
         candidates = self._candidates()
         going_on = [candidate for candidate in candidates if candidate.choice[0] != self._end]
         lowest = going_on[0].rank - policy.margin if going_on else -math.inf
-        kept = going_on[: policy.nbest] + [
-            candidate for candidate in going_on[policy.nbest :] if candidate.rank >= lowest
-        ]
-        kept = (
-            self._recombination.sift(kept, len(self._live), self._tokens)
-            if policy.recombines
-            else kept[: policy.beam]
-        )
+        kept = going_on[: policy.nbest] + [each for each in going_on[policy.nbest :] if each.rank >= lowest]
+        if policy.recombines:
+            kept = self._recombination.sift(kept, len(self._live), self._tokens)
+        kept = kept[: policy.beam]
         if len(kept) == policy.beam:
             lowest = kept[-1].rank
         for candidate in candidates:
-            # Free text can end anywhere, so there an ending must earn its place in the stack.
+            # Unconstrained text can end anywhere, so there an ending must earn its place in the stack.
             if candidate.choice[0] == self._end and (
                 candidate.parent.expansion.unconstrained is None or candidate.rank >= lowest
             ):
@@ -229,48 +223,38 @@ class Search:
 
     def _extend(self, candidate: Candidate) -> Node:
         token, loss, state = candidate.choice
-        node = candidate.parent.ahead.pop(token, None) or Node(
-            self._source, candidate.parent, token, loss, self._constraint.expand(state)
-        )
+        node = candidate.parent.ahead.pop(token, None)
+        node = node or Node(self._source, candidate.parent, token, loss, self._constraint.expand(state))
         node.floored, node.model_score = candidate.floored, candidate.model_score
         return node
 
     def _best_case(self, candidate: Candidate) -> float:
         """The score if every token to come were certain, and earned its bonus."""
         _, loss, state = candidate.choice
-        return self._policy.score(
-            candidate.floored, loss, self._tokens + self._constraint.tokens_to_come(state)
-        )
+        tokens = self._tokens + self._constraint.tokens_to_come(state)
+        return self._policy.score(candidate.floored, loss, tokens)
 
     def _finish(self, candidate: Candidate) -> None:
-        policy, state = self._policy, candidate.choice[2]
-        if (
-            len(self.found) == policy.nbest
-            and policy.score(candidate.floored, candidate.choice[1], self._tokens) <= self.found[-1].score
-        ):
+        policy, (_, least_loss, state) = self._policy, candidate.choice
+        is_full = len(self.found) == policy.nbest
+        if is_full and policy.score(candidate.floored, least_loss, self._tokens) <= self.found[-1].score:
             return
         tokens, node = [], candidate.parent
         while node.parent is not None and node.position >= self._forced:
             tokens.append(node.token)
             node = node.parent
         tokens.reverse()
-        new = [
-            FinishedHypothesis(
-                text,
-                policy.score(candidate.floored, loss, self._tokens),
-                candidate.model_score,
-                loss,
-                (*tokens, self._end),
-            )
-            for text, loss in self._constraint.readings(state, tokens)
-        ]
+        new = []
+        for text, loss in self._constraint.readings(state, tokens):
+            score = policy.score(candidate.floored, loss, self._tokens)
+            new.append(FinishedHypothesis(text, score, candidate.model_score, loss, (*tokens, self._end)))
         distinct: dict[str, FinishedHypothesis] = {}
         for found in sorted(self.found + new, key=attrgetter("score"), reverse=True):
             distinct.setdefault(found.text, found)
         self.found = list(distinct.values())[: policy.nbest]
 
     def _let_go(self, nodes: Sequence[Node]) -> None:
-        """The search will not go on from `nodes`: free each row that no other hypothesis attends to."""
+        """End the search from `nodes`, and release each row that no other hypothesis attends to."""
         freed, waiting = [], list(nodes)
         while waiting:
             node: Node | None = waiting.pop()

@@ -12,6 +12,8 @@ MAX_TERM_CHARACTERS = 200
 
 
 class Conflict(NamedTuple):
+    """A fault of a glossary: two terms that contradict each other, or one that is unusable."""
+
     places: tuple[int, ...]
     """The positions of two terms that contradict each other, or of one that is wrong in itself."""
     message: str
@@ -33,7 +35,7 @@ def _fault(source: str, target: str, kind: str) -> str:
 
 
 def conflicts(terms: Sequence[Term]) -> Iterator[Conflict]:
-    """Letter case tells terms apart: `Windows` may be kept while `windows` is translated."""
+    """The faults of `terms`. Case tells terms apart: `Windows` may be kept while `windows` is translated."""
     marked = {term: at for at, term in enumerate(terms) if term.kind}
     targets = {term.target for term in marked}
     forbidden = {term.target for term in marked if term.kind == FORBIDDEN}
@@ -42,15 +44,13 @@ def conflicts(terms: Sequence[Term]) -> Iterator[Conflict]:
         if fault := _fault(source, target, kind):
             yield Conflict((at,), fault)
         elif kind != FORBIDDEN and (target in (forbidden if kind else targets) or source in kept):
+            exact = None if kind else marked.get(Term(source, target, EXACT))
+            keep = None if source == target else kept.get(source)
             others = {
                 "both required and forbidden": marked.get(Term(source, target, FORBIDDEN)),
                 "required, but forbidden everywhere": marked.get(Term("", target, FORBIDDEN)),
-                "both exact and free to be inflected": None
-                if kind
-                else marked.get(Term(source, target, EXACT)),
-                "listed, but the term is not to be translated": None
-                if source == target
-                else kept.get(source),
+                "both exact and free to be inflected": exact,
+                "listed, but the term is not to be translated": keep,
             }
             for why, other in others.items():
                 if other is not None:

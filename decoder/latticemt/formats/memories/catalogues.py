@@ -1,4 +1,4 @@
-"""gettext's PO and MO files."""
+"""The reader of gettext's PO and MO files as translation memories."""
 
 import struct
 from collections.abc import Iterator
@@ -6,15 +6,7 @@ from pathlib import Path
 
 import polib
 
-from latticemt.formats.memories.entries import (
-    UNREVIEWED,
-    UNTRANSLATED,
-    Entries,
-    Entry,
-    LanguagePair,
-    WrongLanguages,
-    digits,
-)
+from latticemt.formats.memories.entries import Entries, Entry, LanguagePair, Skipped, WrongLanguages, digits
 from latticemt.formats.plurals import Plurals, plurals_of
 from latticemt.formats.po import parsing
 from latticemt_client.files import FileError, open_bytes
@@ -24,7 +16,7 @@ _LAST_SEGMENT = 0xFFFFFFFF
 
 
 def _system_dependent(data: bytes, encoding: str) -> Iterator[polib.MOEntry]:
-    """Messages with a directive such as `%<PRIu64>` have tables of their own, which polib does not read."""
+    """The messages with a directive such as `%<PRIu64>`, whose tables polib does not read."""
 
     def numbers(at: int, count: int) -> tuple[int, ...]:
         return struct.unpack_from(f"{'<' if data.startswith(MO_MAGICS[0]) else '>'}{count}I", data, at)
@@ -69,20 +61,19 @@ def _compiled(data: bytes, path: Path) -> tuple[dict[str, str], list[parsing.PoE
 
 
 def sources_of(entry: parsing.PoEntry, plurals: Plurals) -> list[str]:
-    """Of a plural entry's forms. Python's `%` takes no fewer values than it is given."""
-    return plurals.sources(
-        entry.values["msgid"], entry.values["msgid_plural"], "python-format" not in entry.flags
-    )
+    """The source of each plural form of `entry`. Python's `%` takes no fewer values than it is given."""
+    may_omit = "python-format" not in entry.flags
+    return plurals.sources(entry.values["msgid"], entry.values["msgid_plural"], may_omit)
 
 
 def folder_language(path: Path) -> str:
-    """`de` for `de/LC_MESSAGES/app.po`."""
+    """The language that a path names: `de` for `de/LC_MESSAGES/app.po`."""
     folders = path.resolve().parts
     return folders[-3] if folders[-2:-1] == ("LC_MESSAGES",) else ""
 
 
 def read(path: Path, languages: LanguagePair) -> Entries:
-    """A plural message gives each of its forms."""
+    """The entries of a PO or MO file. A plural message gives one for each of its forms."""
     with open_bytes(path) as file:
         data = file.read()
     if data.startswith(MO_MAGICS):
@@ -101,9 +92,9 @@ def read(path: Path, languages: LanguagePair) -> Entries:
             if entry.obsolete:
                 yield "obsolete"
             elif not texts[form]:
-                yield UNTRANSLATED
+                yield Skipped.UNTRANSLATED
             elif "fuzzy" in entry.flags:
-                yield UNREVIEWED
+                yield Skipped.UNREVIEWED
             else:
                 yield Entry(source, texts[form], variant, time, context or "", form if plural else None)
                 if plural and len(texts) == 1 and sources_of(entry, Plurals(2, 0, False))[0] != plural:

@@ -8,10 +8,16 @@ import langcodes
 from latticemt.text.languages import base_language, tag_of
 from latticemt_client.errors import LanguageError, quote
 
-UNTRANSLATED, UNREVIEWED, OTHER_LANGUAGE = "untranslated", "fuzzy or needing review", "in other languages"
+
+class Skipped:
+    """The reasons for skipping an entry that several readers give."""
+
+    UNTRANSLATED, UNREVIEWED, OTHER_LANGUAGE = "untranslated", "fuzzy or needing review", "in other languages"
 
 
 class Entry(NamedTuple):
+    """A source and its translation, as a memory's reader yields them."""
+
     source: str
     target: str
     variant: str = ""
@@ -36,12 +42,14 @@ class WrongLanguages(Exception):
 
 
 class LanguagePair(NamedTuple):
+    """The tags of a source and a target language."""
+
     source: str
     target: str
 
     @classmethod
     def checked(cls, source_lang: str, target_lang: str) -> LanguagePair:
-        """From the codes that a user gave to train on."""
+        """The pair for the codes that a user gave to train on, which must be valid and differ."""
         for side, code in (("source", source_lang), ("target", target_lang)):
             if not langcodes.tag_is_valid(tag_of(code) or "?"):
                 raise LanguageError(
@@ -58,11 +66,9 @@ class LanguagePair(NamedTuple):
         """0 for the source's language, and 1 for the target's. Of two variants of one, the closer."""
         tag = tag_of(code)
         sides = [side for side, own in enumerate(self) if base_language(tag) == base_language(own) != ""]
-        return (
-            min(sides, key=lambda side: langcodes.tag_distance(self[side], tag))
-            if len(sides) > 1
-            else next(iter(sides), None)
-        )
+        if len(sides) > 1:
+            return min(sides, key=lambda side: langcodes.tag_distance(self[side], tag))
+        return next(iter(sides), None)
 
 
 def digits(date: str | None) -> str:

@@ -1,4 +1,4 @@
-"""CSV and TSV, and two parallel text files."""
+"""The readers of CSV and TSV files, and of two parallel text files, as translation memories."""
 
 import csv
 import io
@@ -23,6 +23,7 @@ _HEADINGS = (
 )
 _FILLERS = ("text", "term", "terms")
 _ABOUT = re.compile(r"note|comment|definition|description|example|context|status", re.IGNORECASE)
+_CODE = re.compile(r"[a-z]{2,3}([-_@]\w+)*")
 _LEAST_TEXT = 200
 """So many characters are needed to tell a language."""
 
@@ -31,6 +32,8 @@ type Row = tuple[list[str], int]
 
 
 class Header(NamedTuple):
+    """A table's header row: its index, and the columns of each side."""
+
     at: int
     sources: dict[int, str]
     targets: dict[int, str]
@@ -38,7 +41,7 @@ class Header(NamedTuple):
 
 
 def _lines(path: Path) -> Iterator[str]:
-    """Excel for the Mac can end a row in a carriage return alone."""
+    """A file's lines. Excel for the Mac can end one in a carriage return alone."""
     with open_bytes(path) as file:
         try:
             yield from io.TextIOWrapper(file, "utf-8-sig")  # type: ignore[type-var]
@@ -70,7 +73,7 @@ def _layout(path: Path) -> tuple[str, bool]:
 
 @cache
 def _names(language: str, languages: LanguagePair) -> set[str]:
-    """In English, and in each of the two languages."""
+    """The names of `language`, in English and in each of the two `languages`."""
     from babel import Locale, localedata
 
     locales = filter(localedata.exists, {"en", *map(base_language, languages)} - {""})
@@ -82,11 +85,7 @@ def _heading(cell: str, languages: LanguagePair) -> tuple[int | None, str]:
     words = re.findall(r"[\w@-]+", re.sub(r"_(?=term|text|lang)|(?<=term)_", " ", cell.lower()))
     if not 0 < len(words) <= 3 or _ABOUT.search(cell):
         return None, ""
-    codes = [
-        word
-        for word in words
-        if re.fullmatch(r"[a-z]{2,3}([-_@]\w+)*", word) and languages.side_of(word) is not None
-    ]
+    codes = [word for word in words if _CODE.fullmatch(word) and languages.side_of(word) is not None]
     if codes and set(words) - {codes[0]} <= set(_FILLERS):
         return languages.side_of(codes[0]), codes[0]
     is_whole = len(words) == 1 or "(" in cell or words[1] in _FILLERS
@@ -100,7 +99,7 @@ def _heading(cell: str, languages: LanguagePair) -> tuple[int | None, str]:
 
 
 def rows_of(path: Path) -> Iterator[Row]:
-    """Those that are not empty."""
+    """The rows of a table that are not empty."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     rows = _rows(_lines(path), *_layout(path))
     line = 1
@@ -116,7 +115,7 @@ def rows_of(path: Path) -> Iterator[Row]:
 
 
 def fitted(rows: Iterable[Row], width: int, path: Path) -> Iterator[Row]:
-    """Each with at least `width` cells, and no text beyond them."""
+    """`rows`, each padded to at least `width` cells. Text beyond those is an error."""
     for row, line in rows:
         if len(row) > width and "".join(row[width:]).strip():
             raise FileError(
@@ -163,12 +162,8 @@ def read(path: Path, languages: LanguagePair) -> Entries:
     rows = rows_of(path)
     top = list(islice(rows, HEADER_ROWS))
     if header := find_header(top, languages):
-        top, width, source, targets = (
-            top[header.at + 1 :],
-            len(top[header.at][0]),
-            min(header.sources),
-            header.targets,
-        )
+        top, width = top[header.at + 1 :], len(top[header.at][0])
+        source, targets = min(header.sources), header.targets
     else:
         top, width, source, targets = without_titles(path, top), 2, 0, {1: ""}
         if top and are_codes(top[0][0][:2]):
@@ -179,17 +174,15 @@ def read(path: Path, languages: LanguagePair) -> Entries:
 
 
 def check_order(pairs: Sequence[Sequence[str]], languages: LanguagePair, what: str) -> None:
-    """Text that does not name its languages may have been given the wrong way round."""
+    """Refuse text that seems to have its two languages the wrong way round."""
     import py3langid
 
     wanted = [base_language(each) for each in languages]
     samples = [" ".join(side)[:20_000] for side in zip(*pairs, strict=True)]
     if wanted[0] != wanted[1] and samples and min(map(len, samples)) >= _LEAST_TEXT:
         scores = [dict(py3langid.rank(sample)) for sample in samples]
-        if (
-            set(wanted) <= scores[0].keys()
-            and [max(wanted, key=each.__getitem__) for each in scores] == wanted[::-1]
-        ):
+        is_known = set(wanted) <= scores[0].keys()
+        if is_known and [max(wanted, key=each.__getitem__) for each in scores] == wanted[::-1]:
             raise FileError(
                 f"{what} seem to be {wanted[1]} and then {wanted[0]}; swap them, or the languages"
             )

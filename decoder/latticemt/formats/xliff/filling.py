@@ -35,7 +35,7 @@ def _opened(data: bytes, path: Path) -> Document:
 
 
 def _is_locked(element: Element) -> bool:
-    """Trados, memoQ and Phrase each have an attribute of this name."""
+    """Whether it is approved or locked. Trados, memoQ and Phrase each have a `locked` attribute."""
     return element.get("approved") == "yes" or any(
         name.rpartition("}")[2] == "locked" and value in ("true", "yes", "locked", "1")
         for name, value in element.items()
@@ -53,7 +53,7 @@ def _slots(segment: Element) -> list[_Slot]:
     is_new = state in (*units.UNTRANSLATED_STATES, "initial") and not segment.get("subState")
 
     def is_open(own: Element, other: Element | None) -> bool:
-        """Many tools start a target as a copy of its source."""
+        """Whether `own` needs translating. Many tools start a target as a copy of its source."""
         return not _is_empty(own) and (_is_empty(other) or (is_new and text_of(own) == text_of(other)))
 
     sources, targets = map(units.marked_segments, (segment.find("{*}seg-source"), target))
@@ -68,6 +68,8 @@ def _slots(segment: Element) -> list[_Slot]:
 
 
 class XliffCatalogue:
+    """An XLIFF file as a `Catalogue`, and then as its own `PendingFile`."""
+
     def __init__(self, data: bytes, path: Path, earlier: bytes | None, out: Path) -> None:
         self._document, self._path = _opened(data, path), path
         documents = [self._document, *([_opened(earlier, out)] if earlier else [])]
@@ -77,9 +79,8 @@ class XliffCatalogue:
             for names in (("source-language", "srcLang"), ("target-language", "trgLang"))
         )
         self._lines = {key: self._document.line(unit) for key, unit in keyed_units(self._document).items()}
-        self._is_template = not any(
-            units.inherited(each, "target-language") for each in self._language_holders(self._document)
-        )
+        own = self._language_holders(self._document)
+        self._is_template = not any(units.inherited(each, "target-language") for each in own)
         self._is_new = path.resolve() != out.resolve()
         if earlier:
             if len({each.root.tag for each in documents}) > 1:
@@ -110,9 +111,8 @@ class XliffCatalogue:
                     lines.setdefault(entry, self._lines.get(key) or self._document.line(unit))
         for entry, slots in entries.items():
             if slots:
-                self.untranslated.append(
-                    UntranslatedUnit(lines[entry], list(map(self._item, slots)), partial(self._fill, slots))
-                )
+                items = list(map(self._item, slots))
+                self.untranslated.append(UntranslatedUnit(lines[entry], items, partial(self._fill, slots)))
         self.translated = len(entries) - len(self.untranslated)
         return self
 
@@ -135,17 +135,15 @@ class XliffCatalogue:
         self._is_filled = True
 
     def _content(self, segment: Element, contents: dict[Element, str]) -> str:
-        """Sentences go into the target's own marks, or else into a copy of the `seg-source`."""
+        """A target's content. Sentences go into its own marks, or else into a copy of the `seg-source`."""
         if (source := segment.find("{*}source")) in contents:
             return contents[source]
         document, target = self._document, segment.find("{*}target")
         frame = target if units.marked_segments(target) else segment.find("{*}seg-source")
         marks = units.marked_segments(frame)
         texts = {mark.get("mid"): text for mark, text in contents.items()}
-        return document.inside(
-            frame,
-            {marks[name]: around(document.start_tag(marks[name]), text) for name, text in texts.items()},
-        )
+        filled = {marks[name]: around(document.start_tag(marks[name]), text) for name, text in texts.items()}
+        return document.inside(frame, filled)
 
     def _write_target(self, segment: Element, contents: dict[Element, str], translation: Target) -> None:
         document, source, target = self._document, segment.find("{*}source"), segment.find("{*}target")
@@ -156,9 +154,8 @@ class XliffCatalogue:
             state, detail = ("initial", "needs-review") if translation.needs_review else ("translated", "")
             document.set(segment, {"state": state, "subState": detail and f"latticemt:{detail}"})
         else:
-            is_waiting = translation.needs_review or (
-                units.state_of(segment).startswith("needs-review") and not _is_empty(target)
-            )
+            was_waiting = units.state_of(segment).startswith("needs-review") and not _is_empty(target)
+            is_waiting = translation.needs_review or was_waiting
             values["state"] = "needs-review-translation" if is_waiting else "translated"
             values["state-qualifier"] = "leveraged-tm" if translation.from_memory else "mt-suggestion"
         written = around(with_attributes(tag, values), self._content(segment, contents))

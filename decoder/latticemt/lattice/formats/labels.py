@@ -8,8 +8,7 @@ import numpy as np
 
 from latticemt.lattice import shapes
 from latticemt.lattice.arrays import Acceptor
-from latticemt.lattice.formats.scanning import as_array
-from latticemt.lattice.graph import Indices, line_spans
+from latticemt.lattice.graph import Indices, as_array, line_spans
 from latticemt.lattice.phrases import lines, phrases
 from latticemt.lattice.words import without_bars
 from latticemt_client.errors import LatticeError, quote
@@ -40,7 +39,7 @@ def spell(ids: Indices, symbols: Mapping[int, bytes] | None) -> tuple[bytes, Ind
 
 
 def finish(lattice: Acceptor, dialect: Dialect, numbered: bool) -> Acceptor:
-    """The converter of Khayrallah et al. keeps Moses's scores, and joins a phrase's words with bars."""
+    """Settle what bars mean. The converter of Khayrallah et al. has phrases in them, and Moses's scores."""
     papers = _PAPERS_END in lattice.text
     lattice = replace(lattice, escaped=True, tuned=papers, numbered=numbered)
     if dialect.bars or dialect.factor or dialect.factor_delimiter:

@@ -10,19 +10,9 @@ import numpy as np
 from latticemt.jit import exact
 from latticemt.lattice import shapes
 from latticemt.lattice.arrays import Acceptor, assemble, check_size
-from latticemt.lattice.formats.scanning import (
-    EQUALS,
-    NEWLINE,
-    SPACE,
-    ParseError,
-    Weights,
-    as_array,
-    at,
-    decimal,
-    weight_of,
-    weight_table,
-)
-from latticemt.lattice.graph import Bytes, Indices, Scores
+from latticemt.lattice.formats.scanning import ParseError, at, decimal
+from latticemt.lattice.formats.weights import Weights, weight_of, weight_table
+from latticemt.lattice.graph import EQUALS, NEWLINE, SPACE, Bytes, Indices, Scores, as_array
 from latticemt.lattice.phrases import phrases
 from latticemt.lattice.words import without_bars
 from latticemt_client.files import Dialect
@@ -47,7 +37,7 @@ _BY_PLACE = re.compile(rb"(InputFeature0|LatticeCost)(?:_(\d{1,2}))?")
 
 @lru_cache(KEPT_TABLES)
 def _weights(data: bytes) -> tuple[Weights, Scores]:
-    """By name, and by place: Moses counts an arc's values from 1, and cdec from 0."""
+    """The weights by name, and by place: Moses counts an arc's values from 1, and cdec from 0."""
     weights, by_place = parse_weights(data) if data else {}, np.zeros(100)
     for name, weight in weights.items():
         if found := _BY_PLACE.fullmatch(name):
@@ -109,11 +99,9 @@ def _values(
         if not abs(value) < 1e15 or (i == end and at(data, i) != (_UNBRACE if braces else _CLOSE)):
             return _VALUE, start, 0.0, 0
         if not braces and at(data, i) == _CLOSE:
-            return (
-                (_DISTANCE, start, 0.0, 0)
-                if named or value < 1 or value % 1
-                else (_FINE, i + 1, score, int(value))
-            )
+            if named or value < 1 or value % 1:
+                return _DISTANCE, start, 0.0, 0
+            return _FINE, i + 1, score, int(value)
         if not len(by_place):
             weight = 0.0 if count else 1.0
         if weight and weight == weight:
@@ -148,12 +136,8 @@ def _parse(
                 problem, i = _WORD, start
                 break
             problem, i, scores[count], distance = _values(data, i, logs, weights, by_place, text[end:])
-            arcs[count, 0], arcs[count, 1], arcs[count, 2], arcs[count, 3] = (
-                node,
-                node + distance,
-                written,
-                end,
-            )
+            arcs[count, 0], arcs[count, 1] = node, node + distance
+            arcs[count, 2], arcs[count, 3] = written, end
             text[end] = NEWLINE
             count, written = count + 1, end + 1
             if node + distance > farthest:
@@ -172,14 +156,13 @@ def read(data: bytes, dialect: Dialect) -> Acceptor:
     problem, end, arcs, scores, text = _parse(as_array(data), logs, *_weights(dialect.weights), most)
     if problem:
         raise ParseError(end, _PROBLEMS[problem])
-    lattice = assemble(
-        arcs[:, 0], arcs[:, 1], scores, text.tobytes(), arcs[:, 2:], np.array([end]), np.zeros(1), 0
-    )
+    endings = np.array([end]), np.zeros(1)
+    lattice = assemble(arcs[:, 0], arcs[:, 1], scores, text.tobytes(), arcs[:, 2:], *endings, 0)
     return without_bars(replace(lattice, escaped=True), dialect)
 
 
 def write(lattice: Acceptor, number: int) -> Iterator[str]:
-    """The values are logs. A minus sign on every line shows that: zero is written with one."""
+    """A lattice's line, with logs as values. A minus sign shows that, so zero is written with one."""
     lattice = shapes.escaped(shapes.word_by_word(shapes.with_one_end(lattice)), "|")
     nodes: list[list[str]] = [[] for _ in range(lattice.state_count - 1)]
     for source, target, word, score in lattice.rows(phrases(lattice)):

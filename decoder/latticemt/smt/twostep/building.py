@@ -1,4 +1,4 @@
-"""From analysed text and a design to both steps' models."""
+"""Building both steps' models from an analysed corpus and a design."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -58,7 +58,7 @@ def _shares(owners: Any, values: Any, totals: Any) -> Table:
 
 
 class Builder:
-    """Holds the vocabularies of one design."""
+    """The builder of one design's models, which holds its vocabularies."""
 
     def __init__(self, data: AnalysedCorpus, design: TwoStep, languages: tuple[str, str]) -> None:
         self._data, self._design, self._languages = data, design, languages
@@ -68,11 +68,8 @@ class Builder:
         for analysis, count in zip(data.analyses, counts.tolist(), strict=False):
             if analysis.tag:
                 frequency[bare(self._forms.words[analysis.form]).lower()] += count
-        kept = (
-            min(KEPT_FORMS, len(frequency) // _FORMS_FOR_ONE_KEPT)
-            if design.kept_forms is None
-            else design.kept_forms
-        )
+        usual = min(KEPT_FORMS, len(frequency) // _FORMS_FOR_ONE_KEPT)
+        kept = usual if design.kept_forms is None else design.kept_forms
         self._kept = WordIds(["", *(form for form, _ in frequency.most_common(kept))])
         self._middles, self._lexemes, self._middle_tags = WordIds(), WordIds(), WordIds()
         lemmas = WordIds()
@@ -85,7 +82,7 @@ class Builder:
         self._has_tags = any(analysis.tag not in ("", NO_TAG) for analysis in data.analyses)
 
     def _number(self, lemmas: WordIds) -> _Columns:
-        """To a model of tags, a sign is its own tag, and all names have one."""
+        """Each analysis's ids. To a model of tags, a sign is its own tag, and all names have one."""
         tags, rows = WordIds(), [(kind,) * 6 for kind in range(FIRST_WORD)]
         modify = cache(lambda tag: modified(tag, self._design.tags))
         for form, lemma, tag in self._data.analyses[FIRST_WORD:]:
@@ -96,11 +93,8 @@ class Builder:
                 own = self._middle_tags.add(word.tag), tags.add(tag)
             else:
                 word, lemma, is_sign = Middle(token), token, kind_of(token) == Kind.PUNCTUATION
-                own = (
-                    (self._middle_tags.add(DIVIDER + token), tags.add(DIVIDER + token))
-                    if is_sign
-                    else (Kind.NAME,) * 2
-                )
+                sign = DIVIDER + token
+                own = (self._middle_tags.add(sign), tags.add(sign)) if is_sign else (Kind.NAME,) * 2
             middle, lexeme = self._middles.add(word.joined), self._lexemes.add(word.first_factor)
             rows.append((form, middle, lexeme, *own, lemmas.add(lemma)))
         return _Columns(*np.array(rows, np.int32).T.copy())
@@ -117,7 +111,7 @@ class Builder:
         return np.array([*range(FIRST_WORD), *map(number, self._forms.words[FIRST_WORD:])], np.int32)
 
     def _with_source_tags(self, corpus: Corpus) -> Corpus:
-        """A form gets a new id only for a tag with which it mostly has another translation.
+        """`corpus` with a new id for a form with a tag, where that mostly has another translation.
 
         Splitting every form by its tags would starve the phrases of occurrences, for no gain.
         """
@@ -140,7 +134,7 @@ class Builder:
         return corpus._replace(source_words=words, source=Side(ids, corpus.source.starts))
 
     def _inflections(self, bitext: Bitext, parallel: Ids, text: Ids, shapes: Ids) -> Inflections:
-        """`parallel` and `text` have the analyses of `bitext`'s target side, and of all text."""
+        """Step two's model. `parallel` and `text` have the analyses of `bitext`'s target, and of all text."""
         columns, size = self._columns, len(self._forms.words)
         counts = np.bincount(text, minlength=len(columns.forms))
         lemmas = _most_frequent(columns.lexemes, columns.lemmas, counts, len(self._lexemes.words))
@@ -176,7 +170,7 @@ class Builder:
         return model
 
     def system(self, without: Sequence[int], hierarchical: bool) -> TwoStepModel:
-        """With the default weights, and without some of the pairs."""
+        """A model with the default weights, learnt `without` some of the pairs."""
         data, columns, design = self._data, self._columns, self._design
         whole = data.bitext.corpus
         corpus = (self._with_source_tags(whole) if design.source_tags else whole)._replace(
@@ -192,17 +186,11 @@ class Builder:
             size = len(self._middles.words)
             lexemes, tags = (_most_frequent(columns.middles, each, None, size) for each in columns[2:4])
             first = replace(first, factors=Factors(lexemes, tags, ngrams.estimate(columns.middle_tags[text])))
-        inflections = self._inflections(
-            bitext, parallel, text, data.source_shapes[whole.source.without(without)]
-        )
-        inflector = Inflector(
-            inflections, self._forms, self._lexemes, self._middle_tags, self._kept, design.backoff
-        )
+        shapes = data.source_shapes[whole.source.without(without)]
+        inflections = self._inflections(bitext, parallel, text, shapes)
+        vocabularies = self._forms, self._lexemes, self._middle_tags, self._kept
+        inflector = Inflector(inflections, *vocabularies, design.backoff)
+        weights = {"second_weights": AFTER_STEP_ONE.default, "string_weights": ON_STRINGS.default}
         return TwoStepModel.around(
-            first,
-            design=design,
-            languages=self._languages,
-            inflector=inflector,
-            second_weights=AFTER_STEP_ONE.default,
-            string_weights=ON_STRINGS.default,
+            first, design=design, languages=self._languages, inflector=inflector, **weights
         )

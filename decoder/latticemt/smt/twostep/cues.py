@@ -18,7 +18,7 @@ _LEAST_BITS, _MOST_BITS = 10, 22
 
 
 class SourceContext(NamedTuple):
-    """Sentences, with a boundary before the first and after each."""
+    """Source sentences as word ids and shapes, with a boundary before the first and after each."""
 
     ids: Ids
     shapes: Ids
@@ -31,9 +31,8 @@ def shape_of(token: str) -> int:
 
 
 def shapes_of(sentences: Iterable[Iterable[str]]) -> Ids:
-    return np.fromiter(
-        (each for tokens in ([], *sentences) for each in (*map(shape_of, tokens), 0)), np.int32
-    )
+    shapes = (each for tokens in ([], *sentences) for each in (*map(shape_of, tokens), 0))
+    return np.fromiter(shapes, np.int32)
 
 
 @leaf

@@ -32,6 +32,8 @@ middle_word = lru_cache(1 << 16)(Middle.of)
 
 @dataclass(frozen=True)
 class Inflector:
+    """Step two's model, with its vocabularies."""
+
     model: Inflections
     forms: WordIds
     lexemes: WordIds
@@ -57,11 +59,9 @@ class Inflection:
         """A candidate's token as text, with its marks."""
         if token & CAPITAL:
             return Middle(self.word(token & ID_MASK)).with_capital().word
-        return (
-            self._words[(token >> ID_BITS) - 1].word
-            if token > ID_MASK
-            else self._inflector.forms.words[token]
-        )
+        if token > ID_MASK:
+            return self._words[(token >> ID_BITS) - 1].word
+        return self._inflector.forms.words[token]
 
     def _described(self, word: Middle, kind: int) -> tuple[int, int, int, int]:
         """The fields of `Words`. `kind` is that of a copied token, or 0."""
@@ -83,7 +83,7 @@ class Inflection:
         source: SourceContext = NO_SOURCE,
         match_ngrams: Table = NO_MATCH_NGRAMS,
     ) -> Callable[[NDArray[np.float32], int], Decoded]:
-        """Each arc has its span of `numbers`, which count `words`. A copied word comes with its kind."""
+        """Step two's decoder. An arc has its span of `numbers` into `words`; a copied word has its kind."""
         self._words, model = [word for word, _ in words], self._inflector.model
         described = chain.from_iterable(self._described(*each) for each in words)
         columns = np.fromiter(described, np.int64).reshape(-1, 4).T.copy()
@@ -105,6 +105,5 @@ class Inflection:
         self, decoded: Decoded, opening: Callable[[Sequence[str]], list[str]], scale: float = 1.0
     ) -> Acceptor:
         tokens = decoded.tokens[:, 0].tolist()
-        return spelled(
-            decoded.pruned(PRUNE, scale), lambda at: [self.word(tokens[at])] if tokens[at] else [], opening
-        )
+        lattice = decoded.pruned(PRUNE, scale)
+        return spelled(lattice, lambda at: [self.word(tokens[at])] if tokens[at] else [], opening)
