@@ -184,7 +184,7 @@ def test_the_settings_file(tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for path, heading in re.findall(r"\]\(([^)#:]*)#?([^)]*)\)", page.read_text()):
+    for path, heading in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / (path or page.name)
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
         assert not heading or heading in [

@@ -129,6 +129,8 @@ def make(family, folder, seed=0):
         for name, weight in model.named_parameters():
             if weight.requires_grad:
                 weight.normal_(float("norm" in name and name.endswith("weight")), 0.15)
+        if family in ("flan-t5", "madlad"):  # their logits are not scaled down, as those of a tied head are
+            model.lm_head.weight *= model.config.d_model**-0.5
         if hasattr(model, "final_logits_bias"):
             model.final_logits_bias.normal_()
     model.save_pretrained(folder)

@@ -8,7 +8,7 @@ from functools import partial
 from latticemt.models import model
 from latticemt_server import worker
 
-_prepare, _run = worker.prepare, model._IndifferentScorer.run
+_prepare, _run = worker.prepare, model._ConstantScorer.run
 
 
 def prepare(*arguments):
@@ -37,5 +37,5 @@ def run(self, rows):
 
 
 if __name__ == "__main__":
-    worker.prepare, model._IndifferentScorer.run = prepare, run
+    worker.prepare, model._ConstantScorer.run = prepare, run
     worker.main()

@@ -40,8 +40,8 @@ def texts(system, source, most=300, **changes):
 def rules_of(system, source, **changes):
     """Each as its source words and its target side."""
     sentence = system.sentence(source)
-    sentence, draft = sentence._arrays._replace(**changes), sentence.prepare().draft
-    found = rules.collect(system.index, sentence, sentence._matches, sentence.match_scores, draft)
+    arrays, draft = sentence._arrays._replace(**changes), sentence.prepare().draft
+    found = rules.collect(system.index, arrays, sentence._matches, sentence.match_scores, draft)
     return {
         (
             " ".join(
