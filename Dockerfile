@@ -29,7 +29,12 @@ ENTRYPOINT ["latticemt"]
 CMD ["serve"]
 
 FROM runtime AS cuda
-ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility TRITON_CACHE_DIR=/models/triton
+# Triton compiles its launcher at the first start.
+USER 0
+# hadolint ignore=DL3008
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev && rm -rf /var/lib/apt/lists/*
+USER 10001:10001
 COPY --from=install-cuda /opt/latticemt /opt/latticemt
 
 FROM runtime AS cpu

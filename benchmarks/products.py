@@ -45,7 +45,7 @@ def share(dtype: str) -> None:
         return call
 
     backend.linear = counted(backend.linear, lambda x, *_: len(x))
-    backend.answer = counted(backend.answer, lambda _, __, questions: questions.normalized)
+    backend.output_layer = counted(backend.output_layer, lambda _, __, query: query.normalized)
     seconds, results = timed(lambda: list(translator.translate_many(pairs("software/test"))))
     report(
         "software/test",

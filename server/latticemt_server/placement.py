@@ -5,6 +5,7 @@ import json
 import logging
 import subprocess
 import sys
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -13,20 +14,32 @@ from latticemt_server.config import Config
 from latticemt_server.logs import log
 
 _MOST_WORKERS = 4
-"""By default, since each holds a copy of every model."""
+"""On the CPU or on one GPU, by default, since each holds a copy of every model."""
 _MOST_THREADS = 4
+
+# A GPU waits while its worker searches in Python, so several share one. Half the cores are left to the front
+# and its clients, and a worker is allowed the memory of a model of about three billion weights.
+_CORES_A_GPU_WORKER = 2
+_BYTES_A_GPU_WORKER = 9 << 30
 
 
 class Placement(NamedTuple):
-    """One worker's device and threads."""
+    """A placement is the device that one worker process runs on, and its number of threads."""
 
     device: str
     threads: int
 
 
+class _Gpu(NamedTuple):
+    """A GPU's fault, empty if it works, and its free memory."""
+
+    fault: str
+    free_bytes: int
+
+
 @cache
-def _gpu_faults() -> dict[str, str]:
-    """Each GPU's fault, empty if it works. Another process tries them, so that this one needs no torch."""
+def _gpus() -> dict[str, _Gpu]:
+    """The GPUs that torch counts. Another process tries them, so that this one needs no torch."""
     try:
         ctypes.CDLL("libcuda.so.1")
     except OSError:
@@ -35,30 +48,40 @@ def _gpu_faults() -> dict[str, str]:
         [sys.executable, "-Pm", "latticemt.models.devices"], capture_output=True, check=False
     )
     if probe.returncode:
-        return {"cuda": f"torch's test of the GPUs ended with status {probe.returncode}"}
-    return dict(json.loads(probe.stdout.splitlines()[-1]))
+        return {"cuda": _Gpu(f"torch's test of the GPUs ended with status {probe.returncode}", 0)}
+    return {name: _Gpu(*each) for name, each in json.loads(probe.stdout.splitlines()[-1]).items()}
 
 
 def cpu_fallback(device: str) -> str:
     """The line that says why `auto` takes the CPU although there are GPUs; otherwise empty."""
-    faults = list(_gpu_faults().values()) if device == "auto" else []
+    faults = [gpu.fault for gpu in _gpus().values()] if device == "auto" else []
     return CPU_FALLBACK.format(faults[0]) if faults and all(faults) else ""
 
 
-def place(config: Config, cores: int, gpus: list[str]) -> list[Placement]:
+def _usual_workers(config: Config, cores: int, devices: list[str], free_bytes: Mapping[str, int]) -> int:
+    if devices == ["cpu"]:
+        return min(max(1, cores // (config.threads or 1)), _MOST_WORKERS)
+    by_memory = min(free_bytes.get(device, 0) for device in devices) // _BYTES_A_GPU_WORKER
+    by_cores = cores // (_CORES_A_GPU_WORKER * len(devices))
+    return len(devices) * max(1, min(by_memory, by_cores, _MOST_WORKERS))
+
+
+def place(
+    config: Config, cores: int, gpus: list[str], free_bytes: Mapping[str, int] | None = None
+) -> list[Placement]:
     """Each worker's placement. A named device that does not work is kept, for the worker to report."""
     devices = ["cpu" if config.device == "auto" else config.device]
     if config.device in ("auto", "cuda") and gpus:
         devices = gpus
-    usual = min(max(1, cores // (config.threads or 1)), _MOST_WORKERS) if devices == ["cpu"] else len(devices)
-    workers = config.workers or usual
+    workers = config.workers or _usual_workers(config, cores, devices, free_bytes or {})
     threads = config.threads or max(1, min(cores // workers, _MOST_THREADS))
     return [Placement(devices[index % len(devices)], threads) for index in range(workers)]
 
 
 def place_here(config: Config) -> list[Placement]:
-    faults = _gpu_faults() if config.device in ("auto", "cuda") else {}
-    if any(faults.values()):
-        reason = cpu_fallback(config.device) or "; ".join(filter(None, faults.values()))
-        log("gpu unusable", logging.WARNING, reason=reason)
-    return place(config, usable_cores(), [gpu for gpu, fault in faults.items() if not fault])
+    is_named = config.device not in ("auto", "cuda")
+    gpus = {} if config.device == "cpu" or (is_named and config.workers) else _gpus()
+    if not is_named and (faults := [gpu.fault for gpu in gpus.values() if gpu.fault]):
+        log("gpu unusable", logging.WARNING, reason=cpu_fallback(config.device) or "; ".join(faults))
+    free_bytes = {name: gpu.free_bytes for name, gpu in gpus.items() if not gpu.fault}
+    return place(config, usable_cores(), list(free_bytes), free_bytes)

@@ -11,6 +11,8 @@ import pytest
 import torch
 
 from latticemt import SettingsError, Translator
+from latticemt_server import placement
+from support.servers import config
 
 TOO_OLD = "CUDA error: no kernel image is available for execution on the device"
 
@@ -85,3 +87,28 @@ def test_the_command_and_the_server_say_why(tmp_path, command):
                 assert (child.stdout.read(), child.wait()) == ("Haus\n", 0)
         finally:
             child.terminate()
+
+
+@pytest.mark.parametrize(
+    ("settings", "cores", "gibibytes", "expected"),
+    [
+        ({}, 16, [79], ["cuda:0"] * 4),
+        ({}, 128, [139], ["cuda:0"] * 4),
+        ({}, 4, [79], ["cuda:0"] * 2),
+        ({}, 16, [23], ["cuda:0"] * 2),
+        ({}, 1, [4], ["cuda:0"]),
+        ({}, 8, [79, 79], ["cuda:0", "cuda:1"] * 2),
+        ({}, 16, [79, 10], ["cuda:0", "cuda:1"]),
+        ({"device": "cuda:1"}, 6, [4, 79], ["cuda:1"] * 3),
+        ({"device": "cuda:2"}, 6, [79], ["cuda:2"]),
+        ({"workers": 3}, 2, [4], ["cuda:0"] * 3),
+    ],
+)
+def test_a_gpus_workers_follow_the_cores_and_its_free_memory(
+    monkeypatch, settings, cores, gibibytes, expected
+):
+    gpus = {f"cuda:{index}": placement._Gpu("", size << 30) for index, size in enumerate(gibibytes)}
+    monkeypatch.setattr(placement, "_gpus", lambda: gpus)
+    monkeypatch.setattr(placement, "usable_cores", lambda: cores)
+    places = placement.place_here(config(**{"workers": None, "device": "auto"} | settings))
+    assert [each.device for each in places] == expected

@@ -38,6 +38,7 @@ def test_scores_equal_forced_decoding(tiny_folder, family, dtype, backend):
         assert hypothesis.tokens == len(expected)
         assert hypothesis.model_score == pytest.approx(sum(expected), abs=TOLERANCE[dtype] * len(expected))
     assert translator.model.scorer.slots_in_use == 0
+    assert not translator.model.description.slow_paths
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from torch.profiler import ProfilerActivity, profile
 
 from latticemt import Translator
 from latticemt.models import loading
@@ -12,6 +13,26 @@ CUDA = pytest.param(
     marks=[pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")],
 )
 BACKENDS = ["kernels", "torch", CUDA]
+
+_CALLS = {
+    "kernel_launches": ("cudaLaunchKernel", "cuLaunchKernel"),
+    "graph_launches": ("cudaGraphLaunch",),
+    "copies_to_the_device": ("Memcpy HtoD",),
+    "copies_to_the_host": ("Memcpy DtoH",),
+    "waits": ("cudaStreamSynchronize",),
+}
+
+
+def device_calls(work):
+    """What `work` asks of the GPU, by torch's profiler, and the milliseconds for which the GPU is busy."""
+    with profile(
+        activities=[ProfilerActivity.CUDA if torch.cuda.is_available() else ProfilerActivity.CPU]
+    ) as run:
+        work()
+    events = run.profiler.kineto_results.events()
+    calls = {name: sum(each.name().startswith(starts) for each in events) for name, starts in _CALLS.items()}
+    busy = sum(each.duration_ns() for each in events if each.device_type() == torch.autograd.DeviceType.CUDA)
+    return calls | {"ms_on_the_GPU": busy / 1e6}
 
 
 def open_on(backend, folder, dtype):

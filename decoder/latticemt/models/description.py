@@ -18,6 +18,8 @@ class Description:
     device: str
     max_tokens: int
     languages: Languages
+    slow_paths: tuple[str, ...] = ()
+    """A line for each of a GPU's fast paths that failed its check at warm-up."""
 
 
 NO_DESCRIPTION = Description(NO_MODEL, NO_MODEL, "", "cpu", 2**31 - 1, Languages())

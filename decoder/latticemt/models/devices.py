@@ -1,4 +1,4 @@
-"""The choice of a device. Run as a program, it prints each GPU's fault, empty if it works, as JSON."""
+"""The choice of a device. Run as a program, it prints each GPU's fault, if any, and free bytes as JSON."""
 
 import json
 import logging
@@ -10,6 +10,11 @@ from latticemt.machine import CPU_FALLBACK, check_device
 from latticemt_client.errors import SettingsError
 
 
+def reason_of(error: Exception) -> str:
+    """The start of a library's error message, which may run to many lines."""
+    return str(error).strip().partition("\n")[0][:200] or type(error).__name__
+
+
 def _fault(device: str) -> str:
     """Why a GPU cannot compute; empty if it can. torch also counts those that its build cannot run."""
     try:
@@ -17,8 +22,7 @@ def _fault(device: str) -> str:
             ones = torch.ones(8, 8, device=device)
             (ones @ ones).sum().item()
     except Exception as error:  # torch raises several kinds
-        reason = str(error).strip().partition("\n")[0][:200]
-        return f"{device} cannot be used ({reason})"
+        return f"{device} cannot be used ({reason_of(error)})"
     return ""
 
 
@@ -45,4 +49,9 @@ def choose_device(device: str) -> str:
 
 
 if __name__ == "__main__":
-    print(json.dumps({gpu: _fault(gpu) for gpu in _gpus()}))
+    faults = {gpu: _fault(gpu) for gpu in _gpus()}
+    print(
+        json.dumps(
+            {gpu: (fault, 0 if fault else torch.cuda.mem_get_info(gpu)[0]) for gpu, fault in faults.items()}
+        )
+    )

@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
@@ -21,11 +21,14 @@ from latticemt.models.conversion import Converter
 from latticemt.models.cpu.backend import CpuBackend
 from latticemt.models.cpu.simd import FAST_INT8
 from latticemt.models.description import Description
-from latticemt.models.devices import choose_device
+from latticemt.models.devices import choose_device, reason_of
 from latticemt.models.ensembles import members_of, shared_languages
 from latticemt.models.families import FAMILIES
+from latticemt.models.gpu.graphs import GraphRunner
+from latticemt.models.gpu.warming import warm_buckets
 from latticemt.models.languages import languages_of
 from latticemt.models.model import Model
+from latticemt.models.runner import Runner
 from latticemt.models.scorer import EnsembleMember, NetworkScorer
 from latticemt.models.torch_backend import TorchBackend
 from latticemt.models.vocabulary import Vocabulary, is_sentencepiece, vocabularies
@@ -99,9 +102,8 @@ def _read_pretrained(name: str) -> tuple[Any, Any]:
     except LatticeMTError:
         raise
     except Exception as error:  # transformers and its readers raise many kinds
-        reason = str(error).strip().partition("\n")[0][:200]
         raise ModelError(
-            f"cannot load the model {name!r}; give a hub name or a model's folder ({reason})"
+            f"cannot load the model {name!r}; give a hub name or a model's folder ({reason_of(error)})"
         ) from error
 
 
@@ -127,14 +129,37 @@ def build(name: str, backend: Backend, dtype: str, device: str) -> Model:
         min(descriptions, key=attrgetter("max_tokens")),
         languages=shared_languages(name, [each.languages for each in descriptions]),
     )
-    return Model(description, NetworkScorer(members), *sides)
+    networks = [each.network for each in members]
+    runner = (
+        GraphRunner(networks, description.max_tokens)
+        if isinstance(backend, TorchBackend)
+        else Runner(networks)
+    )
+    return Model(description, NetworkScorer(members, runner), *sides)
+
+
+def build_warm(name: str, backend: TorchBackend, dtype: str, device: str) -> Model:
+    """`build`, with every CUDA graph recorded and checked."""
+    try:
+        model = build(name, backend, dtype, device)
+        warm_buckets(model.scorer, model.description.max_tokens)
+    except (MemoryError, torch.OutOfMemoryError, torch.AcceleratorError) as error:
+        raise ModelError(
+            f"cannot load the model {name!r} onto {device} ({reason_of(error)}); "
+            "if memory ran out, use fewer --workers or a smaller --dtype"
+        ) from error
+    with suppress(RuntimeError):  # torch may refuse after a recording that failed
+        torch.cuda.empty_cache()  # the checks' scratch memory
+    return replace(model, description=replace(model.description, slow_paths=(*backend.slow_paths.values(),)))
 
 
 def load(name: str, dtype: str, device: str, threads: int) -> Model:
     device = choose_device(device)
     dtype = _choose_dtype(dtype, device)
-    backend = CpuBackend(dtype, threads) if device == "cpu" else TorchBackend(dtype, device)
-    model = build(name, backend, dtype, device)
+    if device == "cpu":
+        model = build(name, CpuBackend(dtype, threads), dtype, device)
+    else:
+        model = build_warm(name, TorchBackend(dtype, device), dtype, device)
     gc.collect()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)  # glibc would keep the freed float32 weights

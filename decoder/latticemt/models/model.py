@@ -43,6 +43,9 @@ class Model:
     @contextmanager
     def encoding_once(self) -> Iterator[Model]:
         """A view of this model that encodes each sentence once, for several searches."""
+        if self._sources is not None:
+            yield self
+            return
         sources: dict[tuple[int, ...], Source] = {}
         try:
             yield replace(self, _sources=sources)

@@ -60,6 +60,11 @@ class Network:
     activation: Activation
     norm_first: bool
 
+    @property
+    def kv_width(self) -> int:
+        """The values that a token has in one layer's KV cache."""
+        return 2 * self.decoder.heads * self.decoder.head_size
+
     def encode(self, tokens: Array, blocks: BlockTable, slots: Array, kv_caches: Sequence[Array]) -> None:
         """Encode source tokens into `slots`. The keys of `blocks` are indices into `tokens`."""
         ops, stack = self.backend, self.encoder

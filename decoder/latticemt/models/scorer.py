@@ -11,12 +11,8 @@ from latticemt.jit import exact
 from latticemt.models.backend import Array, BlockTable, Ints, OutputQuery, OutputScores
 from latticemt.models.network import Network
 from latticemt.models.rows import Row, Source
+from latticemt.models.runner import PASS_ROWS, Runner
 
-_FIRST_SLOTS = 1024
-_KEPT_SLOTS = 16 * _FIRST_SLOTS
-
-# A pass holds at most this many rows, which bounds its scratch memory however wide a beam is.
-_PASS_ROWS = 1024
 # The output layer takes as many rows at a time as have this many logits: 128 MiB in float32.
 _MOST_LOGITS = 1 << 25
 
@@ -30,6 +26,10 @@ def _paths(parents: Ints, last: Ints, counts: Ints) -> Ints:
             keys[row, place] = slot
             slot = parents[slot]
     return keys
+
+
+def _block_table(parents: Ints, last: Ints, counts: Ints, positions: Ints) -> BlockTable:
+    return BlockTable(_paths(parents, last, counts), counts, positions)
 
 
 def _ints(values: Sequence[Any]) -> Ints:
@@ -47,14 +47,15 @@ class EnsembleMember(NamedTuple):
 class NetworkScorer:
     """A `Scorer` over networks on one backend. A score is the weighted sum of their log-probabilities."""
 
-    def __init__(self, members: Sequence[EnsembleMember]) -> None:
+    def __init__(self, members: Sequence[EnsembleMember], runner: Runner) -> None:
+        self._runner = runner
         self._members, self._backend = members, members[0].network.backend
         self._allowed = [self._backend.array(each.allowed) for each in members]
         self._most_top = min(int(each.allowed.sum()) for each in members)
         self._output_rows = max(1, _MOST_LOGITS // max(len(each.allowed) for each in members))
         self.spare_rows, self.batch_rows = self._backend.spare_rows, self._backend.batch_rows
         self.device_bytes = self._backend.device_bytes
-        self._reset()
+        self._free_all_slots()
 
     @property
     def slots_in_use(self) -> int:
@@ -65,46 +66,36 @@ class NetworkScorer:
         try:
             while sources:
                 ends = np.cumsum([len(each.tokens) for each in sources])
-                count = max(1, int(np.searchsorted(ends, _PASS_ROWS)))
+                count = max(1, int(np.searchsorted(ends, PASS_ROWS)))
                 self._encode(sources[:count])
                 del sources[:count]
-            for start in range(0, len(rows), _PASS_ROWS):
-                self._decode(rows[start : start + _PASS_ROWS])
+            for start in range(0, len(rows), PASS_ROWS):
+                self._decode(rows[start : start + PASS_ROWS])
         except self._backend.out_of_memory:
             raise MemoryError from None
 
     def release(self, slots: Sequence[int]) -> None:
         self._free.extend(slots)
-        if len(self._free) == len(self._parents) > _KEPT_SLOTS:
-            self._reset()
+        if len(self._free) == len(self._parents) > self._runner.kept_slots:
+            self._runner.reset()
+            self._free_all_slots()
 
-    def _reset(self) -> None:
+    def _free_all_slots(self) -> None:
         self._parents = np.empty(0, np.int32)
         self._free: list[int] = []
-        self._kv_caches: list[list[Array]] = [[] for _ in self._members]
-        self._grow(_FIRST_SLOTS)
+        self._take_new_slots()
 
-    def _grow(self, size: int) -> None:
-        old = len(self._parents)
-        for member, kv_caches in zip(self._members, self._kv_caches, strict=True):
-            decoder = member.network.decoder
-            for layer in range(len(decoder.layers)):
-                kv_cache = self._backend.new_kv_cache(size, 2 * decoder.heads * decoder.head_size)
-                if old:
-                    kv_cache[:old] = kv_caches[layer][:old]
-                kv_caches[layer : layer + 1] = [kv_cache]
-        self._parents = np.resize(self._parents, size)
-        self._free[:0] = range(size - 1, old - 1, -1)
+    def _take_new_slots(self) -> None:
+        self._free[:0] = range(self._runner.slots - 1, len(self._parents) - 1, -1)
+        self._parents = np.resize(self._parents, self._runner.slots)
 
     def _allocate(self, count: int) -> list[int]:
         if count > len(self._free):
-            self._grow(2 * len(self._parents) + count)
+            self._runner.grow(2 * len(self._parents) + count)
+            self._take_new_slots()
         slots = self._free[: -count - 1 : -1]
         del self._free[-count:]
         return slots
-
-    def _block_table(self, parents: Ints, last: Ints, counts: Ints, positions: Ints) -> BlockTable:
-        return BlockTable(*map(self._backend.array, (_paths(parents, last, counts), counts, positions)))
 
     def _encode(self, sources: Sequence[Source]) -> None:
         for source in sources:
@@ -113,11 +104,10 @@ class NetworkScorer:
         lengths = _ints([len(source.tokens) for source in sources])
         counts, ends = lengths.repeat(lengths), lengths.cumsum(dtype=np.int32).repeat(lengths)
         places = np.arange(len(counts), dtype=np.int32)
-        blocks = self._block_table(places - 1, ends - 1, counts, places - (ends - counts))
+        blocks = _block_table(places - 1, ends - 1, counts, places - (ends - counts))
         tokens = _ints([token for source in sources for token in source.tokens])
         slots = _ints([slot for source in sources for slot in source.slots])
-        for member, kv_caches in zip(self._members, self._kv_caches, strict=True):
-            member.network.encode(self._backend.array(tokens), blocks, self._backend.array(slots), kv_caches)
+        self._runner.encode(tokens, slots, blocks)
 
     def _decode(self, rows: Sequence[Row]) -> None:
         for row, slot in zip(rows, self._allocate(len(rows)), strict=True):
@@ -128,16 +118,9 @@ class NetworkScorer:
         last_source, source_length = _ints([(r.source.slots[-1], len(r.source.slots)) for r in rows]).T.copy()
         self._parents[slots] = parents
         scored = [row for row in rows if row.normalized or row.candidates]
-        inputs = (
-            self._backend.array(tokens),
-            self._block_table(self._parents, slots, positions + 1, positions),
-            self._block_table(self._parents, last_source, source_length, positions),
-            self._backend.array(slots),
-        )
-        states = [
-            member.network.decode(*inputs, kv_caches, max(1, len(scored)))
-            for member, kv_caches in zip(self._members, self._kv_caches, strict=True)
-        ]
+        prefix = _block_table(self._parents, slots, positions + 1, positions)
+        source = _block_table(self._parents, last_source, source_length, positions)
+        states = self._runner.decode(tokens, slots, prefix, source, max(1, len(scored)))
         for start in range(0, len(scored), self._output_rows):
             part = slice(start, start + self._output_rows)
             self._score(scored[part], [each[part] for each in states])

@@ -1,6 +1,7 @@
 """The network's operations in torch: the backend for CUDA, and the plain path that tests compare with."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from latticemt.models.backend import Activation, BlockTable, Floats, Norm, OutputQuery, OutputScores
+from latticemt.models.gpu.attention import CheckedAttention, gathered_attention
+from latticemt.models.gpu.slow_paths import SlowPaths
 
 _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     Activation.NONE: lambda x: x,
@@ -19,9 +22,6 @@ _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     Activation.GELU: functional.gelu,
     Activation.GELU_TANH: partial(functional.gelu, approximate="tanh"),
 }
-
-# Attention gathers each row's keys and values. This bounds the elements gathered at a time.
-_GATHER = 1 << 27
 
 # CUDA's int8 product needs more than 16 rows, and other sizes in multiples of 8.
 _INT8_ROWS, _INT8_MULTIPLE = 32, 8
@@ -53,15 +53,32 @@ class TorchBackend:
 
     def __init__(self, dtype: str, device: str) -> None:
         self._dtype: torch.dtype = getattr(torch, dtype)
-        self._cache_dtype = torch.float32 if dtype == "float32" else torch.bfloat16
-        self._device = torch.device(device)
+        self.kv_dtype = torch.float32 if dtype == "float32" else torch.bfloat16
+        self.device = torch.device(device)
+        self._is_cuda = self.device.type == "cuda"
+        self.slow_paths = SlowPaths()
+        self._attend = CheckedAttention(self.slow_paths) if self._is_cuda else gathered_attention
 
     def device_bytes(self) -> int:
-        return torch.cuda.memory_reserved(self._device) if self._device.type == "cuda" else 0
+        return torch.cuda.memory_reserved(self.device) if self._is_cuda else 0
+
+    def free_bytes(self) -> int:
+        """The GPU memory that no process holds."""
+        return torch.cuda.mem_get_info(self.device)[0] if self._is_cuda else 0
+
+    def selected(self) -> AbstractContextManager[None]:
+        """A context in which this device is the current one, which Triton and CUDA graphs work on."""
+        return torch.cuda.device(self.device if self._is_cuda else -1)
+
+    def upload(self, values: NDArray[np.int64], out: Tensor | None = None) -> Tensor:
+        """`values` on the device, by a copy that does not wait for the work before it."""
+        host = torch.from_numpy(values)
+        out = torch.empty_like(host, device=self.device) if out is None else out
+        return out.copy_(host.pin_memory() if self._is_cuda else host, non_blocking=True)
 
     def array(self, values: NDArray[Any]) -> Tensor:
         dtype = torch.int64 if values.dtype == np.int32 else None
-        return torch.tensor(values, dtype=dtype, device=self._device)
+        return torch.tensor(np.ascontiguousarray(values), dtype=dtype, device=self.device)
 
     def matrix(self, weight: Floats, bias: Floats | None) -> Linear:
         values, scale = self.array(weight), None
@@ -73,7 +90,7 @@ class TorchBackend:
 
     def new_kv_cache(self, slots: int, width: int) -> Tensor:
         # Zeros, because padding reads slot 0 with weight 0, and 0 * NaN is NaN.
-        return torch.zeros(slots, width, dtype=self._cache_dtype, device=self._device)
+        return torch.zeros(slots, width, dtype=self.kv_dtype, device=self.device)
 
     def store(self, kv_cache: Tensor, slots: Tensor, x: Tensor) -> None:
         kv_cache.index_copy_(0, slots, x[:, -kv_cache.shape[1] :].to(kv_cache.dtype))
@@ -104,23 +121,22 @@ class TorchBackend:
     def attend(
         self, x: Tensor, kv_cache: Tensor, blocks: BlockTable, heads: int, size: int, bias: Tensor | None
     ) -> Tensor:
-        inner, longest = heads * size, blocks.keys.shape[1]
-        places = torch.arange(longest, device=self._device)
-        chunk = max(1, _GATHER // (2 * inner * longest))
-        parts = []
-        for rows, keys, counts, positions in zip(*(each.split(chunk) for each in (x, *blocks)), strict=True):
-            gathered = kv_cache[:, -2 * inner :][keys].float()
-            key, value = gathered.view(len(rows), longest, 2, heads, size).unbind(2)
-            scores = (rows[:, :inner].reshape(-1, 1, heads, size) * key).sum(3)
-            if bias is not None:
-                scores += bias[len(bias) // 2 + places - positions[:, None]]
-            weights = scores.masked_fill((places >= counts[:, None])[..., None], -torch.inf).softmax(1)
-            parts.append((weights[..., None] * value).sum(1).flatten(1))
-        return torch.cat(parts)
+        return self._attend(x, kv_cache, blocks, heads, size, bias)
 
     def output_layer(self, x: Tensor, head: Linear, allowed: Tensor, query: OutputQuery) -> OutputScores:
+        """Its shapes vary, so it is in no graph. Its launches are queued while the decoder's graph runs."""
+        with self.selected():
+            places = self.upload(query.rows.astype(np.int64) * head.outputs + query.tokens)
         logits = self.linear(x, head)
-        top = logits[: query.ranked].masked_fill(~allowed, -torch.inf).topk(query.top)
-        picked = logits[self.array(query.rows), self.array(query.tokens)]
-        parts = (picked, logits[: query.normalized].logsumexp(1), top.indices.int(), top.values)
-        return OutputScores(*(part.cpu().numpy() for part in parts))
+        top = torch.where(allowed, logits[: query.ranked], -torch.inf).topk(query.top)
+        parts = (
+            logits.take(places),
+            logits[: query.normalized].logsumexp(1),
+            top.indices.float(),
+            top.values,
+        )
+        # The one copy to the host, and the one wait. float32 holds a token's number exactly.
+        joined = torch.cat([part.flatten() for part in parts]).cpu().numpy()
+        picked, log_sums, tokens, values = np.split(joined, np.cumsum([part.numel() for part in parts[:-1]]))
+        shape = query.ranked, query.top
+        return OutputScores(picked, log_sums, tokens.astype(np.int32).reshape(shape), values.reshape(shape))

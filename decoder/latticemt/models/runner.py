@@ -1,0 +1,69 @@
+"""The model runner, which takes a pass's arrays to the backend and holds the KV cache."""
+
+from collections.abc import Sequence
+
+from latticemt.models.backend import Array, BlockTable, Ints
+from latticemt.models.network import Network
+
+PASS_ROWS = 1024
+"""A pass holds at most this many rows, which bounds its scratch memory however wide a beam is."""
+
+_FIRST_SLOTS = 1024
+
+
+class Runner:
+    """A runner of the passes of an ensemble's networks, whose KV cache grows with need."""
+
+    kept_slots = 16 * _FIRST_SLOTS
+    """A larger KV cache is `reset` when it runs empty."""
+
+    def __init__(self, networks: Sequence[Network]) -> None:
+        self._networks, self._backend = networks, networks[0].backend
+        self.reset()
+
+    def reset(self) -> None:
+        """Start with an empty KV cache."""
+        self._drop_kv_caches()
+        self.grow(_FIRST_SLOTS)
+
+    def grow(self, slots: int) -> None:
+        """Enlarge the KV cache to `slots` tokens, or raise `MemoryError`."""
+        for network, kv_caches in zip(self._networks, self._kv_caches, strict=True):
+            for layer in range(len(network.decoder.layers)):
+                kv_cache = self._backend.new_kv_cache(slots, network.kv_width)
+                if self.slots:
+                    kv_cache[: self.slots] = kv_caches[layer][: self.slots]
+                kv_caches[layer : layer + 1] = [kv_cache]
+        self.slots: int = slots
+
+    def encode(self, tokens: Ints, slots: Ints, blocks: BlockTable) -> None:
+        """`Network.encode` for every network, from arrays on the host."""
+        tokens, slots = map(self._backend.array, (tokens, slots))
+        self._encode(tokens, slots, self._on_device(blocks))
+
+    def decode(
+        self, tokens: Ints, slots: Ints, prefix: BlockTable, source: BlockTable, outputs: int
+    ) -> list[Array]:
+        """`Network.decode` for every network, from arrays on the host. The next pass may overwrite these."""
+        tokens, slots = map(self._backend.array, (tokens, slots))
+        return self._decode(tokens, slots, self._on_device(prefix), self._on_device(source), outputs)
+
+    def _drop_kv_caches(self) -> None:
+        self._kv_caches: list[list[Array]] = [[] for _ in self._networks]
+        self.slots = 0
+
+    def _on_device(self, blocks: BlockTable) -> BlockTable:
+        return BlockTable(*map(self._backend.array, blocks))
+
+    def _encode(self, tokens: Array, slots: Array, blocks: BlockTable) -> list[Array]:
+        for network, kv_caches in zip(self._networks, self._kv_caches, strict=True):
+            network.encode(tokens, blocks, slots, kv_caches)
+        return []
+
+    def _decode(
+        self, tokens: Array, slots: Array, prefix: BlockTable, source: BlockTable, outputs: int | None = None
+    ) -> list[Array]:
+        return [
+            network.decode(tokens, prefix, source, slots, kv_caches, outputs or len(tokens))
+            for network, kv_caches in zip(self._networks, self._kv_caches, strict=True)
+        ]
