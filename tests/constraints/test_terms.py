@@ -47,6 +47,43 @@ def test_letter_case():
     ]
 
 
+@pytest.mark.parametrize(
+    ("source", "targets"),
+    [
+        ("You can enter your name here.", []),
+        ("Enter password", []),
+        ("The name was entered.", []),
+        ("Press Enter to continue.", ["Eingabetaste"]),
+        ("Then press enter.", ["Eingabetaste"]),
+        ("Enter confirms the choice.", ["Eingabetaste"]),
+        ("Write the text to file.", ["Datei"]),
+        ("Open the files.", ["Datei"]),
+        ("File not found", ["Datei"]),
+        ("Please file a report.", []),
+        ("It may be due in May.", ["Mai"]),
+        ("You can block them.", ["sperren"]),
+        ("Click Block.", ["Sperren"]),
+    ],
+)
+def test_a_capitalized_entry_fits_the_use_of_its_word(source, targets):
+    terms = [("Enter", "Eingabetaste"), ("File", "Datei"), ("May", "Mai"), ("Block", "Sperren")]
+    assert wanted(source, terms) == targets
+
+
+def test_british_and_american_spellings():
+    british = "cancel colour customise licence centre catalogue enrol programme analyse grey"
+    american = "cancel color customize license center catalog enroll program analyze gray"
+    for listed in british.split(), american.split():
+        terms = [(each, each) for each in listed]
+        for source in (
+            "cancelled colours customising licences centred catalogues enrols programmes analysed grey",
+            "canceled colors customizing licenses centered catalogs enrolls programs analyzed gray",
+        ):
+            assert wanted(source, terms) == listed
+    assert wanted("four filled tours", [("for", "für"), ("file", "Datei"), ("tor", "Tor")]) == []
+    assert wanted("meters in metres", [("meter", "Zähler"), ("metre", "Meter")]) == ["Zähler", "Meter"]
+
+
 def test_the_first_glossary_decides():
     assert wanted("a file in a folder", [("file", "Akte")], [("file", "Datei"), ("folder", "Ordner")]) == [
         "Akte",
@@ -66,6 +103,8 @@ def test_the_first_glossary_decides():
         ("de", "Buch", ["Bücher", "Handbuchs"], ["Bach"]),
         ("de", "Ende", ["Enden", "Zeilenende"], ["verwenden"]),
         ("de", "Farbe", ["Farbraum"], ["Fahrt"]),
+        ("de", "Konto", ["Konten", "Kontenplan", "Kontostand"], ["Kontakte", "Kontext"]),
+        ("de", "abbrechen", ["bricht es ab", "abgebrochene"], ["abgebrecht"]),
         ("de", "Index", ["Indizes"], ["Inder"]),
         (
             "de",

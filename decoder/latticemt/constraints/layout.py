@@ -12,13 +12,16 @@ import regex
 from latticemt.constraints.accelerators import Accelerator, find_accelerator, with_accelerator
 from latticemt.text.codes import InlineCode, check_balance, find_codes, masked, syntax_of
 from latticemt.text.scripts import UNSPACED, UNSPACED_LANGUAGES
-from latticemt.text.sentences import split_sentences
+from latticemt.text.sentences import split_sentences, with_spaces_after_stops
 from latticemt_client.errors import GuaranteeError
 
 type _Span = tuple[int, int]
 
 _GAP = re.compile(r"\s{2,}|[\n\r\t\x0b\x0c\x85\u2028\u2029]")
 _ONE_BREAK = re.compile(r"[ \t]*\r?\n[ \t]*")
+_BLOCK = re.compile(
+    r"p|div|li|[uod]l|d[td]|t[dhr]|table|t(?:head|body|foot)|h[1-6]|blockquote|section|option|title", re.I
+)
 _OWN_CHARACTERS = dict.fromkeys(range(0xFDD0, 0xFDF0))
 _WRAPPED, _SURELY_WRAPPED = 30, 60
 """A line of so many characters may have been broken for its width."""
@@ -105,12 +108,12 @@ class _Tags:
         return range(bisect_left(self._starts, start), bisect_left(self._starts, end))
 
     def balanced(self, span: _Span) -> list[_Span]:
-        """Cut at the tags whose partners lie outside."""
+        """The parts of `span` between the tags of blocks, and those whose partners lie outside."""
         own, codes = self._within(*span), self._codes
         walls = [
             (codes[at].start, codes[at].end)
             for at in own
-            if codes[at].partner not in own and codes[at].partner >= 0
+            if codes[at].partner >= 0 and (codes[at].partner not in own or _BLOCK.fullmatch(codes[at].name))
         ]
         return [self._trimmed(*each) for each in _between(walls, *span)]
 
@@ -119,8 +122,8 @@ class _Tags:
         while start < end:
             own = self._within(start, end)
             first, last = (self._codes[own[0]], self._codes[own[-1]]) if own else (None, None)
-            opens = first and first.is_tag and first.start == start
-            closes = last and last.is_tag and last.end == end
+            opens = first and first.start == start
+            closes = last and last.end == end
             if self._text[start].isspace():
                 start += 1
             elif self._text[end - 1].isspace():
@@ -137,8 +140,8 @@ class _Tags:
 
 
 def _is_markup(tag: InlineCode) -> bool:
-    """Whether a single tag only lays text out. Any other may stand for a word, which can move."""
-    return bool(re.match(r"<(?:br|hr|p|li|td|tr)\b", tag.text, re.IGNORECASE))
+    """Whether a single code only lays text out. Any other may stand for a word, which can move."""
+    return bool(re.match(r"<(?:br|hr|p|li|td|tr)\b|\{[%#]|<%[^=]", tag.text, re.IGNORECASE))
 
 
 def lay_out(segment: str, source_lang: str, target_lang: str, longest: int = 0) -> Layout:
@@ -147,6 +150,7 @@ def lay_out(segment: str, source_lang: str, target_lang: str, longest: int = 0) 
     Raises `GuaranteeError` for unbalanced tags.
     """
     text = segment if segment.isascii() else unicodedata.normalize("NFC", segment.translate(_OWN_CHARACTERS))
+    text = with_spaces_after_stops(text, source_lang)
     codes = find_codes(text)
     if not any(map(str.isalpha, masked(text, codes, " "))):
         return Layout([Part(segment.strip())], segment.partition(segment.strip())[::2])

@@ -15,14 +15,13 @@ from latticemt.constraints.terms.forms import TermTarget
 from latticemt.constraints.terms.matching import Occurrence
 from latticemt.formats.glossaries.terms import KEEP
 from latticemt.text.casing import capitalized
-from latticemt.text.codes import InlineCode, masked
+from latticemt.text.codes import masked
 from latticemt.text.scripts import UNJOINED
 from latticemt.text.tokenizer import Kind, kind_of
 
 _SENTINEL, _FIRST_INDEX = "\ufdd2", 0xF0000
 _WITH_SENTINEL = re.compile(f"( *){_SENTINEL}(.)( *)")
 _BRACKETS = (("[", "]"), ("(", ")"))
-_NEXT_WORD = re.compile(r" (?!(?:for|in|on|or|and|with|when|if|to|as|at|by|but)\b)[^\W\d]")
 _GLUED_WORD = regex.compile(rf"[^\W\d_{UNJOINED}]{{4}}")
 _LEFT_RUN, _RIGHT_RUN = re.compile(r"[A-Za-z\d_]*$"), re.compile(r"[A-Za-z\d_]*")
 _ADDRESS = re.compile(r"\w+://[^\s<>\"]*[\w/}]")
@@ -82,19 +81,10 @@ def _pieces(constraints: SentenceConstraints) -> Iterator[MaskedSpan]:
     yield from [last] if last else []
 
 
-def _like(written: str, after: str, target: TermTarget, opens: bool) -> str:
-    """The form of `target` that is likeliest for a source term that is `written` so."""
-    (source, listed, _), forms = target.term, target.inflections
-    if (
-        len(forms) > 1
-        and written[-1] == "s" != source[-1]
-        and written[-2:-1].isalpha()
-        and not listed.islower()
-    ):
-        listed = listed + "s" if listed + "s" in forms and listed.lower() == source.lower() else forms[1]
-    elif listed.islower() and forms[1:2] == [listed + "e"] and _NEXT_WORD.match(after):
-        listed = forms[1]  # an adjective before its noun
-    return capitalized(listed) if opens and written[0].isupper() and not target.is_exact else listed
+def _like(text: str, start: int, end: int, target: TermTarget) -> str:
+    """The form of `target` that is likeliest for the source term at this place of `text`."""
+    form = target.forms_at(text, start, end)[0]
+    return capitalized(form) if not start and text[0].isupper() and not target.is_exact else form
 
 
 def _unused(plain: str) -> tuple[Iterator[str], Iterator[str], Iterator[tuple[str, str]]]:
@@ -142,7 +132,7 @@ class PlaceholderMasking:
             if target.term.kind == KEEP and not any(start < each.end and each.start < end for each in found):
                 found.append(MaskedSpan(start, start + len(target.term.target), target.term.target, False))
                 self.kept.add(target)
-        plain = masked(text, [InlineCode(each.start, each.end, each.text) for each in found], " ")
+        plain = masked(text, [(each.start, each.end) for each in found], " ")
         self.brackets = "[]()" if any(each.role for each in found) else ""
         """A model may write these only for a piece. So the source's own are pieces too."""
         found += [
@@ -163,11 +153,7 @@ class PlaceholderMasking:
         shown = ""
         for first, last, target in self._hints:
             if start <= first and last <= end:
-                shown = (
-                    shown
-                    + text[start:first]
-                    + _like(text[first:last], text[last : last + 9], target, not first)
-                )
+                shown = shown + text[start:first] + _like(text, first, last, target)
                 start = last
         return shown + text[start:end]
 

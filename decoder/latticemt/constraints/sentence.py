@@ -10,6 +10,7 @@ from latticemt.constraints.terms.forms import TermTarget, words_of
 from latticemt.constraints.terms.matching import Glossary, Occurrence, occurrences
 from latticemt.formats.glossaries.terms import Term
 from latticemt.text.codes import find_codes, keeps_codes
+from latticemt.text.literals import find_literals
 from latticemt.text.tokenizer import Kind, bare, kind_of, tokenize
 
 _START = 4
@@ -27,6 +28,10 @@ class SegmentConstraints:
     unused: Collection[tuple[TermTarget, ...]] | None = None
     """The terms that the model does not use by itself, if that is known."""
 
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self.source_lang, self.target_lang
+
 
 class SentenceConstraints:
     """One sentence, with the inline codes and terms that its translation must have."""
@@ -39,6 +44,9 @@ class SentenceConstraints:
             self.terms, self._forbidden = occurrences(
                 rules.glossaries, self.tokens, rules.source_lang, rules.target_lang
             )
+            self.terms = [
+                each for each in self.terms if not self._is_in_literal(*self.span_of(each.start, each.end))
+            ]
         self.wanted = Counter(each.targets for each in self.terms)
         """How often one of each set of alternatives must stand."""
         self.forbids = bool(self._forbidden) or any(each.forbids for each in rules.glossaries)
@@ -49,6 +57,25 @@ class SentenceConstraints:
             SentenceConstraints(self.text, replace(self.rules, glossaries=()))
             if self.terms or self.forbids
             else self
+        )
+
+    @cached_property
+    def _literals(self) -> list[tuple[int, int]]:
+        return list(find_literals(self.text))
+
+    @cached_property
+    def literals(self) -> list[tuple[int, int]]:
+        """The spans to copy byte for byte. A term that covers one says how to translate it."""
+        terms = [self.span_of(each.start, each.end) for each in self.terms]
+        return [
+            span
+            for span in self._literals
+            if not any(start < span[1] and span[0] < end for start, end in terms)
+        ]
+
+    def _is_in_literal(self, start: int, end: int) -> bool:
+        return any(
+            first <= start and end <= last and last - first > end - start for first, last in self._literals
         )
 
     @cached_property
@@ -73,6 +100,13 @@ class SentenceConstraints:
     def has_words(self) -> bool:
         """Whether there is anything to translate. If not, a model would make something up."""
         return any(kind_of(token) in (Kind.WORD, Kind.NAME) for token in self.tokens) or bool(self.terms)
+
+    @property
+    def is_copied(self) -> bool:
+        """Whether it is only signs, or one literal such as the pattern of a date."""
+        return not any(each.isalnum() or each in "\"'" for each in self.text) or self.literals == [
+            (0, len(self.text))
+        ]
 
     def is_satisfied_by(self, translation: str) -> bool:
         return (

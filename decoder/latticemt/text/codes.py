@@ -12,20 +12,36 @@ _HTML = "a|b|i|u|p|br|hr|em|tt|li|ul|ol|td|tr|big|sub|sup|div|code|span|emph|sma
 LONG_TAG = r"""<[\w:-]{1,40}+(?: ++[\w:-]++=(?:"[^"<>]{0,2000}+"|'[^'<>]{0,2000}+'))++ *+/?>|<\w{1,40}+ />"""
 _NO_PERCENT = r"(?:(?<!\d)|(?=%[\d.]*+[sdxouc](?!\p{L})))"
 _WIDTH = r"(?:[\d*]++\$?)*+(?:\.(?:[\d*]++\$?)++)?"
+_PROTECTED = (
+    r"""<(?P<element>[\w:-]{1,40}+)"""
+    r"""(?=[^<>]{0,2000}? (?:translate=["']no["']|class=["'][^"'<>]*notranslate))"""
+    r"[^<>]{0,4000}+(?<!/)>(?:(?!<(?P=element)[ >]).){0,4000}?</(?P=element)>"
+)
+_TEMPLATE = (
+    r"\{\{[^{}\n]{1,200}+\}\}(?<=[^ {]\}\}|[^ {] \}\})|\{%[^{}\n]{1,300}?%\}"
+    r"|\{\#[^{}\n]{1,300}?\#\}|<%[^\n]{1,300}?%>"
+    r"|\{ *+\w++ *+, *+(?:number|date|time|duration|ordinal|spellout) *+(?:,[^{}\n]{0,100}+)?\}"
+    r"""|\{ (?:[-$]?[\w.-]++|"[^"\n]{0,40}+")(?:\([^(){}\n]{0,200}+\))? \}|\{-[a-z][\w-]*+\}|\{\$[\w-]++\}"""
+    r"|\$t\([^()\n]{1,200}+\)"
+)
+"""The placeholders of Jinja, i18next, ERB, ICU and Fluent."""
+SPACED_CODE = rf"{_PROTECTED}|{LONG_TAG}|{_TEMPLATE}"
+"""The pattern of the codes that can hold a space."""
 CODE_PATTERNS = {
+    "protected": _PROTECTED,
     "tag": rf"{LONG_TAG}|</[\w:-]++>|<[\w:-]++/>|<(?:{_HTML})>",
-    "count": rf"{_NO_PERCENT}%(?:\d++\$|\(\w++\))?[-+#0']*+{_WIDTH}"
+    "count": rf"{_NO_PERCENT}%(?:\d++\$|\(\w++\)|<\w++>(?=[\d.]*+[df]\b))?[-+#0']*+{_WIDTH}"
     r"(?:(?:hh|ll|[hlLzjt])?[diufxXg](?![A-Z]{2})|<PRI\w++>)",
-    "placeholder": rf"%%|{_NO_PERCENT}%(?:[A-Z_]{{3,}}+%?"
-    rf"|(?:\d++\$|\(\w++\))?[-+#0]*+{_WIDTH}(?:l(?=[sc])|(?:hh|ll|[hlzj])(?=o))?[a-zA-Z@]|\d++)"
-    r"|\$?\{\{?(?:[\w.\[\]]*+(?:[:!][\w.,:!<>^=+#%-]*+)?| \$?[\w.]++ )\}\}?"
-    r"|\$\(\w++\)|\$\w++\$?|\\[nt]|&\#?\w++;",
+    "placeholder": rf"%%|%(?:\d++\$)?\#@\w++@|[%#]\{{[\w.@]++\}}|%<\w++>s|{_NO_PERCENT}%(?:[A-Z_]{{3,}}+%?"
+    rf"|(?:\d++\$|\(\w++\))?[-+#0]*+{_WIDTH}(?:l(?=[sc])|(?:hh|ll|[hlzj])(?=o))?[a-zA-Z@]|\d++)|{_TEMPLATE}"
+    r"|\$?\{[\w.\[\]]*+(?:[:!](?:[\w.,:!<>^=+#%-]|\{\w*+\})*+)?\}|\$\(\w++\)|\$\w++\$?|\\[nt]|&\#?\w++;|&&"
+    r"""|(?<![^\s("'“„«»/]):[a-zA-Z][a-zA-Z_]++(?![\w:])""",
 }
 CODE = "|".join(CODE_PATTERNS.values())
 """The pattern of a tag or placeholder."""
-CODE_SIGN = regex.compile(r"[%{}$\\<>&]")
+CODE_SIGN = regex.compile(r"[%{}$\\<>&]|:[a-zA-Z]")
 """Text with none of these has no part of one."""
-_UNNUMBERED = regex.compile(r"%(?!\d+\$|\d+$|\(|[A-Z_]{3})|\{[}:!]")
+_UNNUMBERED = regex.compile(r"%(?!\d+\$|\d+$|[({]|<\w+>.|[A-Z_]{3}|\#@\w)|\{[}:!%]")
 _CODE = regex.compile(rf"{CODE}|(?P<name><[\w:-]++>)|(?P<stray>[%{{}}])", regex.V1)
 TAG_NAME = regex.compile(r"<(/?)([\w:-]+)")
 _PRINTF = regex.compile(r"%(?:(\d+)\$|(\(\w+\)))?[-+#0'\d.*$]*(<PRI\w+>|[a-zA-Z@]{1,3})")
@@ -48,6 +64,12 @@ class InlineCode:
     @property
     def is_tag(self) -> bool:
         return self.text[0] == "<"
+
+    @property
+    def name(self) -> str:
+        """The name of a tag that opens or closes an element; empty for any other code."""
+        found = TAG_NAME.match(self.text)
+        return found[2] if found and self.text[-2] != "/" and "<" not in self.text[1:] else ""
 
     @property
     def is_escape(self) -> bool:
@@ -94,7 +116,7 @@ def _pair(codes: Sequence[InlineCode]) -> None:
     opened: list[tuple[str, int]] = []
     names = Counter[str]()
     for at, code in enumerate(codes):
-        if code.is_tag and code.text[-2] != "/" and (tag := TAG_NAME.match(code.text)):
+        if code.name and (tag := TAG_NAME.match(code.text)):
             if not tag[1]:
                 opened.append((tag[2], at))
                 names[tag[2]] += 1
@@ -112,7 +134,7 @@ def _pair(codes: Sequence[InlineCode]) -> None:
 def check_balance(text: str, codes: Sequence[InlineCode]) -> None:
     """Refuse unbalanced tags. A bare name that no word follows, as in `diff <a> <b>`, is an argument."""
     for code in codes:
-        if code.is_tag and code.partner < 0 and code.text[-2] != "/" and (tag := TAG_NAME.match(code.text)):
+        if code.name and code.partner < 0 and (tag := TAG_NAME.match(code.text)):
             is_argument = " " not in code.text and not text[code.end : code.end + 1].isalnum()
             if tag[1] or not (tag[2].lower() in _NEEDS_NO_END or is_argument):
                 fault = "closes no tag that is open" if tag[1] else "is not closed where it must be"
@@ -121,11 +143,11 @@ def check_balance(text: str, codes: Sequence[InlineCode]) -> None:
                 )
 
 
-def masked(text: str, codes: Iterable[InlineCode], filler: str) -> str:
-    """`text` with `filler` for each character of `codes`."""
+def masked(text: str, spans: Iterable[InlineCode | tuple[int, int]], filler: str) -> str:
+    """`text` with `filler` for each character of these codes and spans."""
     characters = list(text)
-    for code in codes:
-        characters[code.start : code.end] = filler * (code.end - code.start)
+    for start, end in ((each.start, each.end) if isinstance(each, InlineCode) else each for each in spans):
+        characters[start:end] = filler * (end - start)
     return "".join(characters)
 
 

@@ -1,6 +1,11 @@
-"""The base forms that a word of a source may have."""
+"""The base forms that a word may have, and how it differs from them."""
 
+import re
 from functools import lru_cache
+from typing import Literal
+
+type Ending = Literal["", "s", "ed", "ing", "irregular", "past"]
+"""Only a sentence can tell `past`, the finite verb, from the participle."""
 
 _ENGLISH = (
     ("'s", ""),
@@ -14,7 +19,56 @@ _ENGLISH = (
     ("ing", ""),
     ("ing", "e"),
 )
+_PLURALS = {"people": "person"}
+_SPELLINGS = [
+    (re.compile(f"{before}{one}(?={after})"), other)
+    for before, british, american, after in (
+        ("(?<=...)", "our", "or", "s?$|it|ab|al|ful|less|hood|ed|ing"),
+        ("(?<=..[iy])", "s", "z", "e|ing|ation|abl"),
+        ("(?:(?<=..t)|(?<=[il]ib)|(?<=fib))", "re", "er", "s?$"),
+        ("(?:(?<=licen)|(?<=[ef]fen))", "c", "s", "e"),
+        ("(?<=log)", "ue", "", "s?$"),
+        ("(?<=..[aeio]l)", "l", "", "$|ed|ing|[eo]r|ment|ation"),
+        ("(?<=gram)", "me", "", "s?$"),
+        ("(?<=dg)", "e", "", "ment"),
+        ("(?<=^gr)", "e", "a", "y"),
+        ("(?<=^art)", "e", "i", "fact"),
+        ("(?<=^practi)", "s", "c", "e"),
+        ("(?<=^alumin)", "i", "", "um"),
+        ("(?<=^mo)", "u", "", "ld"),
+        ("^", "e", "i", "nquir"),
+    )
+    for one, other in ((british, american), (american, british))
+]
 _CACHED = 1 << 16
+
+
+@lru_cache(_CACHED)
+def lemma_of(form: str, language: str) -> str | None:
+    """The dictionary's lemma for just this spelling. It stays packed: German takes about 20 MB."""
+    from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
+
+    try:
+        return LOW_MEMORY_DICTIONARY_FACTORY.get_dictionary(language).get(form)
+    except ValueError:  # simplemma lacks the language
+        return None
+
+
+def _respelled(word: str) -> list[str]:
+    """What its British or American spelling may be. Most of these are no words, and so find no term."""
+    return [pattern.sub(other, word) for pattern, other in _SPELLINGS if pattern.search(word)]
+
+
+def ending_of(written: str, listed: str) -> Ending:
+    """How a source has inflected the term `listed`."""
+    for word, base in zip(
+        *(re.findall(r"[\w'’]+", each.lower()) for each in (written, listed)), strict=False
+    ):
+        if word != base and word.isalpha() and base not in _respelled(word):
+            endings: tuple[Ending, ...] = ("s", "ed", "ing")
+            is_irregular = base in (_PLURALS.get(word), lemma_of(word, "en"))
+            return next(filter(word.endswith, endings), "irregular" if is_irregular else "")
+    return ""
 
 
 @lru_cache(_CACHED)
@@ -52,4 +106,6 @@ def bases(word: str, language: str) -> tuple[str, ...]:
             for each in stems
             if len(each) > 2 and (not lemma or (lemma != small and each.endswith("ing")))
         ]
+        guesses += [lemma or small, _PLURALS.get(small, small)]
+        guesses += [other for each in (small, *guesses) for other in _respelled(each)]
     return tuple(dict.fromkeys([small, *guesses, lemma or small]))

@@ -57,6 +57,11 @@ def _starts_a_word(stretch: _Stretch) -> bool:
     return not stretch.before[-1].isalnum() and stretch.after[0].isalpha()
 
 
+def _is_letter_of_word(stretch: _Stretch) -> bool:
+    """Such a letter, as the `Ä` of `Änderung`, means nothing on its own."""
+    return all(each.lower() != each.upper() for each in (stretch.text, stretch.before[-1] + stretch.after[0]))
+
+
 class OovRestoration:
     """A sentence's characters that do not survive `round_trip`, which writes `hole` for unknown ones."""
 
@@ -104,6 +109,8 @@ class OovRestoration:
     def _fit(hole: _Stretch, stretch: _Stretch) -> float | None:
         if _starts_a_word(hole) and hole.after[0].islower() and not stretch.after[0].isalpha():
             return None  # the model means a capital letter
+        if _is_letter_of_word(stretch) and not (hole.before[-1].isalpha() or hole.after[0].isalpha()):
+            return None
         sides = (hole.before[::-1], stretch.before[::-1]), (hole.after, stretch.after)
         shared = sum(len(commonprefix(side)) for side in sides)  # noqa: RUF071 (characters are meant)
         return shared - abs(hole.place - stretch.place)
@@ -123,10 +130,14 @@ class OovRestoration:
     def _insert(text: str, stretch: _Stretch) -> str:
         """Add a stretch that the model left out: beside a neighbour that it kept, or else at a like place."""
         before, after = re.search(r"\w*$", stretch.before), re.match(r"\w*", stretch.after)
+        if _is_letter_of_word(stretch) and before and after and before[0] + stretch.text + after[0] in text:
+            return text  # a glossary's term is written whole
         if before and before[0] and (found := re.search(re.escape(before[0]) + r"\b", text)):
             return text[: found.end()] + stretch.text + text[found.end() :]
         if after and after[0] and (found := re.search(r"\b" + re.escape(after[0]), text)):
             return text[: found.start()] + stretch.text + text[found.start() :]
+        if _is_letter_of_word(stretch):
+            return text
         words = text.split()
         place = (
             0

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import regex
 
+from latticemt.text.escapes import unescape
 from latticemt.text.scripts import UNSPACED, UNSPACED_LANGUAGES
 
 GLUE = "\ufdd0"
@@ -197,3 +198,8 @@ class Spacer:
                 found.append((left, right or symbol in "([{"))
             self._examples[symbol] = found
         return self._examples[symbol]
+
+
+def detokenize(text: str, language: str, source: str = "") -> str:
+    """Moses-tokenized, escaped text as a model was trained to see it."""
+    return Spacer(language, source).join(map(unescape, text.split()))

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import regex
 
-from latticemt.text.codes import CODE_PATTERNS, LONG_TAG, is_unnumbered
+from latticemt.text.codes import CODE_PATTERNS, SPACED_CODE, is_unnumbered
 from latticemt.text.scripts import UNSPACED
 
 LEFT, RIGHT = "\ufdd0", "\ufdd1"
@@ -58,9 +58,10 @@ _PATTERNS = {
     "other": r"\.\.\.|\X",
 }
 _TOKEN = regex.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()), regex.V1)
-_CHUNK = regex.compile(rf"(?:{LONG_TAG}|(?<=(?<![\d.,])\d{{1,3}}) (?=\d{{3}}(?!\d))|[^ \t\n\r\f\v])++")
+_CHUNK = regex.compile(rf"(?:{SPACED_CODE}|(?<=(?<![\d.,])\d{{1,3}}) (?=\d{{3}}(?!\d))|[^ \t\n\r\f\v])++")
 _KINDS = {
     "url": Kind.IDENTIFIER,
+    "protected": Kind.TAG,
     "tag": Kind.TAG,
     "count": Kind.COUNT,
     "placeholder": Kind.PLACEHOLDER,
@@ -142,7 +143,7 @@ def tokenize(text: str) -> list[str]:
     text = text if text.isascii() else unicodedata.normalize("NFC", text.translate(_NO_MARKS))
     tags = tuple(sorted(set(_CLOSING_TAG.findall(text)))[:50]) if "</" in text else ()
     tokens: list[str] = []
-    for chunk in _CHUNK.findall(text):
+    for chunk in (each[0] for each in _CHUNK.finditer(text)):
         cut = _cut if len(chunk) <= _CACHED_LENGTH and not tags else _cut.__wrapped__
         tokens += cut(chunk, tags if "<" in chunk else ())
     return tokens

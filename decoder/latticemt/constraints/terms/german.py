@@ -2,7 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import product
+
+from latticemt.constraints.terms.german_forms import FEMININE, FOREIGN, parts_of, plural_of, with_umlaut
+from latticemt.text.lemmas import Ending
 
 _ADJECTIVE = ("", "e", "en", "er", "es", "em")
 _NOUN = frozenset(
@@ -15,31 +19,16 @@ _VERB = frozenset(
         *map("".join, product(("t", "et", "en", "end", "nd", "bar"), _ADJECTIVE)),
     )
 )
-_SEPARABLE = re.compile(
-    r"(zurück|zusammen|herunter|heraus|hinzu|weiter|bereit|wieder(?:her)?|durch|fest|fehl|fort|frei|hoch|nach"
-    r"|auf|aus|ein|mit|vor|weg|dar|her|ab|an|um|zu(?!ck))(?=..*[aeiouäöü].*n$)"
-)
 _VERB_PREFIX = re.compile(r"(?:auf|aus|ein|an|ab|um|vor)?(?:ge|zu|be)?")
 _NOT_COMPOUNDS = ("un", "de", "des", "ver", "be", "ent", "er", "zer", "miss", "nicht", "in", "dis")
 """These change a word's meaning: `gültig` is not in `ungültig`."""
-_LAST_VOWEL = re.compile(r"(au|ei|ie|[aeiou])([^aeiouäöü]+(?:e[lnr])?)$")
-_UMLAUT = {"a": "ä", "o": "ö", "u": "ü", "au": "äu"}
-_ABLAUT = {
-    "ei": ("ie", "i"),
-    "ie": ("o",),
-    "i": ("u", "a", "o"),
-    "e": ("i", "ie", "o"),
-    "a": ("ä",),
-    "au": ("äu",),
-}
-_FOREIGN = re.compile(r"(?<=...)(?:e|um|us|a|on|ex|is|o)$")
 
 
 class _Word:
     endings: frozenset[str]
 
-    def __init__(self, stems: Sequence[str], forms: Sequence[str]) -> None:
-        self.stems, self.forms = list(dict.fromkeys(stems)), list(dict.fromkeys(forms))
+    def __init__(self, text: str, stems: Sequence[str]) -> None:
+        self.text, self.stems = text, list(dict.fromkeys(stems))
         self._known: dict[str, bool] = {}
 
     def is_in(self, word: str, later: Sequence[str]) -> bool:
@@ -77,29 +66,32 @@ class _Noun(_Word):
     endings = _NOUN
 
     def __init__(self, text: str) -> None:
-        small, vowel = text.lower(), _LAST_VOWEL.search(text)
-        changed = (
-            text[: vowel.start()] + _UMLAUT[vowel[1]] + vowel[2] if vowel and vowel[1] in _UMLAUT else text
-        )
-        short = _FOREIGN.sub("", text)
-        if text.isupper() or (text[-1] in "aiouy" and not text.endswith(("ei", "au"))):
-            ends = ["s"]
-        elif text.endswith(("ung", "heit", "keit", "ion", "tät", "schaft", "ei", "ik", "ur", "enz")):
-            ends = ["en"]
-        elif text.endswith(("e", "el", "er", "en")):
-            ends = ["n", "s"][text[-1] == "n" : 2 - (text[-1] == "e")]
-        else:
-            ends = ["se", "ses", "sen"] if text.endswith("nis") else ["e", "s", "en", "es", "er"]
-        stems = [
-            small,
-            changed.lower(),
-            *([short.lower() + "iz"] if text.endswith("ex") else [short.lower()]),
-        ]
+        small = text.lower()
+        self._foreign = FOREIGN.sub("", small) + "iz" * small.endswith(("ex", "ix"))
+        stems = [small, with_umlaut(text).lower(), self._foreign]
+        stems += [small[:-1]] if small.endswith("e") and len(small) > 3 else []
         stems += [small[:-2]] if small.endswith("en") and len(small) > 6 else []
-        super().__init__(stems, [text, *(text + end for end in ends)])
+        super().__init__(text, stems)
+
+    @cached_property
+    def forms(self) -> dict[Ending, list[str]]:
+        text, plural = self.text, plural_of(self.text)
+        plurals = [plural, *[plural + "n"] * plural.endswith(("e", "el", "er"))]
+        genitives = [
+            each for each in (text + "s", text + "es", text + "ses") if _is_genitive(each, text, plural)
+        ]
+        return {"": [text, *plurals, *genitives], "s": plurals, "irregular": plurals}
 
     def _fits(self, before: str, stem: str, after: str, is_capital: bool) -> bool:
         """English uses a noun as a verb at will: `gefiltert`, `auflisten` and `kontaktieren` count too."""
+        if stem == self._foreign != self.stems[0]:  # `Konto` is in `Kontenplan`, but not in `Kontakt`
+            if not re.fullmatch(r"a|i|es?|en(?:...+)?", after):
+                return False
+            after = "en" if len(after) < 3 else after
+        elif stem != self.stems[0] and after in ("s", "es"):
+            return False  # only a singular has that genitive
+        elif after == "ta" and stem.endswith("ma"):
+            after = ""
         is_verb = (
             len(stem) > 3
             and after.removeprefix("ier") in _VERB - _NOUN | {"en", "n"}
@@ -114,61 +106,58 @@ class _Noun(_Word):
         return len(stem) == len(self.stems[0]) or stem + "en" == self.stems[0]
 
 
+def _is_genitive(form: str, noun: str, plural: str) -> bool:
+    if noun.endswith(("s", "ß", "x", "z")):
+        return form == (plural + "s" if plural == noun + "se" else noun + "es") and plural != noun
+    return form == noun + "s" and not noun.endswith(("e", *FEMININE))
+
+
 class _Adjective(_Word):
     endings = _GRADED
 
-    def __init__(self, text: str) -> None:
-        stem = text[:-2] + "l" if text.endswith("el") and not text.endswith("iel") else text.removesuffix("e")
-        super().__init__([text, stem], [text, *(stem + end for end in _ADJECTIVE[1:] if len(text) > 2)])
+    def __init__(self, text: str, stem: str = "") -> None:
+        stem = stem or (
+            text[:-2] + "l" if text.endswith("el") and not text.endswith("iel") else text.removesuffix("e")
+        )
+        super().__init__(text, [text, stem])
+        self.forms: dict[Ending, list[str]] = {
+            "": [text, *(stem + end for end in _ADJECTIVE[1:] if len(text) > 2)]
+        }
 
 
-class _Verb(_Word):
+class Verb(_Word):
     """A word in `-en` may be an adjective too, such as `verborgen`."""
 
     endings = _VERB | _GRADED
 
     def __init__(self, text: str) -> None:
-        self._particle = found[0] if (found := _SEPARABLE.match(text)) else ""
-        particle, root = self._particle, text[len(self._particle) : -2 if text.endswith("en") else -1]
-        third = root + ("et" if re.search(r"(?:[dt]|[^aeiouäöülrmnh][mn]|chn)$", root) else "t")
-        plain = root.startswith(("be", "ver", "er", "ent", "zer", "über", "unter", "ge")) or root.endswith(
-            "ier"
-        )
-        vowel = _LAST_VOWEL.search(root)
-        strong = (
-            [root[: vowel.start()] + each + vowel[2] for each in _ABLAUT.get(vowel[1], ())] if vowel else []
-        )
-        strong += [each[:-1] + "ss" for each in strong if each[-1] == "ß"] + [
-            each + each[-1] for each in strong if each[-1] in "ft"
-        ]
-        self._strong = {
-            particle + "ge" * (not plain) + each + "en" + end for each in strong for end in _ADJECTIVE
+        particle, root, third, past, participle = parts_of(text)
+        pasts = [past, past.removesuffix("e") + "en"]
+        self._particle, self._finite = particle, [third, root + "e", text[len(particle) :], *pasts]
+        participles = [participle + end for end in _ADJECTIVE]
+        past_forms = [*participles, *(particle + each for each in pasts)]
+        forms = [text, participle, particle + third, particle + root + "e", *participles[1:3]]
+        forms += [f"{particle}zu{text[len(particle) :]}"] if particle else []
+        self.forms: dict[Ending, list[str]] = {
+            "": forms,
+            "s": [particle + third],
+            "ed": past_forms,
+            "past": [*(particle + each for each in pasts), participle],
+            "irregular": past_forms,
         }
-        self._strong |= {
-            particle + each + "t" for each in strong if root[-2:] != each[-2:] or "i" in each or "ä" in each
-        }
-        if root.endswith(("enn", "end")):
-            self._strong |= {
-                particle + "ge" * (not plain) + root[:-3] + "a" + root[-2:] + "t" + end for end in _ADJECTIVE
-            }
-        self._finite = {third, root + "e", root + "en", *(each + "t" for each in strong)}
-        stems = [particle + infix + root for infix in ("", "ge", *(["zu"] if particle else []))]
-        participle = particle + "ge" * (not plain) + third
-        forms = [
-            text,
-            participle,
-            particle + third,
-            particle + root + "e",
-            participle + "e",
-            participle + "en",
-        ]
-        super().__init__(stems, forms + ([particle + "zu" + text[len(particle) :]] if particle else []))
+        self._whole = {*past_forms, particle + third}
+        infixes = ["", *["ge"] * (participle == f"{particle}ge{third}"), *["zu"] * bool(particle)]
+        super().__init__(text, [particle + infix + root for infix in infixes])
+
+    def separated(self, form: str) -> tuple[str, str] | None:
+        finite = form[len(self._particle) :]
+        return (finite, self._particle) if self._particle and finite in self._finite else None
 
     def is_in(self, word: str, later: Sequence[str]) -> bool:
         small = word.lower()
         return (
             super().is_in(word, later)
-            or small in self._strong
+            or small in self._whole
             or (small in self._finite and self._particle in later)
         )
 
@@ -176,7 +165,10 @@ class _Verb(_Word):
         return bool(after) and super()._fits(before, stem, after, is_capital)
 
 
-def word_of(text: str) -> _Word:
+def word_of(text: str, is_attribute: bool) -> _Noun | Verb | _Adjective:
+    """`is_attribute` says that a noun follows in the term, as in `freier Platz`."""
     if not text.islower():
         return _Noun(text)
-    return _Verb(text) if len(text) > 4 and text.endswith(("en", "ern", "eln")) else _Adjective(text)
+    if is_attribute and len(text) > 4 and (ending := re.search(r"e[rs]?$", text)):
+        return _Adjective(text, text[: ending.start()])
+    return Verb(text) if len(text) > 4 and text.endswith(("en", "ern", "eln")) else _Adjective(text)

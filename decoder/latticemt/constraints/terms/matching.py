@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from latticemt.constraints.terms import english
 from latticemt.constraints.terms.forms import TermTarget, folded, target_of
 from latticemt.formats.glossaries.terms import FORBIDDEN, KEEP, MAX_TERMS, Term, conflicts
-from latticemt.text.lemmas import bases
+from latticemt.text.elision import is_infinitive
+from latticemt.text.lemmas import bases, lemma_of
 from latticemt.text.tokenizer import LEFT, Kind, bare, kind_of, spell, tokenize
 from latticemt_client.errors import GuaranteeError, TooLargeError
 
@@ -114,6 +116,26 @@ def _fitting(terms: Sequence[Term], text: str) -> list[Term]:
     ]
 
 
+def _for_use(terms: Sequence[Term], words: Sequence[str], at: int, language: str) -> Iterator[Term]:
+    """The entries that fit the use of an English word. A capitalized one is no verb, unless its target is."""
+    for term in terms:
+        small = term.target.lower()
+        if term.kind in (FORBIDDEN, KEEP) or not term.source.istitle():
+            yield term
+        elif english.misses_name(words, at, term):
+            continue
+        elif language not in ("de", "fr") or not english.is_verb(words, at, term.source):
+            yield term
+        elif language == "fr":
+            yield from [term if term.kind else term._replace(target=small)] * is_infinitive(
+                small.partition(" ")[0]
+            )
+        elif term.target.rpartition(" ")[2].islower():
+            yield term
+        elif small.endswith(("en", "ern", "eln")) and lemma_of(small, "de") == small:
+            yield term if term.kind else term._replace(target=small)
+
+
 def _names(tokens: Sequence[str]) -> list[range]:
     """What a program reads, and a term is no part of: `"log-level"`, `show-line-number-bar`, `DROP TABLE`."""
     shapes = "".join(
@@ -153,6 +175,8 @@ def occurrences(
             span.start in each and span[-1] in each and span != each for each in names
         ):
             continue
+        if shortness == -1 and source_lang in ("en", ""):
+            entries = list(_for_use(entries, words, start, target_lang))
         forbidden += (target_of(each, target_lang) for each in entries if each.kind == FORBIDDEN)
         banned.setdefault(span, set()).update(each.target for each in entries if each.kind == FORBIDDEN)
         written = re.sub(r"^-|['’]s$", "", bare(spell(tokens[span.start : span.stop])).strip())
