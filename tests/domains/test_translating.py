@@ -78,7 +78,7 @@ def test_a_code_is_written_only_if_the_source_has_its_digits(tmp_path, kind):
     translator = Translator("none", domain=tmp_path / "domain")
     for source in ("Pack delta", "alpha Pack 1/98/090", "beta Pack alpha"):
         assert not any("458" in each.text for each in translator.translate(source, nbest=20).hypotheses)
-    assert "EU/1/08/458" in translator.translate("Pack beta 1 08 458").text
+    assert "EU/1/08/458" in translator.translate("Pack beta 1 08 458", preset="paper").text  # unchecked
 
 
 def test_nothing_that_is_copied_is_lost_doubled_or_put_out_of_order(alone, both):

@@ -41,7 +41,7 @@ def rules_of(system, source, **changes):
     """Each as its source words and its target side."""
     sentence = system.sentence(source)
     arrays, draft = sentence._arrays._replace(**changes), sentence.prepare().draft
-    found = rules.collect(system.index, arrays, sentence._matches, sentence.match_scores, draft)
+    found = rules.collect(system.index, arrays, sentence.matches, sentence.match_scores, draft)
     return {
         (
             " ".join(

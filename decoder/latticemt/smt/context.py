@@ -37,12 +37,33 @@ class Context(NamedTuple):
 
 
 @exact
+def _insertions(stored: Ids, ids: Ids, is_invariable: NDArray[np.bool_]) -> Ids:
+    """For each token of a stored source, before how many of those up to it `ids` has a word of its own.
+
+    Only a word that `is_invariable` counts, such as `not`.
+    """
+    counts = np.zeros(len(stored), np.int32)
+    for place in range(1, len(ids) - 1):
+        if ids[place] > 0 and is_invariable[ids[place]] and ids[place] not in stored:
+            for at in range(1, len(stored)):
+                if stored[at - 1] == ids[place - 1] and stored[at] == ids[place + 1]:
+                    counts[at:] += 1
+    return counts
+
+
+@exact
 def match_ngrams_of(
-    index: Index, ids: Ids, matches: Ids, match_scores: NDArray[np.float32], draft: Ids
+    index: Index,
+    ids: Ids,
+    is_invariable: NDArray[np.bool_],
+    matches: Ids,
+    match_scores: NDArray[np.float32],
+    draft: Ids,
 ) -> Table:
     """For each n-gram, how alike the best match that has it is, and whether the draft has it.
 
-    What a match says for words that the sentence `ids` lacks is not favoured.
+    What a match says for words that the sentence `ids` lacks is not favoured, nor is an n-gram
+    across a place where the sentence has a word more.
     """
     bounds = np.empty((len(matches), 2), np.int64)
     for at, sentence in enumerate(matches):  # boundaries are linked
@@ -51,7 +72,10 @@ def match_ngrams_of(
     table = np.zeros(8 * (len(draft) + (bounds[:, 1] - bounds[:, 0]).sum() + 1), ENTRY)
     for at in range(len(matches) + 1):
         words = index.target[bounds[at, 0] : bounds[at, 1]].copy() if at < len(matches) else draft
-        usable = 0
+        usable = stretch = 0
+        start = index.starts[matches[at]] if at < len(matches) else 0
+        stored = index.source[start : index.starts[matches[at] + 1] if at < len(matches) else 0]
+        insertions = _insertions(stored.copy(), ids, is_invariable)
         for end in range(len(words)):
             key, usable = 0, usable + 1
             if at < len(matches) and words[end] and index.target_last[bounds[at, 0] + end] >= 0:
@@ -60,6 +84,8 @@ def match_ngrams_of(
                     index.target_last[bounds[at, 0] + end],
                 ):
                     usable *= index.source[source] in ids
+                if insertions[source - start] != stretch:
+                    usable, stretch = min(usable, 1), insertions[source - start]
             for back in range(min(HISTORY, usable)):
                 key = mix(key, words[end - back])
                 entry = table[find(table, key)]

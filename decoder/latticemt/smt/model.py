@@ -1,6 +1,6 @@
 """A trained statistical model, and how it is stored."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from latticemt.smt import features as f
 from latticemt.smt.context import ONE_FACTOR, Factors
 from latticemt.smt.corpus import WordIds, source_key
+from latticemt.smt.counterparts import Counterparts, word_stem
 from latticemt.smt.digits import digits_of_words
 from latticemt.smt.hashing import Ids
 from latticemt.smt.index import Index
+from latticemt.smt.relinking import relinked
 from latticemt.smt.reordering import NO_ORDER, Weights
 from latticemt.smt.sentence import SmtSentence
 from latticemt.text.labelled import Labelled, is_labelled
@@ -61,7 +63,18 @@ class SmtModel:
 
     @cached_property
     def by_first_factors(self) -> Index:
-        return self.index._replace(target=self.first_factors(self.index.target))
+        return self.linked_index._replace(target=self.first_factors(self.index.target))
+
+    @cached_property
+    def is_invariable(self) -> NDArray[np.bool_]:
+        """For each source id, whether the word has a counterpart with hardly an exception."""
+        stems = np.fromiter(map(word_stem, map(self.plain_source, self.source_words.words)), np.int64)
+        return np.isin(stems, list(self.counterparts.invariable_sources))
+
+    @cached_property
+    def linked_index(self) -> Index:
+        """The index that phrases are extracted from."""
+        return relinked(self.index, self.is_invariable)
 
     @cached_property
     def sorted_words(self) -> list[str]:
@@ -70,6 +83,23 @@ class SmtModel:
     @cached_property
     def digits(self) -> Ids:
         return digits_of_words(map(self.plain_word, self.target_words.words))
+
+    @cached_property
+    def target_stems(self) -> NDArray[np.int64]:
+        return np.fromiter(map(word_stem, map(self.plain_word, self.target_words.words)), np.int64)
+
+    @cached_property
+    def counterparts(self) -> Counterparts:
+        sources = map(self.plain_source, self.source_words.words), self.index.source
+        return Counterparts(sources, self.translations(), self.index.stem_links)
+
+    def translations(self) -> tuple[Sequence[str], Ids]:
+        """The words that finished texts have, and the corpus's target side in them."""
+        return self.target_words.words, self.index.target
+
+    def plain_source(self, word: str) -> str:
+        """A source `word` without its tag, if the model's have any."""
+        return word
 
     def plain_word(self, word: str) -> str:
         """`word` without its tag, if the model's words have any."""

@@ -12,6 +12,7 @@ from latticemt.constraints.sentence import SentenceConstraints
 from latticemt.constraints.terms.forms import TermTarget, words_of
 from latticemt.constraints.terms.matching import Occurrence
 from latticemt.smt import features as f
+from latticemt.smt.counterparts import word_stem
 from latticemt.smt.index import ID_MASK, LONGEST_PHRASE
 from latticemt.smt.options import PhraseOptions, SentenceArrays
 from latticemt.smt.pairs import PRIOR_ORIENTATIONS
@@ -37,6 +38,16 @@ class _Added(NamedTuple):
     is_copy: bool
 
 
+class Repair(NamedTuple):
+    """What a translation got wrong, for the next search to avoid."""
+
+    places: tuple[int, ...]
+    """The source's words that it lost."""
+    made_up: tuple[str, ...]
+    only_drafted: bool
+    """Whether only the draft may translate those words."""
+
+
 @dataclass(frozen=True)
 class OptionFilter:
     """A filter on a sentence's translation options, so that every path meets its constraints."""
@@ -46,6 +57,7 @@ class OptionFilter:
     """Those of its terms whose other translations are left out."""
     is_strict: bool = False
     """Also keep the source's order, and leave out whatever could join a mark, or make one."""
+    repair: Repair | None = None
 
     @cached_property
     def _zones(self) -> list[tuple[int, int]]:
@@ -73,7 +85,7 @@ class OptionFilter:
         return filters | {"source order": cls(constraints, every, is_strict=True)}
 
     def arrays(self, arrays: SentenceArrays) -> SentenceArrays:
-        locked = np.full(len(arrays.ids), self.is_strict or self.constraints.forbids)
+        locked = np.full(len(arrays.ids), self.is_strict or self.constraints.forbids or bool(self.repair))
         for start, end, _ in self.terms:
             locked[start:end] = True
         for start, end in self._zones:
@@ -95,8 +107,27 @@ class OptionFilter:
                 kept[option] = not self.constraints.forbidden(words_at(option)) and not (
                     self.is_strict and self._is_risky(sentence, options, option)
                 )
-        left = PhraseOptions._make(np.asarray(each)[kept] for each in options)
+        left = options.only(kept & self._repaired(sentence, options))
         return _with(left, list(self._lacking(sentence, arrays, left)))
+
+    def _repaired(self, sentence: SmtSentence, options: PhraseOptions) -> _Mask:
+        """An option for a lost word has a counterpart for it, or is the draft's. None has a made-up word."""
+        if not self.repair:
+            return np.ones(len(options.spans), np.bool_)
+        (starts, ends), stems = options.spans.T, sentence.option_stems(options)
+        is_drafted, counterparts = options.features[:, f.IN_DRAFT] > 0, sentence.system.counterparts
+        kept = ~np.isin(stems, list(map(word_stem, self.repair.made_up))).any(1) | is_drafted
+        for place in self.repair.places:
+            # A draft may have a translation that the memory lacks, unless the memory is sure of the word.
+            word = sentence.stems[place : place + 1]
+            is_sure = word[0] in counterparts.sure_sources and not self.repair.only_drafted
+            for option in np.flatnonzero(
+                (starts <= place) & (place < ends) & (is_sure | ~is_drafted)
+            ).tolist():
+                own = set(stems[option].tolist())
+                is_lost = counterparts.unexpressed(word, own) or counterparts.half_expressed(word, own)
+                kept[option] &= not (is_lost or self.repair.only_drafted)
+        return kept
 
     def _keeping_tags_apart(self, options: PhraseOptions) -> _Mask:
         """A paired tag is an option of its own."""
@@ -152,26 +183,31 @@ class OptionFilter:
 
     def _forms(self, sentence: SmtSentence, term: Occurrence) -> Iterator[tuple[int, ...]]:
         is_joined = sentence.tokens[term.start][0] == LEFT and bare(sentence.tokens[term.start])[0] == "-"
+        span = self.constraints.span_of(term.start, term.end)
         for target in term.targets:
-            forms = [tokenize(each) for each in target.inflections]
+            fitting = target.forms_at(self.constraints.text, *span)
+            forms = [tokenize(each) for each in fitting]
             forms = [
                 each if len(each) <= LONGEST_PHRASE else ["".join(spell(each).strip())] for each in forms
             ]
             if is_joined and not self.is_strict:
                 forms += [[f"{LEFT}-{each[0]}", *each[1:]] for each in forms if kind_of(each[0]) == Kind.WORD]
             yield from (tuple(map(sentence.number, each)) for each in forms if each)
-            yield from ((each,) for each in ([] if self.is_strict else _known_forms(sentence, target)))
+            if not self.is_strict:
+                yield from ((each,) for each in _known_forms(sentence, target, fitting))
 
 
-def _known_forms(sentence: SmtSentence, target: TermTarget) -> list[int]:
+def _known_forms(sentence: SmtSentence, target: TermTarget, fitting: Sequence[str]) -> list[int]:
     """The inflections that the domain has seen. A compound would bring a meaning that the source lacks."""
     if target.is_exact or len(target.words) > 1:
         return []
-    listed = target.term.target
-    known = sentence.known_words(target.words[0].stems, target.term.target[0].isupper())
-    return [number for word, number in known if len(word) <= len(listed) + 3 and target.places([word])][
-        :_KNOWN_FORMS
-    ]
+    listed, unfit = target.term.target, set(target.inflections).difference(fitting)
+    known = sentence.known_words(target.words[0].stems, listed[0].isupper())
+    return [
+        number
+        for word, number in known
+        if len(word) <= len(listed) + 3 and word not in unfit and target.places([word])
+    ][:_KNOWN_FORMS]
 
 
 def _with(options: PhraseOptions, added: Sequence[_Added]) -> PhraseOptions:

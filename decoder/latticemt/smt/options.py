@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from latticemt.jit import exact, int64, leaf
 from latticemt.smt import features as f
 from latticemt.smt import pairs
+from latticemt.smt.causes import Causes, is_uncaused
 from latticemt.smt.corpus import ROLES
 from latticemt.smt.digits import Digits, are_made_up
 from latticemt.smt.hashing import Ids, Keys, mix
@@ -41,6 +42,7 @@ class SentenceArrays(NamedTuple):
     zones: Keys
     """The start and end of each stretch that is translated as a block. They may nest, and not overlap."""
     digits: Digits
+    causes: Causes
 
 
 class PhraseOptions(NamedTuple):
@@ -54,20 +56,29 @@ class PhraseOptions(NamedTuple):
     orientations: NDArray[np.float32]
     """The log-probability of each orientation to the phrase before, and then to the one after."""
 
+    def only(self, kept: NDArray[np.bool_]) -> PhraseOptions:
+        return PhraseOptions._make(np.asarray(each)[kept] for each in self)
+
+
+@leaf
+def is_barred(target: Aligned, place: int, causes: Causes, column: int) -> bool:
+    """Whether no option may have the token at `place`: a stray code, or a stored word with no cause."""
+    return bool(target.ids[place] == _STRAY) or (column != pairs.DRAFTED and is_uncaused(causes, place))
+
 
 @leaf
 def _extract(
     sides: tuple[Aligned, Aligned],
     place: int,
     span: tuple[int, int],
-    ordered: NDArray[np.bool_],
+    sentence: SentenceArrays,
     column: int,
     weight: float,
     pool: PhrasePool,
     count: int,
 ) -> int:
     """Tally what the occurrence at `place` offers `span`, a start and a length. Returns the pool's size."""
-    (source, target), (start, length) = sides, span
+    (source, target), (start, length), ordered, causes = sides, span, sentence.ordered, sentence.causes
     low, high, loose, copied = 1 << 40, -1, 0, 0
     for i in range(place, place + length):
         low, high = min(low, source.first[i]), max(high, source.last[i])
@@ -76,7 +87,7 @@ def _extract(
         return count
     latest = -1
     for j in range(low, high + 1):
-        if target.ids[j] == _STRAY or (
+        if is_barred(target, j, causes, column) or (
             target.last[j] >= 0 and not place <= target.first[j] <= target.last[j] < place + length
         ):
             return count
@@ -90,10 +101,12 @@ def _extract(
         return count
     orientations = pairs.orientations_of(target, low, high, place, place + length)
     for first in range(low, low - _LOOSE - 1, -1):
-        if first < low and (target.last[first] >= 0 or target.ids[first] == _STRAY):
+        if first < low and (target.last[first] >= 0 or is_barred(target, first, causes, column)):
             break
         for last in range(high, min(high + _LOOSE + 1, first + LONGEST_PHRASE)):
-            if count == _ROOM or (last > high and (target.last[last] >= 0 or target.ids[last] == _STRAY)):
+            if count == _ROOM or (
+                last > high and (target.last[last] >= 0 or is_barred(target, last, causes, column))
+            ):
                 break
             key = unaligned = 0
             for j in range(first, first + LONGEST_PHRASE):
@@ -130,18 +143,18 @@ def _tally(
     """Fill `pool` from a span's occurrences. Returns its size, and the weight of those in close matches."""
     for slot in range(len(pool.slots)):
         pool.slots[slot] = -1
-    (start, length), corpus, ordered = span, sides_of(index), sentence.ordered
+    (start, length), corpus = span, sides_of(index)
     samples, count, alike = min(len(suffixes), _SAMPLES), int64(0), 0.0
     if len(draft[0].ids):
-        count = _extract(draft, start + 1, span, ordered, int64(pairs.DRAFTED), 1.0, pool, count)
+        count = _extract(draft, start + 1, span, sentence, int64(pairs.DRAFTED), 1.0, pool, count)
     for at in range(len(matches) if samples else 0):
         for place in range(index.starts[matches[at]], index.starts[matches[at] + 1] - length):
             if stands_at(index.source, place, sentence.ids[start : start + length]):
                 alike, weight = alike + match_scores[at] ** 2, np.float64(match_scores[at])
-                count = _extract(corpus, place, span, ordered, int64(pairs.ALIKE), weight, pool, count)
+                count = _extract(corpus, place, span, sentence, int64(pairs.ALIKE), weight, pool, count)
     for sample in range(samples):
         place = int64(suffixes[(2 * sample + 1) * len(suffixes) // (2 * samples)])
-        count = _extract(corpus, place, span, ordered, int64(pairs.SEEN), 1.0, pool, count)
+        count = _extract(corpus, place, span, sentence, int64(pairs.SEEN), 1.0, pool, count)
     return count, alike
 
 

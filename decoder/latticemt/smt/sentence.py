@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from latticemt.lattice.arrays import Acceptor
 from latticemt.smt import features as f
 from latticemt.smt.context import Context, match_ngrams_of
-from latticemt.smt.corpus import Encoded, WordIds, encode_target
+from latticemt.smt.corpus import Encoded, WordIds, encode_target, source_key
+from latticemt.smt.counterparts import word_stem
 from latticemt.smt.decoder import POPS, decode
 from latticemt.smt.digits import Digits, digits_in_source
 from latticemt.smt.drafts import NO_DRAFT, align_draft
@@ -49,19 +50,20 @@ class SmtSentence:
     """A source sentence with its close matches, ready to be decoded into a lattice."""
 
     def __init__(self, system: SmtModel, text: str) -> None:
-        self._system, self.tokens = system, tokenize(text)
+        self.system, self.tokens = system, tokenize(text)
         if len(self.tokens) > MAX_TOKENS:
             raise TooLargeError(
                 f"the sentence has {len(self.tokens):,} words and signs, "
                 f"and a domain takes at most {MAX_TOKENS}; split it"
             )
         self.ids = np.array(self._source_ids(), np.int32)
-        self._matches, self.match_scores, self.match, self.counts = closest(system.index, self.ids)
+        self.matches, self.match_scores, self.match, self.counts = closest(system.index, self.ids)
         self._new_words = WordIds([""])
+        self._alignments = {"": NO_DRAFT}
         self._capital = self.tokens[0][0].isupper() and kind_of(self.tokens[0]) == Kind.WORD
 
     def _source_ids(self) -> list[int]:
-        return list(map(self._system.source_id, self.tokens))
+        return list(map(self.system.source_id, self.tokens))
 
     @property
     def has_words(self) -> bool:
@@ -90,7 +92,7 @@ class SmtSentence:
         for place, (token, word) in enumerate(zip(self.tokens, self.ids.tolist(), strict=True)):
             if 0 < word < FIRST_WORD:
                 copies[place, 0] = word | place + 1 << ID_BITS
-                if word in (Kind.DECIMAL, Kind.GROUPED) and self._system.separators:
+                if word in (Kind.DECIMAL, Kind.GROUPED) and self.system.separators:
                     copies[place, 1] = Kind.CONVERTED | place + 1 << ID_BITS
             else:
                 forms = [token]
@@ -100,23 +102,32 @@ class SmtSentence:
                     self.number(each) if at != 1 or each != token else 0 for at, each in enumerate(forms)
                 ]
         ordered = np.array([keeps_order(token) for token in self.tokens])
-        digits = Digits(self._system.digits, digits_in_source(self.tokens))
+        digits = Digits(self.system.digits, digits_in_source(self.tokens))
+        causes = self.system.counterparts.causes_in(self.stems)
         return SentenceArrays(
-            self.ids, ordered, copies, np.zeros_like(ordered), np.zeros((0, 2), np.int64), digits
+            self.ids, ordered, copies, np.zeros_like(ordered), np.zeros((0, 2), np.int64), digits, causes
         )
 
+    def occurrences(self, token: str) -> int:
+        """How often the corpus's sources have `token`."""
+        word, buckets = (
+            self.system.source_words.ids.get(source_key(token)),
+            self.system.index.source_buckets,
+        )
+        return int(buckets[word + 1] - buckets[word]) if word else 0
+
     def number(self, token: str) -> int:
-        known = self._system.target_words
+        known = self.system.target_words
         return known.ids.get(token) or len(known.words) + self._new_words.add(token)
 
     def word(self, token: int) -> str:
         """An option's token as text, with its marks."""
-        words = self._system.target_words.words
+        words = self.system.target_words.words
         if token <= ID_MASK:
             return words[token] if token < len(words) else self._new_words.words[token - len(words)]
         text = self.tokens[(token >> ID_BITS) - 1]
         return (
-            text.translate(str.maketrans(dict(self._system.separators)))
+            text.translate(str.maketrans(dict(self.system.separators)))
             if token & ID_MASK == Kind.CONVERTED
             else text
         )
@@ -125,11 +136,11 @@ class SmtSentence:
         return [self.word(token) for token in tokens.tolist() if token]
 
     def plain_phrase(self, tokens: Keys) -> list[str]:
-        return list(map(self._system.plain_word, self.phrase(tokens)))
+        return list(map(self.system.plain_word, self.phrase(tokens)))
 
     def known_words(self, starts: Sequence[str], is_capital: bool) -> Iterator[tuple[str, int]]:
         """The target words that begin with one of `starts`, with their ids."""
-        words, ids = self._system.sorted_words, self._system.target_words.ids
+        words, ids = self.system.sorted_words, self.system.target_words.ids
         for start in map(capitalized, starts) if is_capital else starts:
             yield from (
                 (each, ids[each])
@@ -142,7 +153,7 @@ class SmtSentence:
         return [capitalized(first) if self._capital and kind_of(first) == Kind.WORD else first, *phrase[1:]]
 
     def _frequency(self, token: str) -> int:
-        word, buckets = self._system.target_words.ids.get(token), self._system.index.target_buckets
+        word, buckets = self.system.target_words.ids.get(token), self.system.index.target_buckets
         return int(buckets[word + 1] - buckets[word]) if word else 0
 
     def _encoded(self, draft: str, number: Callable[[str], int]) -> tuple[list[str], Encoded]:
@@ -161,17 +172,27 @@ class SmtSentence:
     def _draft_number(self, token: str) -> int:
         return self.number(token)
 
-    def _aligned(self, draft: str) -> tuple[Aligned, Aligned]:
-        target, encoded = self._encoded(draft, self._draft_number)
-        return (
-            align_draft(self._system.index.stem_links, self.tokens, target, encoded) if target else NO_DRAFT
-        )
+    def aligned(self, draft: str) -> tuple[Aligned, Aligned]:
+        if draft not in self._alignments:
+            target, encoded = self._encoded(draft, self._draft_number)
+            links = self.system.index.stem_links
+            self._alignments[draft] = align_draft(links, self.tokens, target, encoded) if target else NO_DRAFT
+        return self._alignments[draft]
+
+    @cached_property
+    def stems(self) -> list[int]:
+        return list(map(word_stem, self.tokens))
+
+    def option_stems(self, options: PhraseOptions) -> Keys:
+        """The stem of each token of each option; -1 for what is no word of the corpus."""
+        stems = self.system.target_stems
+        return np.where(options.tokens < len(stems), stems.take(options.tokens, mode="clip"), -1)
 
     def prepare(self, draft: str = "", option_filter: OptionFilter | None = None) -> TranslationOptions:
         """The translation options. `draft`, the model's own translation, gives further phrases."""
-        system, pair = self._system, self._aligned(draft)
+        system, pair = self.system, self.aligned(draft)
         arrays = option_filter.arrays(self._arrays) if option_filter else self._arrays
-        options = collect(system.index, arrays, self._matches, self.match_scores, pair)
+        options = collect(system.linked_index, arrays, self.matches, self.match_scores, pair)
         options = option_filter.options(self, arrays, options) if option_filter else options
         ends = options.tokens[
             np.arange(len(options.tokens)), options.features[:, f.WORDS].astype(np.intp) - 1
@@ -179,19 +200,27 @@ class SmtSentence:
         distinct, inverse = np.unique(ends, return_inverse=True)
         glued = np.array([self.word(token).endswith(RIGHT) for token in distinct.tolist()])[inverse]
         drafted = system.first_factors(pair[1].ids)
+        lending = 0 if option_filter and option_filter.repair else len(self.matches)  # they have misled once
         match_ngrams = match_ngrams_of(
-            system.by_first_factors, self.ids, self._matches, self.match_scores, drafted
+            system.by_first_factors,
+            self.ids,
+            system.is_invariable,
+            self.matches[:lending],
+            self.match_scores,
+            drafted,
         )
         return TranslationOptions(options, match_ngrams, glued, pair, arrays)
 
     def decoder(self, prepared: TranslationOptions) -> Callable[[NDArray[np.float32], int], Decoded]:
         """The decoder for these options. It takes the weights, and how many hypotheses to score a stack."""
-        system, options, arrays = self._system, prepared.options, prepared.arrays
+        system, options, arrays = self.system, prepared.options, prepared.arrays
         context = Context(system.index.ngrams, prepared.match_ngrams, system.factors)
         if system.hierarchical:
             from latticemt.smt.hierarchy import forest, rules
 
-            found = rules.collect(system.index, arrays, self._matches, self.match_scores, prepared.draft)
+            found = rules.collect(
+                system.linked_index, arrays, self.matches, self.match_scores, prepared.draft
+            )
             return forest.decoder(context, options, found, arrays, self.word)
         costs = reordering_costs(system.order, self.ids)
         return lambda weights, pops: Decoded(
@@ -222,7 +251,7 @@ class SmtSentence:
 
         `is_searched` says that more is wanted of the lattice than its own best path.
         """
-        weights = f.PHRASAL.drafting(self._system.weights, trust) if draft else self._system.weights
+        weights = f.PHRASAL.drafting(self.system.weights, trust) if draft else self.system.weights
         prepared = self.prepare(draft, option_filter)
         lattice = self.finish(self.decoder(prepared)(weights, POPS), draft, trust, is_searched)
         if not draft:

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from latticemt.jit import int64, leaf
 from latticemt.smt import pairs
+from latticemt.smt.causes import Causes
 from latticemt.smt.hashing import Ids, Keys, mix
 from latticemt.smt.index import ID_BITS, LONGEST_PHRASE, Aligned
-from latticemt.smt.options import SentenceArrays
+from latticemt.smt.options import SentenceArrays, is_barred
 from latticemt.smt.pairs import PhrasePool
-from latticemt.text.tokenizer import FIRST_WORD, Kind
+from latticemt.text.tokenizer import FIRST_WORD
 
 SPAN = 14
 """The most source tokens that a rule covers, with its gaps."""
@@ -29,7 +30,6 @@ _END_GAP = 8
 """The most tokens in a gap at an end of an occurrence."""
 _SAMPLES = 40
 """The most occurrences of a pattern, outside close matches, that rules are taken from."""
-_STRAY = int(Kind.STRAY)
 
 
 class ExtractedRules(NamedTuple):
@@ -104,6 +104,7 @@ def _in_sentence(mask: int, own: int, offset: int) -> int:
 @leaf
 def _record(
     sides: tuple[Aligned, Aligned],
+    causes: Causes,
     start: int,
     place: int,
     pattern: int,
@@ -138,7 +139,7 @@ def _record(
                 extracted.gap_orientations[count, 2 * gap + 1] = after
         if not token:
             token, unaligned = int64(target.ids[j]), unaligned + (target.last[j] < 0)
-            if token == _STRAY:
+            if is_barred(target, j, causes, column):
                 return
             if token < FIRST_WORD:
                 token |= start + _in_sentence(pattern >> 2, own, target.first[j] - place) + 1 << ID_BITS
@@ -157,6 +158,7 @@ def _record(
 @leaf
 def _take(
     sides: tuple[Aligned, Aligned],
+    causes: Causes,
     start: int,
     place: int,
     pattern: int,
@@ -190,7 +192,7 @@ def _take(
             low, high = _image(sides, first, last)
             if high >= 0:
                 whole = first, last, low, high
-                _record(sides, start, place, pattern, own, whole, column, weight, extracted)
+                _record(sides, causes, start, place, pattern, own, whole, column, weight, extracted)
                 return
 
 
@@ -220,7 +222,7 @@ def explore(
                 if column != pairs.SEEN or counts[0] < _SAMPLES:
                     counts[0] += column == pairs.SEEN
                     counts[1] += (column == pairs.ALIKE) * weight**2
-                    _take(sides, start, place, pattern, own, column, weight, extracted)
+                    _take(sides, sentence.causes, start, place, pattern, own, column, weight, extracted)
         if ones(mask) == TERMINALS:
             continue
         for other in range(own_after, place + SPAN):

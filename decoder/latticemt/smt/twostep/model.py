@@ -13,6 +13,7 @@ from latticemt.lattice.ranking import tree_of_best
 from latticemt.smt.context import match_ngrams_of
 from latticemt.smt.corpus import WordIds, source_key
 from latticemt.smt.graphs import Decoded, with_texts
+from latticemt.smt.hashing import Ids
 from latticemt.smt.index import ID_MASK, Index
 from latticemt.smt.model import SmtModel
 from latticemt.smt.sentence import DRAFT_SCALE, SmtSentence
@@ -80,12 +81,18 @@ class TwoStepModel(SmtModel):
     def sentence(self, text: str) -> TwoStepSentence:
         return TwoStepSentence(self, self.read(text))
 
+    def translations(self) -> tuple[Sequence[str], Ids]:
+        return self.inflector.forms.words, self.inflector.model.parallel_forms
+
+    def plain_source(self, word: str) -> str:
+        return word.partition(DIVIDER)[0]
+
     def plain_word(self, word: str) -> str:
         return middle_word(word).word
 
     @cached_property
     def by_forms(self) -> Index:
-        return self.index._replace(target=self.inflector.model.parallel_forms)
+        return self.linked_index._replace(target=self.inflector.model.parallel_forms)
 
 
 _WEIGHTS = ("second_weights", "string_weights")
@@ -94,7 +101,7 @@ _WEIGHTS = ("second_weights", "string_weights")
 class TwoStepSentence(SmtSentence):
     """A sentence whose options are of the middle language. A new word has no tag, and so passes step two."""
 
-    _system: TwoStepModel
+    system: TwoStepModel
 
     def __init__(self, system: TwoStepModel, source: Labelled) -> None:
         self._source = source
@@ -102,18 +109,18 @@ class TwoStepSentence(SmtSentence):
 
     def _source_ids(self) -> list[int]:
         """The source's ids. Where the tag makes no known difference, a word has the id of its form alone."""
-        ids, known = super()._source_ids(), self._system.source_words.ids
-        if not self._system.design.source_tags:
+        ids, known = super()._source_ids(), self.system.source_words.ids
+        if not self.system.design.source_tags:
             return ids
         rows = zip(self.tokens, self._source.labels(map(bare, self.tokens)), ids, strict=True)
         return [known.get(source_key(token) + DIVIDER + word.tag, plain) for token, word, plain in rows]
 
     def _frequency(self, token: str) -> int:
-        inflector = self._system.inflector
+        inflector = self.system.inflector
         return int(inflector.model.form_counts[form]) if (form := inflector.forms.ids.get(token)) else 0
 
     def _draft_number(self, token: str) -> int:
-        inflector = self._system.inflector
+        inflector = self.system.inflector
         form = inflector.forms.ids.get(token)
         return int(inflector.model.form_middles[form]) if form else self.number(token)
 
@@ -123,7 +130,7 @@ class TwoStepSentence(SmtSentence):
 
     def middle(self, decoded: Decoded, is_searched: bool = False) -> Acceptor:
         """What passes between the steps, as `Decoded.pruned` gives it."""
-        chosen = self._system.design
+        chosen = self.system.design
         if chosen.between == "lattice":
             default = design.SEARCHED_PRUNE if is_searched else design.PRUNE
             return decoded.pruned(default if chosen.prune is None else chosen.prune)
@@ -138,12 +145,14 @@ class TwoStepSentence(SmtSentence):
         drafted = self._encoded(draft, inflection.number)[1].target if draft else []
         ids = np.array([0, *drafted, 0] if drafted else [], np.int32)
         source = SourceContext(np.concatenate([[0], self.ids, [0]], dtype=np.int32), shapes_of([self.tokens]))
-        return source, match_ngrams_of(self._system.by_forms, self.ids, self._matches, self.match_scores, ids)
+        return source, match_ngrams_of(
+            self.system.by_forms, self.ids, self.system.is_invariable, self.matches, self.match_scores, ids
+        )
 
     def second_step(
         self, decoded: Decoded, draft: str = "", is_searched: bool = False
     ) -> tuple[Inflection, Callable[[NDArray[np.float32], int], Decoded]]:
-        lattice, inflection = self.middle(decoded, is_searched), Inflection(self._system.inflector)
+        lattice, inflection = self.middle(decoded, is_searched), Inflection(self.system.inflector)
         rows = decoded.tokens[lattice.spans[:, 0]]
         distinct, numbers = np.unique(rows[rows != 0], return_inverse=True)
         sizes = np.count_nonzero(rows, 1)
@@ -163,7 +172,7 @@ class TwoStepSentence(SmtSentence):
     def finish(
         self, decoded: Decoded, draft: str = "", trust: float = 1.0, is_searched: bool = False
     ) -> Acceptor:
-        weights = self._system.second_weights
+        weights = self.system.second_weights
         inflection, decode = self.second_step(decoded, draft, is_searched)
         inflected = decode(AFTER_STEP_ONE.drafting(weights, trust) if draft else weights, POPS)
         return inflection.spelled(inflected, self.opening, DRAFT_SCALE if draft else 1)
