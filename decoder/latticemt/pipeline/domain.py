@@ -6,19 +6,24 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
-from latticemt.constraints.layout import Layout, Part, lay_out
+from latticemt.constraints.discrepancies import Discrepancy
+from latticemt.constraints.layout import Layout, Part
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.constraints.terms.forms import words_of
-from latticemt.pipeline.engine import Job
-from latticemt.pipeline.evidence import Attempt, Evidence, first_passing
+from latticemt.pipeline.contrast import NARROW
+from latticemt.pipeline.engine import Job, Steps
 from latticemt.pipeline.lattice import LatticeJob, search_lattice, with_pruning
-from latticemt.pipeline.segments import translate_parts
+from latticemt.pipeline.segments import translate_parts, translate_segment
+from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
 from latticemt.pipeline.unconstrained import translate_alone
-from latticemt.smt.copies import keeps_copies
+from latticemt.pipeline.words import USUAL, WordCheck, repair_for
+from latticemt.smt.counterparts import stems_within, word_stem
+from latticemt.smt.doubts import Doubts
 from latticemt.smt.option_filter import OptionFilter
 from latticemt.text.codes import find_codes, keeps_codes
 from latticemt.text.tokenizer import bare, tokenize
+from latticemt.text.typography import with_final_stop, without_accelerators
 from latticemt_client.errors import GuaranteeError, TooLargeError
 from latticemt_client.items import Item
 from latticemt_client.results import Hypothesis, Result
@@ -43,6 +48,25 @@ def look_up(setup: Setup, source: str, context: str = "", form: int | None = Non
     return stored if is_safe else None
 
 
+def _translate_sentence(
+    setup: Setup, baseline: LatticeJob | None, constraints: SentenceConstraints, labelled: str = ""
+) -> Job:
+    stored = look_up(setup, constraints.text) if any(map(str.isalnum, constraints.text)) else None
+    if stored and constraints.is_satisfied_by(stored) and "\n" not in stored:
+        stored = with_final_stop(
+            constraints.text, without_accelerators(constraints.text, stored), constraints.rules.languages
+        )
+        return Result([Hypothesis(stored)], "lattice", match=99)  # the segment is no stored one
+    if constraints.is_copied or not constraints.tokens:
+        return Result([Hypothesis(constraints.text)], "lattice", match=0)
+    with setup.model.encoding_once() as model:
+        checks = setup.checks and not (baseline or setup.settings.preset)
+        setup = replace(
+            setup, model=model, checks=checks, rewrites=setup.rewrites * (checks and not labelled)
+        )
+        return (yield from DomainPipeline(setup, constraints, labelled, baseline).run())
+
+
 def translate_in_domain(
     setup: Setup, item: Item, rules: SegmentConstraints, baseline: LatticeJob | None
 ) -> Job:
@@ -51,35 +75,26 @@ def translate_in_domain(
     text = setup.domain.plain(item.source)
     edges, labelled = text.partition(text.strip())[::2], item.source if text != item.source else ""
 
-    def translate_part(constraints: SentenceConstraints) -> Job:
-        stored = look_up(setup, constraints.text)
-        if stored and constraints.is_satisfied_by(stored) and "\n" not in stored:
-            return Result([Hypothesis(stored)], "lattice", match=99)  # the segment is no stored one
-        if not constraints.tokens:
-            return Result([Hypothesis(constraints.text)], "lattice", match=0)
-        with setup.model.encoding_once() as model:
-            return (
-                yield from DomainPipeline(replace(setup, model=model), constraints, labelled, baseline).run()
-            )
-
     if stored := look_up(setup, text, item.context, item.form):
         constraints = SentenceConstraints(text.strip(), rules)
         terms, broken = constraints.applied(stored), constraints.broken(stored)
         result = Result(
             [Hypothesis(stored.join(edges))], "memory", match=100, terms=terms, broken_terms=broken
         )
-    else:  # labels belong to the whole segment
-        layout = (
-            Layout([Part(text.strip())], edges)
-            if labelled
-            else lay_out(text, *setup.direction[:2], _WHOLE_CHARACTERS)
+    elif labelled:  # labels belong to the whole segment
+        translate = partial(_translate_sentence, setup, baseline, labelled=labelled)
+        result = yield from translate_parts(
+            Layout([Part(text.strip())], edges), rules, setup.settings.nbest, translate
         )
-        result = yield from translate_parts(layout, rules, setup.settings.nbest, translate_part)
+    else:
+        result = yield from translate_segment(
+            setup, text, rules, partial(_translate_sentence, setup, baseline), _WHOLE_CHARACTERS
+        )
     return replace(result, domain_version=setup.domain.manifest.version)
 
 
-class DomainPipeline:
-    """The stages for one sentence that the memory lacks. They fill `evidence`."""
+class DomainPipeline(SentencePipeline):
+    """The stages for one sentence that the memory lacks."""
 
     def __init__(
         self,
@@ -89,8 +104,8 @@ class DomainPipeline:
         baseline: LatticeJob | None = None,
     ) -> None:
         assert setup.domain
-        self._setup, self._constraints, self._baseline = setup, constraints, baseline
-        self.evidence, self._trust = Evidence(), 1.0
+        super().__init__(setup, constraints)
+        self._baseline, self._trust = baseline, 1.0
         with self._reading():
             sentence = self._sentence = setup.domain.sentence(labelled or constraints.text)
         self.evidence.match, self.evidence.familiarity = (
@@ -101,25 +116,20 @@ class DomainPipeline:
             setup.model.is_neural and setup.settings.fallback is not False and constraints.has_words
         )
 
-    def run(self) -> Job:
-        return first_passing(self._attempts(), self._check, self.evidence)
-
     def _attempts(self) -> Iterator[Attempt]:
-        """The retry stage: the ways to translate the sentence, from the best to the surest."""
         sentence, constraints, evidence = self._sentence, self._constraints, self.evidence
         wants_draft = self._falls_back and not (
             sentence.knows_all and sentence.best_match_score > _CLOSE_MATCH
         )
         if wants_draft and sentence.familiarity < _FOREIGN:
-            yield "model first", self._model_first()
-            wants_draft = False
+            self._trust, wants_draft = _FOREIGN_TRUST, False
+            yield Attempt(
+                "model first",
+                self._draft(self._setup.without_lattice(), constraints),
+            )
         # Most sentences have their terms unasked, and a lattice that is not narrowed has the better phrases.
-        yield (
-            "lattice",
-            self._search(
-                OptionFilter(constraints.without_terms), constraints.without_terms if wants_draft else None
-            ),
-        )
+        unnarrowed = constraints.without_terms
+        yield Attempt("lattice", self._search(OptionFilter(unnarrowed), unnarrowed if wants_draft else None))
         unused = constraints.missing(words_of(evidence.latest_text))
         redraft = None
         if (
@@ -130,29 +140,64 @@ class DomainPipeline:
             lacking = constraints.missing(words_of(evidence.draft)) if evidence.draft else unused
             redraft = SentenceConstraints(constraints.text, replace(constraints.rules, unused=lacking))
         for name, option_filter in OptionFilter.narrowing(constraints, unused).items():
-            yield name, self._search(option_filter, redraft)
+            yield Attempt(name, self._search(option_filter, redraft))
             redraft = None
         if self._falls_back:
-            yield "model", translate_alone(self._setup.without_lattice(), constraints.text, constraints.rules)
+            yield Attempt(
+                "model", translate_alone(self._setup.without_lattice(), constraints.text, constraints.rules)
+            )
 
-    def _check(self, text: str) -> bool:
-        """The check stage: whether `text` may be given."""
-        return bool(self._baseline) or self._constraints.is_satisfied_by(text)
+    def _repairs(self) -> Iterator[Attempt]:
+        constraints, evidence = self._constraints, self.evidence
+        for only_drafted in (False, True)[: 1 + self._falls_back]:
+            repair = repair_for(constraints, evidence, only_drafted)
+            option_filter = OptionFilter(constraints, tuple(constraints.terms), repair=repair)
+            is_known = all(self._sentence.counts[place, 0] >= USUAL for place in repair.places)
+            wants_draft = self._falls_back and not evidence.draft and (only_drafted or not is_known)
+            self._trust = _FOREIGN_TRUST if only_drafted else self._trust
+            name = "the model's words" if only_drafted else "counterparts"
+            yield Attempt(name, self._search(option_filter, constraints if wants_draft else None))
+        if self._falls_back and "model first" not in evidence.attempts:
+            yield Attempt("model", self._draft(self._setup.without_lattice(), constraints))
 
-    def _model_first(self) -> Job:
-        """The model's own texts that keep the identifiers and numbers. The best is the draft in any case."""
-        result = yield from self._draft(self._setup.without_lattice(), self._constraints)
-        kept = [each for each in result.hypotheses if keeps_copies(self._sentence.tokens, each.text)]
-        self._trust = _FOREIGN_TRUST
-        return replace(result, hypotheses=kept if kept[:1] == result.hypotheses[:1] else [])
+    def _accepts(self, text: str) -> bool:
+        return bool(self._baseline) or super()._accepts(text)
+
+    def _is_usual(self, word: str) -> bool:
+        return word.isupper() and self._sentence.occurrences(word) >= USUAL
+
+    def _translate_with(self, setup: Setup, constraints: SentenceConstraints) -> Job:
+        return _translate_sentence(setup, None, constraints)
+
+    def _may_translate(self, word: str, translation: str) -> bool:
+        stem, parts = word_stem(word), stems_within([translation])
+        is_linked = self._sentence.system.counterparts.are_linked([stem], parts).any()
+        return bool(is_linked) or stem in parts or self._sentence.occurrences(word) < USUAL
+
+    def _variants(self, text: str) -> Iterator[tuple[str, float]]:
+        yield from super()._variants(text)
+        if draft := self.evidence.draft:
+            yield from ((each, NARROW) for each in Doubts(self._sentence, text).completions(draft))
+
+    def _check_words(self, text: str) -> Steps[list[Discrepancy]]:
+        check = WordCheck(self._setup, self._constraints, self._sentence, text, self.evidence)
+        if self._falls_back and check.wants_draft:
+            yield from self._quick_draft(self._constraints)
+        return (yield from check.run())
 
     def _draft(self, setup: Setup, constraints: SentenceConstraints) -> Job:
         """The draft stage. It gives no text if the model fails, which can run on as a lattice cannot."""
         result = Result()
         with suppress(TooLargeError, GuaranteeError):
             result = yield from translate_alone(setup, constraints.text, constraints.rules)
-        self.evidence.draft = result.text or self.evidence.draft
+        self.evidence.draft = self.evidence.draft if result.warnings else result.text or self.evidence.draft
         return result
+
+    def _quick_draft(self, constraints: SentenceConstraints, is_searched: bool = False) -> Job:
+        """A draft for its words alone, which is not checked."""
+        effort = _SEARCHED_DRAFT if is_searched else _QUICK_DRAFT
+        setup = replace(self._setup, checks=False).without_lattice(nbest=1, text_only=True, **effort)
+        return self._draft(setup, constraints)
 
     def _search(self, option_filter: OptionFilter, to_draft: SentenceConstraints | None) -> Job:
         """The lattice stage and the search stage, after a draft under the constraints `to_draft`."""
@@ -163,8 +208,7 @@ class DomainPipeline:
         )
         if to_draft:
             is_searched = not evidence.attempts and self._sentence.familiarity < _UNFAMILIAR
-            effort = _SEARCHED_DRAFT if is_searched else _QUICK_DRAFT
-            yield from self._draft(setup.without_lattice(nbest=1, text_only=True, **effort), to_draft)
+            yield from self._quick_draft(to_draft, is_searched)
         with self._reading():
             lattice, evidence.drafted_words = self._sentence.lattice(
                 evidence.draft,

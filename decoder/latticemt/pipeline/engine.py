@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import chain
 
@@ -17,6 +18,23 @@ type Job = Steps[Result]
 
 type Plan = Callable[[], Job]
 """Starts a job. It can do so again, if the job has to make way."""
+
+
+def together[T](jobs: Sequence[Steps[T]]) -> Steps[list[T]]:
+    """The results of `jobs`, whose searches share the model's passes."""
+    results: dict[Steps[T], T] = {}
+    with ExitStack() as stack:
+        for job in jobs:
+            stack.enter_context(closing(job))
+        while len(results) < len(jobs):
+            searches: list[Search] = []
+            for job in (each for each in jobs if each not in results):
+                try:
+                    searches += next(job)
+                except StopIteration as stop:
+                    results[job] = stop.value
+            yield searches
+    return [results[job] for job in jobs]
 
 
 class _Running:

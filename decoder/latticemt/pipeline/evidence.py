@@ -1,14 +1,21 @@
-"""The record that the stages fill for one sentence, and the ladder of retries that ends in its result."""
+"""The record that the stages fill for one sentence."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from latticemt.pipeline.engine import Job
-from latticemt_client.errors import GuaranteeError
+from latticemt.constraints.discrepancies import Discrepancy
 from latticemt_client.results import Result
 
-type Attempt = tuple[str, Job]
-"""One way to translate a sentence, and its name."""
+
+class Rival(NamedTuple):
+    """A pair with a small change, and what is wrong if the model finds it likelier than ours by `margin`."""
+
+    source: str
+    text: str
+    discrepancy: Discrepancy
+    margin: float
+    kept: tuple[str, ...] = ()
+    """Our text's words that seem to translate the rival's source alone."""
 
 
 @dataclass
@@ -25,25 +32,18 @@ class Evidence:
     """The words of the latest lattice that only the draft gave it."""
     read_seconds: float = 0.0
     attempts: dict[str, Result] = field(default_factory=dict)
-    """What each attempt gave, in order. All but the last failed the check."""
+    """What each attempt gave, in order."""
+    best: Result | None = None
+    """Of those that meet the sentence's constraints, the first with the least severe warnings."""
+    discrepancies: list[Discrepancy] = field(default_factory=list)
+    """All that the check has found in those."""
+    model_scores: dict[str, float] = field(default_factory=dict)
+    """The model's score for each text that has one so far."""
+    confirmed: dict[Discrepancy, Rival] = field(default_factory=dict)
+    """The rivals that the model has preferred. Each later text must beat them."""
+    cleared: set[Discrepancy] = field(default_factory=set)
+    """The doubts about single words that the model has dismissed. They are not scored again."""
 
     @property
     def latest_text(self) -> str:
         return next((each.text for each in reversed(self.attempts.values())), "")
-
-
-def first_passing(attempts: Iterable[Attempt], check: Callable[[str], bool], evidence: Evidence) -> Job:
-    """The result of the first attempt whose best text passes `check`, without the texts that do not.
-
-    `attempts` is read one at a time, so a later one can depend on the evidence of those before it.
-    """
-    for name, job in attempts:
-        result = evidence.attempts[name] = yield from job
-        if result.hypotheses and check(result.text):
-            passed = [result.hypotheses[0], *(each for each in result.hypotheses[1:] if check(each.text))]
-            return replace(
-                result, hypotheses=passed, match=evidence.match, read_seconds=evidence.read_seconds
-            )
-    raise GuaranteeError(
-        "no translation was found that keeps the source's placeholders, tags and terms; translate it by hand"
-    )

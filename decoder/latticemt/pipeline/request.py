@@ -15,8 +15,7 @@ from latticemt.pipeline.lattice import LatticeJob, search_lattice, with_pruning
 from latticemt.pipeline.scoring import score_texts
 from latticemt.pipeline.setup import Setup
 from latticemt.pipeline.unconstrained import translate_alone
-from latticemt.text.escapes import unescape
-from latticemt.text.spacing import Spacer
+from latticemt.text.spacing import detokenize
 from latticemt_client.errors import GuaranteeError, LatticeError, TooLargeError
 from latticemt_client.items import Item
 from latticemt_client.results import Hypothesis, Result
@@ -27,11 +26,6 @@ def _check_length(text: str, what: str) -> None:
         raise TooLargeError(
             f"the {what} has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}; split it"
         )
-
-
-def detokenize(text: str, language: str, source: str = "") -> str:
-    """Moses-tokenized, escaped text as a model was trained to see it."""
-    return Spacer(language, source).join(map(unescape, text.split()))
 
 
 def prepare(setup: Setup, item: Item) -> Plan:

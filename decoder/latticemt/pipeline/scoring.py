@@ -1,6 +1,8 @@
 """Scoring given translations: the same search, over a prefix tree of texts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from latticemt.limits import MAX_NBEST
 from latticemt.pipeline.engine import Job, Steps
@@ -45,3 +47,32 @@ def score_texts(setup: Setup, source: str, texts: Sequence[str]) -> Job:
             for each in ordered
         ]
     )
+
+
+def with_texts(
+    setup: Setup,
+    source: str,
+    result: Result,
+    texts: Sequence[str],
+    is_stale: bool = False,
+    known: Mapping[str, float] = {},
+) -> Job:
+    """`result` with `texts` in place of its own, each distinct one with the model's score for it.
+
+    `is_stale` says that its scores are for another source. The texts that are `known` have theirs.
+    """
+    changed = [new for new, old in zip(texts, result.hypotheses, strict=True) if is_stale or new != old.text]
+    if not changed:
+        return result
+    scores: dict[str, float] = {}
+    if setup.model.is_neural and not setup.settings.text_only:
+        scores = {text: known[text] for text in changed if text in known}
+        with suppress(TooLargeError):  # its parts were short enough
+            found = yield from scores_of(setup, source, set(changed) - scores.keys())
+            scores.update((text, each.model_score) for text, each in found.items())
+    hypotheses: dict[str, Hypothesis] = {}
+    for text, old in zip(texts, result.hypotheses, strict=True):
+        tokens = len(setup.model.target_vocabulary.encode(text)) + 1 if text in scores else old.tokens
+        new = replace(old, model_score=scores.get(text, old.model_score), tokens=tokens)
+        hypotheses.setdefault(text, replace(new, text=text))
+    return replace(result, hypotheses=list(hypotheses.values()))

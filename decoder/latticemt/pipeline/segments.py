@@ -1,25 +1,67 @@
 """Translating a segment part by part, and putting the results together."""
 
 import heapq
+import re
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
-from latticemt.constraints.layout import Layout
+from latticemt.constraints.icu import Choice, find_branches, with_numbers
+from latticemt.constraints.layout import Layout, lay_out
+from latticemt.constraints.rewriting import Rewriting, with_placeholders, with_plain_markup
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.limits import MAX_SENTENCE_CHARACTERS
-from latticemt.pipeline.engine import Job, Steps
-from latticemt.search.stacks import Search
+from latticemt.pipeline.engine import Job, together
+from latticemt.pipeline.setup import Setup
 from latticemt_client.errors import TooLargeError
 from latticemt_client.results import Hypothesis, Result
+
+type Translate = Callable[[SentenceConstraints], Job]
 
 _PARTS_AT_ONCE = 16
 
 
-def translate_parts(
-    layout: Layout, rules: SegmentConstraints, nbest: int, translate: Callable[[SentenceConstraints], Job]
+def translate_segment(
+    setup: Setup, segment: str, rules: SegmentConstraints, translate: Translate, longest: int = 0
 ) -> Job:
+    """A segment, with `translate` for each sentence. A line of at most `longest` characters stays whole."""
+    again = partial(translate_segment, setup, translate=translate, longest=longest)
+    if choice := find_branches(segment):
+        return (yield from _translate_choice(segment, choice, rules, again))
+    source, restore = with_plain_markup(segment)
+    layout = lay_out(source, *rules.languages, longest)
+    return _restored((yield from translate_parts(layout, rules, setup.settings.nbest, translate)), restore)
+
+
+def _translate_choice(
+    segment: str, choice: Choice, rules: SegmentConstraints, translate: Callable[..., Job]
+) -> Job:
+    """A segment with an ICU `plural` or `select`: each branch alone, and the rest around a placeholder."""
+    (start, end), branches, has_number = choice
+    rules, written = replace(rules, syntax=rules.syntax + "{}"), ""
+    warnings: list[str] = []
+    for first, last in branches:
+        text = segment[first:last]
+        is_one = bool(re.search(r"(?<![\w-])(?:one|=1)\s*\{$", segment[max(0, first - 40) : first]))
+        result = Result([Hypothesis(text)])
+        for source, restore in with_numbers(text, is_one) if has_number else [Rewriting(text)]:
+            result = (yield from translate(source, rules)) if text.strip() else result
+            if restore(result.text).count("#") == text.count("#"):
+                break
+        # An apostrophe before a brace or the number would make it text.
+        written += segment[start:first] + re.sub("'(?=[{#]|$)", "’", restore(result.text))
+        start, warnings = last, warnings + result.warnings
+    source, restore = with_placeholders(segment, [(*choice[0], written + segment[start:end])])
+    result = _restored((yield from translate(source, rules)), restore)
+    return replace(result, warnings=list(dict.fromkeys(warnings + result.warnings)))
+
+
+def _restored(result: Result, restore: Callable[[str], str]) -> Result:
+    return replace(result, hypotheses=[replace(each, text=restore(each.text)) for each in result.hypotheses])
+
+
+def translate_parts(layout: Layout, rules: SegmentConstraints, nbest: int, translate: Translate) -> Job:
     if (longest := max(len(part.text) for part in layout.parts)) > MAX_SENTENCE_CHARACTERS:
         raise TooLargeError(
             f"a sentence has {longest:,} characters, and the limit is {MAX_SENTENCE_CHARACTERS:,}; split it"
@@ -29,28 +71,10 @@ def translate_parts(
     for start in range(0, len(layout.parts), _PARTS_AT_ONCE):
         parts = layout.parts[start : start + _PARTS_AT_ONCE]
         constraints = [SentenceConstraints(part.text, rules) for part in parts]
-        done = yield from _together(list(map(translate, constraints)))
+        done = yield from together(list(map(translate, constraints)))
         for part, own, result in zip(parts, constraints, done, strict=True):
-            hypotheses = [replace(each, text=part.restore(each.text)) for each in result.hypotheses]
-            results.append(replace(result, hypotheses=hypotheses, terms=own.applied(result.text)))
+            results.append(replace(_restored(result, part.restore), terms=own.applied(result.text)))
     return _combined(results, layout.gaps, nbest)
-
-
-def _together(jobs: Sequence[Job]) -> Steps[list[Result]]:
-    """The results of `jobs`, whose searches share the model's passes."""
-    results: dict[Job, Result] = {}
-    with ExitStack() as stack:
-        for job in jobs:
-            stack.enter_context(closing(job))
-        while len(results) < len(jobs):
-            searches: list[Search] = []
-            for job in (each for each in jobs if each not in results):
-                try:
-                    searches += next(job)
-                except StopIteration as stop:
-                    results[job] = stop.value
-            yield searches
-    return [results[job] for job in jobs]
 
 
 def _joined(first: Hypothesis, second: Hypothesis, gap: str) -> Hypothesis:
@@ -91,5 +115,6 @@ def _combined(results: Sequence[Result], gaps: Sequence[str], nbest: int) -> Res
         settings=searched.settings,
         read_seconds=sum(each.read_seconds for each in results),
         match=min(99, sum(matches) // len(matches)) if matches else None,
+        warnings=list(dict.fromkeys(warning for each in results for warning in each.warnings)),
         terms=list(dict.fromkeys(term for each in results for term in each.terms)),
     )

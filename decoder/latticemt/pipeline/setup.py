@@ -22,6 +22,10 @@ class Setup:
     files: SettingsFiles = SettingsFiles()  # noqa: RUF009 (it is immutable)
     domain: Domain | None = None
     glossary: Glossary | None = None
+    checks: bool = True
+    """Whether finished texts are checked for discrepancies. A draft is not."""
+    rewrites: int = 4
+    """How many times over a source may still be rewritten or split. Labelled text may not."""
 
     def settled(self, has_lattice: bool) -> Setup:
         """The setup of one item, with all its settings merged. A supplied lattice displaces the domain."""

@@ -4,42 +4,50 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
-from latticemt.constraints.layout import lay_out
+from latticemt.constraints.discrepancies import Discrepancy, DiscrepancyKind
 from latticemt.constraints.lexical import LexicalConstraint
 from latticemt.constraints.masking import PlaceholderMasking
+from latticemt.constraints.rewriting import Rewriting, tidied
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
-from latticemt.constraints.terms.forms import TermTarget, words_of
+from latticemt.constraints.terms.forms import words_of
 from latticemt.models.vocabulary import UNKNOWN
+from latticemt.pipeline.contrast import confirmed, is_hallucination, paraphrased, without_prefixes
 from latticemt.pipeline.engine import Job, Steps
-from latticemt.pipeline.evidence import Attempt, Evidence, first_passing
+from latticemt.pipeline.inflection import inflect_terms
 from latticemt.pipeline.scoring import scores_of
-from latticemt.pipeline.segments import translate_parts
+from latticemt.pipeline.segments import translate_segment
+from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
 from latticemt.search import defaults
 from latticemt.search.constraint import AnyToken, Constraint
 from latticemt.search.repetition import RepetitionBlocking, has_loop
 from latticemt.search.stacks import FinishedHypothesis, Search
-from latticemt.text.casing import capitalized
 from latticemt.text.oov import OovRestoration, evident_capital, missing_capitals
 from latticemt_client.errors import GuaranteeError, TooLargeError
 from latticemt_client.results import Hypothesis, Result, Stack
 
 _MEANT_CAPITAL = re.compile(rf"(?<!\w){UNKNOWN}(?=[^\W\d])")
 _LAST_BEAM = 12
+_OTHER_TEXTS = 6
 
 
 def translate_alone(setup: Setup, segment: str, rules: SegmentConstraints) -> Job:
     """The model's own translation of a segment."""
-    layout = lay_out(segment, *setup.direction[:2])
-    return translate_parts(layout, rules, setup.settings.nbest, lambda each: ModelPipeline(setup, each).run())
+    return translate_segment(setup, segment, rules, partial(_translate_sentence, setup))
 
 
-class ModelPipeline:
-    """The stages for one sentence that the model translates alone. They fill `evidence`."""
+def _translate_sentence(setup: Setup, constraints: SentenceConstraints) -> Job:
+    with setup.model.encoding_once() as model:
+        return (yield from ModelPipeline(replace(setup, model=model), constraints).run())
+
+
+class ModelPipeline(SentencePipeline):
+    """The stages for one sentence that the model translates alone."""
 
     def __init__(self, setup: Setup, constraints: SentenceConstraints) -> None:
-        self._setup, self._constraints, self.evidence = setup, constraints, Evidence()
+        super().__init__(setup, constraints)
         self._policy, self._masking = (
             defaults.for_unconstrained(setup.settings),
             PlaceholderMasking(constraints),
@@ -47,31 +55,69 @@ class ModelPipeline:
         self._length = 2 * len(setup.model.source_vocabulary.encode(self._masking.source))
         """The most tokens to expect."""
         self._avoided: tuple[str, ...] = ()
+        self._found: dict[str, FinishedHypothesis] = {}
+        """What its searches have found, by text."""
         self._stacks: list[Stack] = []
         self._inflects = constraints.rules.unused is None or constraints.forbids
 
-    def run(self) -> Job:
-        if not self._constraints.has_words:
-            return self._finished([FinishedHypothesis(self._constraints.text, 0.0, 0.0, 0.0, ())])
-        return first_passing(self._attempts(), self._constraints.is_satisfied_by, self.evidence)
-
     def _attempts(self) -> Iterator[Attempt]:
-        """The retry stage: the ways to translate the sentence, from the best to the surest."""
         constraints = self._constraints
+        if not constraints.has_words:
+            yield Attempt("copy", self._finished([FinishedHypothesis(constraints.text, 0.0, 0.0, 0.0, ())]))
+        if (
+            self._setup.rewrites
+            and constraints.text[-1] in ".?!"
+            and (tidy := tidied(constraints.text)) != constraints.text
+        ):
+            yield Attempt("tidied", self._rewritten(Rewriting(tidy)), is_checked=True)
         unused = constraints.rules.unused or ()
         if self._inflects and constraints.without_terms is not constraints:
-            yield "without terms", self._without_terms()
+            yield Attempt("without terms", self._without_terms())
             draft = self.evidence.draft = self.evidence.latest_text
             unused, self._avoided = constraints.missing(words_of(draft)), constraints.avoided(draft)
         if shown := [each for each in constraints.terms if each.targets in unused]:
             self._masking = PlaceholderMasking(constraints, shown)
-        yield "model", self._beam_search()
-        yield "wide beam", self._wide_search()
+        yield Attempt("model", self._beam_search())
+        yield Attempt("wide beam", self._wide_search())
+
+    def _repairs(self) -> Iterator[Attempt]:
+        source = self._constraints.text
+        plain = tidied(paraphrased(source, [each.span for each in self.evidence.discrepancies]))
+        if plain != source and self._setup.rewrites and "tidied" not in self.evidence.attempts:
+            yield Attempt("paraphrase", self._rewritten(Rewriting(plain)))
+        if self._setup.checks:
+            yield Attempt("other texts", self._other_texts(), is_checked=True)
+
+    def _check_relevance(self, text: str) -> Steps[list[Discrepancy]]:
+        if (own := self._found.get(text)) is None and self.evidence.discrepancies:
+            own = (yield from scores_of(self._setup, self._constraints.text, [text]))[text]
+        if own and (yield from is_hallucination(self._setup, text, own.model_score, len(own.tokens))):
+            return [Discrepancy(DiscrepancyKind.UNRELATED, " ".join(text.split()[:4]))]
+        return []
+
+    def _check_words(self, text: str) -> Steps[list[Discrepancy]]:
+        source = self._constraints.text
+        rivals = list(without_prefixes(source, text, self._setup.direction.source))
+        return confirmed(self._setup, source, text, rivals, self.evidence)
+
+    def _translate_with(self, setup: Setup, constraints: SentenceConstraints) -> Job:
+        return ModelPipeline(setup, constraints).run()
+
+    def _other_texts(self) -> Job:
+        """The first of the model's many best texts that passes the check."""
+        many = replace(self._setup, checks=False, rewrites=0).with_settings(nbest=_OTHER_TEXTS)
+        result = yield from ModelPipeline(many, self._constraints).run()
+        for each in result.hypotheses[1:]:
+            if not (checked := (yield from self._check(replace(result, hypotheses=[each])))).warnings:
+                return checked
+        return Result()
 
     def _without_terms(self) -> Job:
         """The model's own texts. It inflects a term best where nothing asks for it."""
         with suppress(TooLargeError, GuaranteeError):
-            result = yield from ModelPipeline(self._setup, self._constraints.without_terms).run()
+            result = yield from ModelPipeline(
+                replace(self._setup, checks=False), self._constraints.without_terms
+            ).run()
             self._length = min(self._length, len(self._setup.model.target_vocabulary.encode(result.text)) + 1)
             return result
         return Result()
@@ -89,10 +135,12 @@ class ModelPipeline:
 
     def _finished(self, found: list[FinishedHypothesis]) -> Job:
         """The result for `found`, with the best text's terms inflected and each text's own score."""
-        for target in (
-            each for targets in self._constraints.wanted if found and self._inflects for each in targets
-        ):
-            found[0] = found[0]._replace(text=(yield from self._inflected(found[0].text, target)))
+        if found and self._constraints.wanted:
+            text = yield from inflect_terms(
+                self._setup, self._constraints, found[0].text, self.evidence.draft
+            )
+            found[0] = found[0]._replace(text=text)
+        self._found.update((each.text, each) for each in found)
         hypotheses = [
             Hypothesis(each.text)
             if self._setup.settings.text_only
@@ -132,24 +180,6 @@ class ModelPipeline:
             ):
                 found.append(each._replace(text=text))
         return found, wants_unknown
-
-    def _inflected(self, text: str, target: TermTarget) -> Steps[str]:
-        """A model copies the form that it was shown. With the true source, it finds the one that fits."""
-        forms = [*target.inflections, *map(capitalized, target.inflections)]
-        pattern = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, forms))})(?![\w-])")
-        start = 0
-        while len(target.inflections) > 1 and (word := pattern.search(text, start)):
-            start, own = word.start() + 1, (each for each in forms if each[0] == word[0][0])
-            if word[0] in words_of(self.evidence.draft):
-                continue
-            texts = (text[: word.start()] + each + text[word.end() :] for each in own)
-            scores = yield from scores_of(
-                self._setup,
-                self._constraints.text,
-                filter(self._constraints.is_satisfied_by, texts),
-            )
-            text = max(scores, key=lambda each: scores[each].model_score)
-        return text
 
     def _with_capitals(self, text: str) -> Steps[str]:
         """T5 writes `<unk>ffnen` for `Öffnen`. Spelling, or its score for `öffnen`, tells the letter."""

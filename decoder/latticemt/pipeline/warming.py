@@ -8,6 +8,7 @@ from latticemt.pipeline.request import prepare
 from latticemt.pipeline.setup import Setup
 from latticemt.settings import Settings
 from latticemt.text.lemmas import bases
+from latticemt.text.numbers import locale_of
 from latticemt.text.sentences import split_sentences
 from latticemt_client.items import Item
 
@@ -25,11 +26,15 @@ def warm(model: Model, domain: Domain | None = None) -> None:
     direction = model.description.languages.any_direction()
     engine.add(0, prepare(Setup(model, direction, Settings(prune=1)), Item("A", _GRAPH)))
     if model.is_neural:
-        split_sentences("Dr. A came. B left.", direction.source)
+        split_sentences("Dr. A came. B left. then more.", direction.source)
+        locale_of(direction.target)
     if domain:
+        from latticemt.smt.doubts import warm_doubts
+
         source = "a|a|X b|b|X" if domain.manifest.takes_tags else "a b"
         engine.add(1, prepare(Setup(model, direction, Settings(fallback=False), domain=domain), Item(source)))
         domain.sentence(source).lattice("c d")
+        warm_doubts(domain.sentence(source).system)
         if domain.glossary:
             bases("terms", domain.manifest.source_lang.partition("-")[0])
     while engine:
