@@ -12,6 +12,7 @@ NAMES = [
     "resilience",
     "products",
     "domains",
+    "meaning",
     "tuning",
     "table3",
     "twostep",

@@ -12,10 +12,9 @@ from latticemt import Translator
 from latticemt.lattice.arrays import Acceptor
 from latticemt.lattice.reading import parse
 from latticemt.machine import usable_cores
-from latticemt.pipeline.request import detokenize
 from latticemt.search.paths import LatticePaths
 from latticemt.search.units import UnitGraph
-from latticemt.text.spacing import Spacer
+from latticemt.text.spacing import Spacer, detokenize
 from latticemt_client.files import read_lines
 from support import DATA, ROOT, T5
 from support.reference import Reference

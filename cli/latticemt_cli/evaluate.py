@@ -52,7 +52,7 @@ def evaluate(
         comparison = Comparison(ready.runner, metrics, rescore, given)
         rows = [comparison.row(each, name) for each in ready.candidates for name in ready.models]
     for table in tables(rows):
-        judging.print_table(*table, labels=2)
+        judging.print_table(*table)
     print("\n".join(notes(rows, len(sentences))))
     results = {"sentences": len(sentences), "rescore": rescore, "rows": [row.as_json() for row in rows]}
     judging.write_json(json_file, results)

@@ -96,31 +96,61 @@ def test_equal_outputs_do_not_differ_significantly(evaluated):
     assert cells["oracle"]["bleu"]["p_value"] > 0.05
 
 
-def test_the_page_in_chromium(evaluated, files):
+@pytest.fixture(scope="module")
+def browser():
     options = webdriver.ChromeOptions()
     options.binary_location = program("chromium")
     for flag in ("--headless", "--disable-background-networking", *["--no-sandbox"] * (os.geteuid() == 0)):
         options.add_argument(flag)
     with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as browser:
-        browser.get((files / "page.html").as_uri())
-        assert browser.title == "latticemt: en" and not browser.find_elements(
-            By.CSS_SELECTOR, "script, [src], [href]"
-        )
-        assert "<script>document.title = 'run'</script>" in browser.find_element(By.TAG_NAME, "body").text
-        score = evaluated[1][0]["cells"]["lattice_best"]["bleu"]["score"]
-        assert browser.find_elements(By.TAG_NAME, "td")[2].text.startswith(f"{score:.1f} ±")
-        marked = {
-            tag: {each.text for each in browser.find_elements(By.TAG_NAME, tag)} for tag in ("del", "ins")
-        }
-        assert "nichts" in marked["del"] and "nicht" in marked["ins"]
-        plot = browser.find_element(By.TAG_NAME, "svg")
-        points = [
-            each.find_element(By.TAG_NAME, "circle").rect for each in plot.find_elements(By.TAG_NAME, "g")
-        ]
-        assert len(points) == 5 and all(
-            0 < each["y"] - plot.rect["y"] < plot.rect["height"] for each in points
-        )
-        assert points[0]["x"] > points[2]["x"] and points[1]["y"] > points[4]["y"]
+        yield browser
+
+
+def test_the_page_in_chromium(evaluated, files, browser):
+    browser.get((files / "page.html").as_uri())
+    assert browser.title == "latticemt: en" and not browser.find_elements(
+        By.CSS_SELECTOR, "script, [src], [href]"
+    )
+    assert "<script>document.title = 'run'</script>" in browser.find_element(By.TAG_NAME, "body").text
+    score = evaluated[1][0]["cells"]["lattice_best"]["bleu"]["score"]
+    assert browser.find_elements(By.TAG_NAME, "td")[2].text.startswith(f"{score:.1f} ±")
+    marked = {tag: {each.text for each in browser.find_elements(By.TAG_NAME, tag)} for tag in ("del", "ins")}
+    assert "nichts" in marked["del"] and "nicht" in marked["ins"]
+    plot = browser.find_element(By.TAG_NAME, "svg")
+    points = [each.find_element(By.TAG_NAME, "circle").rect for each in plot.find_elements(By.TAG_NAME, "g")]
+    assert len(points) == 5 and all(0 < each["y"] - plot.rect["y"] < plot.rect["height"] for each in points)
+    assert points[0]["x"] > points[2]["x"] and points[1]["y"] > points[4]["y"]
+
+
+def test_slips_in_the_terminal_the_json_and_the_page(tmp_path, browser):
+    sentences = [
+        ("It is <i>open</i>.", "Es ist <i>offen</i>.", "Es ist nicht <i>offen</i>."),
+        ("It is shut.", "Es ist zu.", "Es ist zu."),
+        *[("Wait 3 days.", "Warte 3 Tage.", "Warte 4 Tage")] * 12,
+    ]
+    sources, references, texts = zip(*sentences, strict=True)
+    (tmp_path / "en").write_text("\n".join(sources))
+    (tmp_path / "de").write_text("\n".join(references))
+    (tmp_path / "graphs").write_bytes(
+        b"".join(graphs.moses(each, number=at) for at, each in enumerate(texts))
+    )
+    flags = "--source=en", "--reference=de", "--lattices=graphs", "--source-lang=en", "--target-lang=de"
+    done = evaluate(tmp_path, "--model=none", "--workers=1", *flags, "--json=out", "--report=page.html")
+    assert re.search(r"Sentences with a slip[^0-9]*graphs +none +13 +13", done.stdout), done.stderr
+    assert re.search(r"graphs +none +numbers +12 +12", done.stdout) and "n/a" not in done.stdout
+    assert "keywords" not in done.stdout
+    cell = json.loads((tmp_path / "out").read_text())["rows"][0]["cells"]["lattice_best"]
+    slips = cell["slips"]
+    assert (slips["sentences"], slips["lines"]["1"], cell["with_warnings"]) == (13, ["negation"], 0)
+    assert list(slips["kinds"].values()) == [1, 12, 12, 0, 0, 0]
+
+    browser.get((tmp_path / "page.html").as_uri())
+    assert "graphs none negation 1 1" in [each.text for each in browser.find_elements(By.TAG_NAME, "tr")]
+    first, *others = browser.find_elements(By.CSS_SELECTOR, ".slips dl")
+    shown = [each.text for each in first.find_elements(By.TAG_NAME, "dd")]
+    assert shown == ["negation", *sentences[0][:2], cell["translations"][0]] and len(others) == 10
+    assert "And 2 more" in browser.find_element(By.CLASS_NAME, "slips").text
+    assert not browser.find_elements(By.TAG_NAME, "i")
 
 
 def test_tokenized_lowercased_and_failed_sentences_with_no_server(tmp_path):
@@ -134,6 +164,8 @@ def test_tokenized_lowercased_and_failed_sentences_with_no_server(tmp_path):
     assert done.returncode == 1 and "2 sentences; 1 failed" in done.stdout and "line 2 (graphs" in done.stderr
     cell = json.loads((tmp_path / "out").read_text())["rows"][0]["cells"]["lattice_best"]
     assert (cell["failed"], cell["translations"]) == (1, ["es ist ein haus , denke ich .", ""])
+    assert (cell["slips"]["sentences"], cell["slips"]["kinds"]["negation"]) == (0, None)
+    assert re.search(r"negation +n/a", done.stdout) and "negation is not counted" in done.stdout
     (tmp_path / "clean").write_text((tmp_path / "de").read_text("utf-8-sig"))
     theirs = sacrebleu(tmp_path, {"best": cell["translations"]}, "clean", "-lc", "--chrf-lowercase", "-b")
     assert [f"{cell[each]['score']:.6f}" for each in ("bleu", "chrf")] == theirs.split()

@@ -8,6 +8,7 @@ from typing import Any
 from latticemt.evaluation.running import Pass, Runner
 from latticemt.evaluation.scoring import MetricSettings, Score, paired_scores
 from latticemt.evaluation.sets import LatticeSource
+from latticemt.evaluation.slip_counts import SlipCounter, Slips
 from latticemt.models.description import NO_MODEL
 from latticemt.text.labelled import raw_text
 from latticemt_client.items import Item
@@ -26,7 +27,7 @@ _BASELINES = ("given_search", "default_search", "lattice_best")
 
 @dataclass(frozen=True)
 class Cell:
-    """The scores, speed and translations of one way of translating a set."""
+    """The scores, slips, speed and translations of one way of translating a set."""
 
     bleu: Score
     chrf: Score
@@ -35,6 +36,13 @@ class Cell:
     """Of the sentences that failed, by line number. Each is scored as an empty line."""
     origins: dict[str, int]
     translations: Sequence[str]
+    slips: Slips
+    warnings: dict[int, list[str]]
+    """Of the sentences that have any, by line number."""
+
+    def as_json(self) -> dict[str, Any]:
+        scores = {"bleu": self.bleu._asdict(), "chrf": self.chrf._asdict(), "slips": self.slips.as_json()}
+        return vars(self) | scores | {"failed": len(self.errors), "with_warnings": len(self.warnings)}
 
 
 @dataclass(frozen=True)
@@ -49,12 +57,7 @@ class ComparisonRow:
     signatures: dict[str, str]
 
     def as_json(self) -> dict[str, Any]:
-        cells = {
-            name: vars(cell)
-            | {"bleu": cell.bleu._asdict(), "chrf": cell.chrf._asdict(), "failed": len(cell.errors)}
-            for name, cell in self.cells.items()
-        }
-        return vars(self) | {"cells": cells}
+        return vars(self) | {"cells": {name: cell.as_json() for name, cell in self.cells.items()}}
 
 
 class Comparison:
@@ -82,6 +85,7 @@ class Comparison:
         baseline = next(name for name in _BASELINES if name in passes)
         sentences = candidates.sentences
         scores, signatures = paired_scores(self._metrics, candidates.language, sentences, outputs, baseline)
+        slips = SlipCounter(candidates, self._metrics.lowercase)
         cells = {
             name: Cell(
                 scores[name]["bleu"],
@@ -90,6 +94,8 @@ class Comparison:
                 each.errors,
                 dict(Counter(result.origin for result in each.results if result.origin)),
                 outputs[name],
+                slips.count(outputs[name], each.errors),
+                each.warnings,
             )
             for name, each in passes.items()
         }

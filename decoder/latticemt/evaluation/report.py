@@ -13,10 +13,13 @@ import jinja2
 from latticemt.evaluation.comparing import COLUMNS, ComparisonRow
 from latticemt.evaluation.scoring import MetricSettings
 from latticemt.evaluation.sets import Sentences
+from latticemt.evaluation.slip_counts import SlippedSentence, Slips
 from latticemt.evaluation.table import notes, tables
 
 _SHOWN = 5
 """Of the gains, and as many of the losses."""
+_SHOWN_SLIPS = 10
+"""Of each kind."""
 _WIDTH, _HEIGHT, _LEFT, _TOP = 520, 260, 50, 15
 _RIVALS = ("model_alone", "lattice_best")
 _PIECE = re.compile(r"\w+|\s+|.", re.DOTALL)
@@ -59,6 +62,12 @@ def changes(
         marked = _marked(before[at], after[at])
         found.append(Change(at + 1, gains[at], sentences.sources[at], sentences.references_of(at), *marked))
     return found
+
+
+def listed(slips: Slips) -> list[SlippedSentence]:
+    """The first sentences of each kind, so that a common kind hides no rare one."""
+    by_kind = ([each for each in slips.sentences if kind in each.kinds] for kind in slips.kinds)
+    return list({each.line: each for found in by_kind for each in found[:_SHOWN_SLIPS]}.values())
 
 
 def _plot(row: ComparisonRow) -> dict[str, Any]:
@@ -104,7 +113,8 @@ def page(rows: Sequence[ComparisonRow], sentences: Sentences, metrics: MetricSet
         after = row.cells[row.baseline].translations
         others = [name for name in _RIVALS if name in row.cells and name != row.baseline]
         changed = {name: changes(sentences, row.cells[name].translations, after, metrics) for name in others}
-        sections.append({"row": row, "plot": _plot(row), "changes": changed})
+        slipped = listed(row.cells[row.baseline].slips)
+        sections.append({"row": row, "plot": _plot(row), "slipped": slipped, "changes": changed})
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
     summary = {"tables": tables(rows), "notes": notes(rows, len(sentences))}

@@ -53,6 +53,11 @@ class Pass:
         """The failures' messages, by line number."""
         return {line: str(each.error) for line, each in enumerate(self.results, 1) if each.error}
 
+    @property
+    def warnings(self) -> dict[int, list[str]]:
+        """The warnings of the results that have any, by line number."""
+        return {line: each.warnings for line, each in enumerate(self.results, 1) if each.warnings}
+
 
 @dataclass(frozen=True)
 class Runner:
