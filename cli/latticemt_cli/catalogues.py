@@ -34,6 +34,7 @@ def pretranslate(
     print(
         f"entries: {report.from_memory:,} from memory, {report.by_machine:,} by machine, "
         f"{report.failed:,} failed, {report.already_translated:,} translated already"
+        + (f"; {report.with_warnings:,} with warnings" if report.with_warnings else "")
     )
     counts = report.written, report.unchanged, report.skipped, report.broken
     files = dict(zip(("written", "unchanged", "skipped", "failed"), counts, strict=True))

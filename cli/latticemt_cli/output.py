@@ -27,6 +27,15 @@ def complain(message: str) -> None:
     print(f"latticemt: {message.translate(_CONTROLS)}", file=sys.stderr)
 
 
+def warn(place: str, result: Result) -> None:
+    """Print the terms that a result breaks, and each of its warnings."""
+    if result.broken_terms:
+        broken = ", ".join(map(str, result.broken_terms))
+        complain(f"{place}: the stored translation breaks the glossary: {broken}")
+    for warning in result.warnings:
+        complain(f"{place}: warning: {warning}")
+
+
 def as_dictionary(message: Any) -> dict[str, Any]:
     """A message with the schema's own field names. Counts are numbers, where protobuf's JSON has strings."""
     from google.protobuf.json_format import MessageToDict

@@ -18,7 +18,7 @@ from latticemt.text.labelled import segments
 from latticemt_cli.catalogues import pretranslate
 from latticemt_cli.groups import path_option
 from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, SearchOptions
-from latticemt_cli.output import OutputFormat, complain, progress, render
+from latticemt_cli.output import OutputFormat, complain, progress, render, warn
 from latticemt_client import Result
 from latticemt_client.errors import SettingsError
 from latticemt_client.files import open_bytes, read_pairs
@@ -72,7 +72,7 @@ def translate(
         closing(client.translate_many(chain(first, pairs), **options)) as results,
         progress(partial(_count_lines, source), wanted=not typed) as advance,
     ):
-        lines = _lines(results, output_format, places, failed, advance)
+        lines = _lines(results, output_format, source, places, failed, advance)
         if out:
             write_file((f"{line}\n".encode() for line in lines), out)
         for line in lines:
@@ -80,28 +80,31 @@ def translate(
     raise typer.Exit(1 if failed else 0)
 
 
+def _place(source: str | None, number: int) -> str:
+    return f"{source}, line {number}" if source else f"line {number}"
+
+
 def _placed(source: str | None, places: deque[str]) -> Iterator[tuple[str, None]]:
     """The source's lines, or sentences of CoNLL-U. The place of each is appended to `places`."""
     for number, segment in segments(source):
-        places.append(f"{source}, line {number}" if source else f"line {number}")
+        places.append(_place(source, number))
         yield segment, None
 
 
 def _lines(
     results: Iterable[Result],
     format: OutputFormat,
+    source: str | None,
     places: deque[str],
     failed: list[int],
     advance: Callable[[], None],
 ) -> Iterator[str]:
     for index, result in enumerate(results):
-        place = places.popleft() if places else f"line {index + 1}"
+        place = places.popleft() if places else ""
         if result.error is not None:
             failed.append(index)
-            complain(f"{place}: {result.error}")
-        elif result.broken_terms:
-            broken = ", ".join(map(str, result.broken_terms))
-            complain(f"{place}: the stored translation breaks the glossary: {broken}")
+            complain(f"{place or _place(None, index + 1)}: {result.error}")
+        warn(place or _place(source, index + 1), result)
         yield render(result, index, format)
         advance()
 

@@ -33,8 +33,8 @@ def from_message(message: Message) -> Any:
     fields = {}
     for field, value in message.ListFields():
         if field.message_type:
-            value = list(map(from_message, value)) if field.is_repeated else from_message(value)
-        fields[field.name] = value
+            value = map(from_message, value) if field.is_repeated else from_message(value)
+        fields[field.name] = list(value) if field.is_repeated else value
     return _TYPES[type(message)](**fields)
 
 

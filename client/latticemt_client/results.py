@@ -67,6 +67,8 @@ class Result:
     """The glossary's entries that the best text uses."""
     broken_terms: list[Term] = field(default_factory=list)
     """The entries that a stored translation breaks."""
+    warnings: list[str] = field(default_factory=list)
+    """What the best text may have lost or made up, where no other passed the checks. Each names the words."""
     error: LatticeMTError | None = None
 
     @property

@@ -43,6 +43,7 @@ class Metrics:
         self._requests = counter("requests", "Calls that have ended.", ["method", "code"])
         self._duration = histogram("request_duration_seconds", "A call's time.", ["method"], buckets=_SECONDS)
         self._sentences = counter("sentences", "Items that succeeded.", ["model", "origin"])
+        self._warned = counter("sentences_with_warnings", "Items that succeeded with warnings.", ["model"])
         self._failures = counter("sentence_failures", "Items that failed.", ["model", "kind"])
         self._queue = histogram("queue_duration_seconds", "An item's wait.", buckets=_SECONDS)
         self._read = histogram("read_duration_seconds", "Reading and pruning a lattice.", buckets=_SECONDS)
@@ -73,6 +74,7 @@ class Metrics:
             self._failures.labels(model, kind).inc()
             return
         self._sentences.labels(model, result.origin or "other").inc()
+        self._warned.labels(model).inc(bool(result.warnings))
         self._queue.observe(result.queue_seconds)
         self._search.observe(result.search_seconds)
         if result.size_before:
@@ -102,6 +104,7 @@ class Metrics:
             for code in _CODES:
                 self._requests.labels(method, code)
         for model in models:
+            self._warned.labels(model)
             for origin in _ORIGINS:
                 self._sentences.labels(model, origin)
             for kind in _FAILURES:

@@ -90,6 +90,9 @@ class WorkerPool:
         self._dispatcher.join(handle)
         self._metrics.watch_worker(index, worker.pid)
         log("worker ready", worker=index, pid=worker.pid, device=self._places[index].device)
+        for name, model in loaded.models.items():
+            for reason in model.slow_paths:
+                log("gpu slow path", logging.WARNING, worker=index, model=name, reason=reason)
         self._on_change()
         try:
             while True:

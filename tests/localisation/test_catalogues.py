@@ -80,8 +80,8 @@ def entry(source, target=""):
     return f'\nmsgid "{source}"\nmsgstr "{target}"\n'
 
 
-def answer(text, origin="model", error=None, broken_terms=()):
-    return SimpleNamespace(text=text, origin=origin, error=error, match=None, broken_terms=broken_terms)
+def answer(text, origin="model", error=None, broken_terms=(), warnings=()):
+    return Result([Hypothesis(text)], origin, error=error, broken_terms=broken_terms, warnings=warnings)
 
 
 def fill(source, out=None, language="de", answers=None):
@@ -176,7 +176,60 @@ def test_a_memory_match_needs_review_only_if_it_is_in_doubt(file):
     found = {each.msgid: each for each in polib.pofile(output_of("msgcat", path))}
     assert [found[each].fuzzy for each in ("Open", "%d note", "Save")] == [False, True, True]
     assert found["Save"].tcomment == "latticemt: the translation does not follow the glossary for: save"
-    assert (done.report.from_memory, done.report.by_machine) == (3, 0)
+    assert (done.report.from_memory, done.report.by_machine, done.report.with_warnings) == (3, 0, 0)
+
+
+def comments(path):
+    """Each entry's comment and whether it is fuzzy, as gettext reads them."""
+    check(path)
+    entries = polib.pofile(output_of("msgcat", "-t", "UTF-8", path))
+    return {each.msgid: (each.tcomment.strip(), each.fuzzy) for each in entries}
+
+
+def test_each_warning_is_a_comment_once_and_asks_for_review(file):
+    warned = {"Open": ["a", "b"], "%d note": ["c"], "%d notes": ["c", "d"]}
+    answers = {source: answer(source, "memory", warnings=each) for source, each in warned.items()}
+    done = fill(path := file(HEADER + BODY + entry("Save")), answers=answers)
+    found = comments(path)
+    assert found["Open"] == ("latticemt: a\nlatticemt: b", True) and found["Save"] == ("", True)
+    assert (
+        found["%d note"][0].endswith("latticemt: c\nlatticemt: d") and found["%d note"][0].count(": c") == 1
+    )
+    assert done.report.with_warnings == 2 and done.complaints == []
+
+
+@pytest.mark.parametrize(
+    ("warning", "comment"),
+    [
+        ('a\nmsgid "b"\r\nmsgstr "c"', 'a msgid "b" msgstr "c"'),
+        ("a\0\x04\x1b\x7f\x85\u2028\ud800b", "a b"),
+        ("ends in \\", "ends in \\"),
+        ("é „", "é ?"),
+    ],
+)
+def test_a_warning_stays_a_comment(file, warning, comment):
+    path = file(HEADER.replace("UTF-8", "ISO-8859-1") + entry("Save"))
+    fill(path, answers={"Save": answer("Sichern", warnings=[warning])})
+    assert comments(path) == {"Save": (f"latticemt: {comment}", True)}
+
+
+@pytest.mark.parametrize("merged", [False, True])
+@pytest.mark.parametrize("warnings", [[], ["old"], ["new"]])
+def test_filling_again_replaces_our_comments_alone(file, merged, warnings):
+    path = file(HEADER + "\n# latticemt: old\n# Mine" + entry("Save"))
+    source = file(HEADER + entry("Save"), "app.pot") if merged else path
+    fill(source, path, answers={"Save": answer("Sichern", warnings=warnings)})
+    assert comments(path)["Save"][0].splitlines() == ["Mine", *(f"latticemt: {each}" for each in warnings)]
+
+
+def test_in_a_merge_our_comments_follow_their_translation(file):
+    def draft(source, name):
+        return f"\n# latticemt: {name}\n#, fuzzy" + entry(source, name)
+
+    source = file(HEADER + draft("A", "source") + entry("B", "reviewed") + draft("C", "source"))
+    out = file(HEADER + draft("A", "out") + draft("B", "out") + entry("C", "reviewed"), "out.po")
+    fill(source, out)
+    assert comments(out) == {"A": ("latticemt: out", True), "B": ("", False), "C": ("", False)}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from lxml import etree
 
-from latticemt import FileError, Item
+from latticemt import FileError, Hypothesis, Item, Result
 from latticemt.formats.memories.reading import gather
 from latticemt.localisation.pretranslating import Report, open_catalogues
 
@@ -41,8 +41,7 @@ def fill(tmp_path):
         def translate(messages):
             for message in messages:
                 asked.append(message)
-                fields = {"error": None, "origin": "model", "match": None, "broken_terms": ()} | about
-                yield SimpleNamespace(text=change(message.source), **fields)
+                yield Result([Hypothesis(change(message.source))], **{"origin": "model"} | about)
 
         def run(complain):
             return open_catalogues(tmp_path / "app.xlf", tmp_path / out).fill(
@@ -106,7 +105,7 @@ INLINE = [
     ('<it id="1" pos="open">&lt;b&gt;</it>a', '<it id="1"/>a'),
     ('<bx id="1"/><g id="2">a<ex id="1"/></g>', '<bx id="1"/><g id="2">a<ex id="1"/></g>'),
     ('<ph id="1">%s</ph> %s <ph id="2">%s</ph>', "%s %s %s"),
-    ('<x id="N" equiv-text="{{ a.b | c }}"/> <x id="M" equiv-text="{name}"/>', '<x id="N"/> {name}'),
+    ('<x id="N" equiv-text="a.b | c"/> <x id="M" equiv-text="{name}"/>', '<x id="N"/> {name}'),
     ('a <mrk mtype="protected">Git</mrk>', "a <mrk/>"),
     ('<pc id="1">a<ph id="2" equiv="NAME"/></pc><cp hex="0001"/>', '<pc id="1">a<ph id="2"/></pc><cp/>'),
     ('<sc id="1"/>a<sc id="2"/>b<ec startRef="2"/><ec startRef="1"/>', '<sc id="1">a<sc id="2">b</sc></sc>'),
@@ -187,6 +186,51 @@ def test_a_match_that_breaks_a_term_gets_a_note(fill):
         f'<unit id="1"><notes><note category="latticemt">{note}</note></notes><segment state="initial"'
         in text
     )
+
+
+def notes(done):
+    return [each.text for each in etree.fromstring(done.data).iter("{*}note")]
+
+
+@pytest.mark.parametrize(
+    "text", [one(unit("a")), two('<unit id="1"><segment><source>a</source></segment></unit>')], ids="12"
+)
+def test_each_warning_is_a_note_and_asks_for_review(fill, text):
+    done = fill(text, origin="memory", warnings=["lacks '</note>&'", "a\0\x1b\r\n\uffff\ud800b"])
+    assert notes(done) == ["lacks '</note>&'", "a b"] and "needs-review" in done.text
+    assert done.report == Report(from_memory=1, with_warnings=1, written=1)
+
+
+@pytest.mark.parametrize("warnings", [[], ["new", "old"]])
+@pytest.mark.parametrize("kept", [[], [("me", "mine"), ("latticemt", "Earlier translation of “b”: c")]])
+@pytest.mark.parametrize("version", [1, 2])
+def test_filling_again_replaces_our_notes_on_the_translation_alone(fill, version, kept, warnings):
+    name = "from" if version == 1 else "category"
+    old = "".join(f'\n  <note {name}="{by}">{text}</note>' for by, text in [*kept, ("latticemt", "old")])
+    text = two(f'<unit id="1">\n <notes>{old}\n </notes>\n <segment><source>a</source></segment></unit>')
+    done = fill(one(unit("a", old)) if version == 1 else text, warnings=warnings)
+    assert notes(done) == [text for _, text in kept] + warnings
+    assert ("<notes>" in done.text) == (version == 2 and bool(kept + warnings))
+    assert not re.search(r"\n *\n", done.text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        one(
+            unit(
+                "a b",
+                '<seg-source><mrk mtype="seg" mid="1">a</mrk> <mrk mtype="seg" mid="2">b</mrk></seg-source>',
+            )
+        ),
+        two('<unit id="1"><segment><source>a</source></segment><segment><source>b</source></segment></unit>'),
+    ],
+    ids="12",
+)
+def test_a_note_names_its_segment_and_stays_while_another_is_filled(fill, text):
+    first = fill(text, warnings=["old"])
+    assert notes(first) == ["segment 1: old", "segment 2: old"]
+    assert notes(fill(first.text.replace("Xb", ""), warnings=["new"])) == ["segment 1: old", "segment 2: new"]
 
 
 GROUP = (

@@ -7,7 +7,7 @@ import typer
 from latticemt.settings import Settings
 from latticemt_cli.lattice.inputs import Failures, File, Origin, TextOptions, readers
 from latticemt_cli.options import Formats
-from latticemt_cli.output import OutputFormat, render
+from latticemt_cli.output import OutputFormat, render, warn
 from latticemt_client.errors import LatticeMTError
 from latticemt_client.results import Hypothesis, Result
 
@@ -44,5 +44,6 @@ def best(
         except LatticeMTError as error:
             failures.add(index, error)
             result = Result(error=error)
+        warn(f"sentence {index + 1}", result)
         print(render(result, index, format))
     failures.exit()

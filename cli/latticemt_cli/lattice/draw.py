@@ -41,7 +41,7 @@ def draw(
 ) -> None:
     """Draw one lattice with its own best path marked, and with --model or --server the model's too."""
     from latticemt.lattice.drawing import to_dot
-    from latticemt.pipeline.request import detokenize
+    from latticemt.text.spacing import detokenize
 
     suffix = Path(out or "").suffix.lower()
     if to is None and suffix not in ("", ".svg", ".dot", ".gv"):

@@ -476,6 +476,7 @@ class Result(_message.Message):
     TERMS_FIELD_NUMBER: _builtins.int
     BROKEN_TERMS_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     origin: Global___Origin.ValueType
     lattice_weight: _builtins.float
     """The weight that the search used."""
@@ -515,6 +516,10 @@ class Result(_message.Message):
     def settings(self) -> Global___Settings:
         """What the search along a lattice used: its weight, bonus, pruning, beam, margin and fallback."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the best text may have lost or made up, where no other passed the checks. Each names the words."""
+
     def __init__(
         self,
         *,
@@ -534,10 +539,11 @@ class Result(_message.Message):
         terms: _abc.Iterable[Global___Term] | None = ...,
         broken_terms: _abc.Iterable[Global___Term] | None = ...,
         settings: Global___Settings | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "_match", b"_match", "error", b"error", "lattice_weight", b"lattice_weight", "match", b"match", "settings", b"settings", "size_after", b"size_after", "size_before", b"size_before"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "_match", b"_match", "broken_terms", b"broken_terms", "domain_version", b"domain_version", "error", b"error", "hypotheses", b"hypotheses", "lattice_weight", b"lattice_weight", "match", b"match", "origin", b"origin", "queue_seconds", b"queue_seconds", "read_seconds", b"read_seconds", "rows", b"rows", "search_seconds", b"search_seconds", "settings", b"settings", "size_after", b"size_after", "size_before", b"size_before", "stacks", b"stacks", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "_match", b"_match", "broken_terms", b"broken_terms", "domain_version", b"domain_version", "error", b"error", "hypotheses", b"hypotheses", "lattice_weight", b"lattice_weight", "match", b"match", "origin", b"origin", "queue_seconds", b"queue_seconds", "read_seconds", b"read_seconds", "rows", b"rows", "search_seconds", b"search_seconds", "settings", b"settings", "size_after", b"size_after", "size_before", b"size_before", "stacks", b"stacks", "terms", b"terms", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__lattice_weight: _TypeAlias = _typing.Literal["lattice_weight"]  # noqa: Y015
     _WhichOneofArgType__lattice_weight: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight"]  # noqa: Y015

@@ -13,8 +13,8 @@ class Target(NamedTuple):
     """One for each item."""
     from_memory: bool
     needs_review: bool
-    note: str
-    """For the reviewer; often empty."""
+    notes: list[list[str]]
+    """For the reviewer, on each of the texts; often none. Each is one line with no control characters."""
 
 
 class InvalidTranslation(Exception):

@@ -110,6 +110,11 @@ class Document:
     def replace(self, element: Element, text: str) -> None:
         self._edits.append((self.spans[element].start, self.spans[element].end, text))
 
+    def remove(self, element: Element) -> None:
+        """Remove it, with its line if it starts one."""
+        span = self.spans[element]
+        self._edits.append((span.start - len(self.indent(element)), span.end, ""))
+
     def set(self, element: Element, values: dict[str, str]) -> None:
         self._edits.append((*self.spans[element][:2], with_attributes(self.start_tag(element), values)))
 

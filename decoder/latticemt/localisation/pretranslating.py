@@ -1,5 +1,6 @@
 """Filling the untranslated entries of a catalogue, or of a folder of them."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,9 @@ from latticemt_client.files import FileError, StrPath
 from latticemt_client.items import Item
 from latticemt_client.results import Result
 
+_BLANKS = re.compile(r"[\s\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
+"""White space, and the characters that a PO comment or XML cannot hold."""
+
 
 @dataclass
 class Report:
@@ -23,6 +27,8 @@ class Report:
     by_machine: int = 0
     failed: int = 0
     already_translated: int = 0
+    with_warnings: int = 0
+    """Of the entries that were filled."""
     written: int = 0
     unchanged: int = 0
     skipped: int = 0
@@ -40,18 +46,23 @@ def _is_variant(code: str, wanted: str) -> bool:
     return len(regions) < 2 and script_and_region(tags[0])[0] == script_and_region(wanted)[0]
 
 
+def _notes(result: Result) -> list[str]:
+    broken = ", ".join(dict.fromkeys(map(str, result.broken_terms)))
+    notes = [f"the translation does not follow the glossary for: {broken}"] if broken else []
+    return [_BLANKS.sub(" ", each).strip() for each in (*notes, *result.warnings)]
+
+
 def _target(unit: UntranslatedUnit, results: list[Result]) -> Target:
     for result in results:
         if result.error or not result.text.strip():
             raise InvalidTranslation(str(result.error or "") or "the translation is empty")
     from_memory = all(result.origin == "memory" for result in results)
-    broken = dict.fromkeys(" ".join(str(term).split()) for result in results for term in result.broken_terms)
-    note = f"the translation does not follow the glossary for: {', '.join(broken)}" if broken else ""
+    notes = list(map(_notes, results))
     # A memory that lacks a plural form answers with another.
     answers = zip(unit.items, results, strict=True)
     forms = [(item.source, result.text) for item, result in answers if item.form is not None]
-    needs_review = not from_memory or bool(broken) or len(set(forms)) < len(forms)
-    return Target([result.text for result in results], from_memory, needs_review, note)
+    needs_review = not from_memory or any(notes) or len(set(forms)) < len(forms)
+    return Target([result.text for result in results], from_memory, needs_review, notes)
 
 
 class Catalogues:
@@ -114,8 +125,9 @@ class Catalogues:
         for file, pending in pending_files:
             report.already_translated += pending.translated
             for unit in pending.untranslated:
+                answers = [_result(each, stream, results) for each in unit.items]
                 try:
-                    translation = _target(unit, [_result(each, stream, results) for each in unit.items])
+                    translation = _target(unit, answers)
                     unit.fill(translation)
                 except InvalidTranslation as error:
                     complain(f"{file.source}, line {unit.line}: {error}")
@@ -123,6 +135,7 @@ class Catalogues:
                 else:
                     report.from_memory += translation.from_memory
                     report.by_machine += not translation.from_memory
+                    report.with_warnings += any(each.warnings for each in answers)
             try:
                 is_written = file.save(pending.content())
                 report.written += is_written

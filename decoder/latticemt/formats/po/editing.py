@@ -1,17 +1,24 @@
 """Changing a PO file's entries, laid out as gettext does."""
 
 import re
+from collections.abc import Iterable
 
 from latticemt.formats.po.parsing import ESCAPES, PoEntry, PoFile
 
 _WIDTH = 79
+_NOTE = "# latticemt: "
 _ESCAPED = str.maketrans({character: "\\" + letter for letter, character in ESCAPES.items()})
 _WRAPPED = re.compile(rf".{{1,{_WIDTH - 2}}}$|.{{0,{_WIDTH - 3}}} |[^ ]+ ?")
 
 
+def _is_note(line: str) -> bool:
+    """Whether it is our comment on the entry's translation."""
+    return line.lstrip().startswith(_NOTE)
+
+
 def _is_remark(line: str) -> bool:
     """Whether it is a translator's own comment."""
-    return bool(re.match(r"\s*#(?![.:,|~])", line))
+    return bool(re.match(r"\s*#(?![.:,|~])", line)) and not _is_note(line)
 
 
 def add_comments(
@@ -20,6 +27,19 @@ def add_comments(
     places = (at for at, line in enumerate(entry.comments) if line.lstrip().startswith(before))
     at = next(places, len(entry.comments))
     entry.comments[at:at] = lines
+
+
+def _replace_notes(entry: PoEntry, lines: list[str]) -> None:
+    entry.comments = [line for line in entry.comments if not _is_note(line)]
+    add_comments(entry, lines)
+
+
+def set_notes(entry: PoEntry, notes: Iterable[str], file: PoFile) -> None:
+    """Give the entry a comment for each note, in place of those on its earlier translation."""
+    texts = (each.encode(file.encoding, "replace").decode(file.encoding) for each in notes)
+    # gettext joins the next line to one that ends in a backslash, even in a comment.
+    lines = (_NOTE + text + " " * text.endswith("\\") + file.newline for text in texts)
+    _replace_notes(entry, list(dict.fromkeys(lines)))
 
 
 def mark(entry: PoEntry, is_fuzzy: bool, newline: str) -> None:
@@ -66,6 +86,7 @@ def merge(file: PoFile, earlier: PoFile) -> None:
         is_reviewed = any(entry.texts) and "fuzzy" not in entry.flags
         if not any(other.texts) or (is_reviewed and "fuzzy" in other.flags):
             continue
+        _replace_notes(entry, list(filter(_is_note, other.comments)))
         plurals = entry.values.get("msgid_plural"), other.values.get("msgid_plural")
         set_texts(entry, other.texts if plurals[0] is not None else other.texts[:1], file.newline, wraps)
         if plurals[0] == plurals[1] and not other.obsolete and earlier.encoding == file.encoding:

@@ -3,12 +3,13 @@
 import codecs
 import re
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from latticemt.formats.catalogue import InvalidTranslation, Target, UntranslatedUnit
 from latticemt.formats.memories.catalogues import folder_language, sources_of
 from latticemt.formats.plurals import Plurals, plurals_of, usual_rule
-from latticemt.formats.po.editing import add_comments, is_wrapped, mark, merge, set_texts
+from latticemt.formats.po.editing import is_wrapped, mark, merge, set_notes, set_texts
 from latticemt.formats.po.parsing import PoEntry, parse
 from latticemt_client.errors import quote
 from latticemt_client.files import FileError
@@ -98,9 +99,7 @@ class PoCatalogue:
                 ) from None
             texts[item.form or 0] = text
         set_texts(entry, texts, self._file.newline, self._wraps)
-        if translation.note:
-            note = f"# latticemt: {translation.note}".encode(encoding, "replace").decode(encoding)
-            add_comments(entry, [note + self._file.newline])
+        set_notes(entry, chain(*translation.notes), self._file)
         mark(entry, translation.needs_review or "fuzzy" in entry.flags, self._file.newline)
         self._is_filled = True
 

@@ -9,7 +9,8 @@ from latticemt.formats.catalogue import Target, UntranslatedUnit
 from latticemt.formats.plurals import plurals_of, usual_rule
 from latticemt.formats.xliff import units
 from latticemt.formats.xliff.inline import text_of
-from latticemt.formats.xliff.merging import add_notes, complete_plurals, keyed_units, merge
+from latticemt.formats.xliff.merging import complete_plurals, keyed_units, merge
+from latticemt.formats.xliff.notes import set_notes
 from latticemt.formats.xliff.rebuilding import rebuilt
 from latticemt.formats.xml import Element, name_of
 from latticemt.formats.xml_editing import Document, around, with_attributes
@@ -89,7 +90,7 @@ class XliffCatalogue:
             self._document = Document(self._document.content(), out)
         self.untranslated: list[UntranslatedUnit] = []
         self.translated = 0
-        self._notes: defaultdict[Element, list[str]] = defaultdict(list)
+        self._notes: defaultdict[Element, dict[str, list[str]]] = defaultdict(dict)
         self._language, self._is_filled = "", False
 
     @staticmethod
@@ -120,6 +121,13 @@ class XliffCatalogue:
     def _unit(segment: Element) -> Element:
         return segment.getparent() if name_of(segment) == "segment" else segment
 
+    def _name(self, slot: _Slot) -> str:
+        """What tells a slot from the others of its unit: its `mid`, or its number. Empty if it is alone."""
+        if len(units.marked_segments(slot.segment.find("{*}seg-source"))) > 1:
+            return str(slot.source.get("mid", ""))
+        segments = units.segments_of(self._unit(slot.segment))
+        return str(segments.index(slot.segment) + 1) if len(segments) > 1 else ""
+
     def _item(self, slot: _Slot) -> Item:
         unit = self._unit(slot.segment)
         return Item(text_of(slot.source), context=units.context_of(unit), form=units.form_of(unit))
@@ -130,8 +138,8 @@ class XliffCatalogue:
             contents[slot.segment][slot.source] = rebuilt(text, slot.source, self._document)
         for segment, content in contents.items():
             self._write_target(segment, content, translation)
-        if translation.note:
-            self._notes[self._unit(slots[0].segment)].append(translation.note)
+        for slot, notes in zip(slots, translation.notes, strict=True):
+            self._notes[self._unit(slot.segment)][self._name(slot)] = notes
         self._is_filled = True
 
     def _content(self, segment: Element, contents: dict[Element, str]) -> str:
@@ -166,7 +174,7 @@ class XliffCatalogue:
 
     def content(self) -> bytes:
         for unit, notes in self._notes.items():
-            add_notes(self._document, unit, notes)
+            set_notes(self._document, unit, notes)
         for holder in self._language_holders(self._document):
             name = "target-language" if name_of(holder) == "file" else "trgLang"
             if not holder.get(name) and self._language and (self._is_filled or self._is_new):

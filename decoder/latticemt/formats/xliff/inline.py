@@ -49,7 +49,7 @@ def _walk(element: Element) -> Iterator[InlinePart]:
 
 def _are_nested(inline: list[InlinePart]) -> bool:
     names: list[str] = []
-    for tag in filter(None, (TAG_NAME.match(part.text) for part in inline)):
+    for tag in filter(None, (TAG_NAME.match(part.text) for part in inline if "<" not in part.text[1:])):
         if tag[1] and (not names or names.pop() != tag[2]):
             return False
         if not tag[1] and not tag.string.endswith("/>") and tag[2] not in _VOID:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from latticemt.formats.xliff import units
 from latticemt.formats.xliff.inline import text_of
-from latticemt.formats.xml import Element, name_of
+from latticemt.formats.xliff.notes import note_earlier_translation
+from latticemt.formats.xml import Element
 from latticemt.formats.xml_editing import Document, around, with_attributes
 from latticemt_client.files import FileError
 
 Key = tuple[str, str, int]
-_TEXTS = ("{*}source", "{*}seg-source", "{*}target")
 
 
 def _file_of(unit: Element) -> str:
@@ -49,22 +49,6 @@ def _has_only_notes(other: Element, unit: Element) -> bool:
     return not _progress(unit) and len(other.findall(".//{*}note")) > len(unit.findall(".//{*}note"))
 
 
-def add_notes(document: Document, unit: Element, texts: list[str]) -> None:
-    is_new = name_of(unit) == "unit"
-    tag = with_attributes(document.new_tag("note", unit), {"category" if is_new else "from": "latticemt"})
-    notes = [around(tag, document.escaped(text)) for text in texts]
-    holder = unit.find("{*}notes") if is_new else unit
-    if holder is None:
-        first = next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))
-        written = around(document.new_tag("notes", unit), "".join(notes))
-        document.insert(document.spans[first].start, written + document.indent(first))
-    elif own := holder.findall("{*}note") or list(holder.iterchildren(*_TEXTS)):
-        for note in notes:
-            document.add_after(own[-1], note)
-    else:
-        document.replace(holder, around(document.start_tag(holder), "".join(notes)))
-
-
 def merge(document: Document, earlier: Document, out: Path) -> None:
     """Take whole units from the output. One whose source has changed leaves its translation as a note."""
     own, old = keyed_units(document), keyed_units(earlier)
@@ -80,8 +64,7 @@ def merge(document: Document, earlier: Document, out: Path) -> None:
                 if _progress(other) >= max(1, _progress(unit)) or _has_only_notes(other, unit):
                     document.replace(unit, earlier.whole(other))
             elif _progress(other):
-                note = f"Earlier translation of “{_text(other, 'source')}”: {_text(other, 'target')}"
-                add_notes(document, unit, [note])
+                note_earlier_translation(document, unit, _text(other, "source"), _text(other, "target"))
         elif units.form_of(other) and last is not None and _group_of(last) == _group_of(other):
             document.add_after(last, earlier.whole(other))
         elif _progress(other):
