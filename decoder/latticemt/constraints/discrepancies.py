@@ -1,5 +1,6 @@
 """The discrepancies between a sentence and its translation that their letters and digits show."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -95,9 +96,8 @@ def find_discrepancies(constraints: SentenceConstraints, text: str) -> Iterator[
     source = constraints.text
     literals = [source[start:end] for start, end in constraints.literals]
     for span, literal in zip(constraints.literals, literals, strict=True):
-        if len(regex.findall(rf"(?<![\w\\]){regex.escape(literal)}(?![\d_\\])", text)) < literals.count(
-            literal
-        ):
+        copies = re.findall(rf"(?<![\w\\]){re.escape(literal)}(?![\d_\\])", text)  # re compiles faster
+        if len(copies) < literals.count(literal):
             yield Discrepancy(DiscrepancyKind.CHANGED, literal, span, literal)
     if numbers := _numbers(constraints, text):
         for start, end, written in numbers.lost:

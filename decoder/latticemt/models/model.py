@@ -42,7 +42,7 @@ class Model:
 
     @contextmanager
     def encoding_once(self) -> Iterator[Model]:
-        """A view of this model that encodes each sentence once, for several searches."""
+        """A view of this model that encodes each sentence and runs each prefix once, for several searches."""
         if self._sources is not None:
             yield self
             return
@@ -50,7 +50,9 @@ class Model:
         try:
             yield replace(self, _sources=sources)
         finally:
-            self.scorer.release([slot for source in sources.values() for slot in source.slots])
+            slots = [slot for source in sources.values() for slot in source.slots]
+            slots += (each.slot for source in sources.values() for each in source.prefixes.values())
+            self.scorer.release(slots)
 
 
 class _ConstantScorer:

@@ -2,7 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
+
+
+class ScoredPrefix(NamedTuple):
+    """An entry of the prefix cache: a row's slot, and the log-probabilities that are known after it."""
+
+    slot: int
+    candidates: Sequence[int] = ()
+    scores: Sequence[float] = ()
+    likeliest: Sequence[tuple[int, float]] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -13,6 +22,8 @@ class Source:
     slots: list[int] = field(default_factory=list)
     kept: bool = False
     """Whether it stays encoded when its search ends, for another one."""
+    prefixes: dict[tuple[int, int], ScoredPrefix] = field(default_factory=dict)
+    """If it is kept, the rows that have been run, by their parent's slot and their token."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -35,6 +46,8 @@ class Row:
     """How many of the likeliest next tokens to find. Needs `normalized`."""
     slot: int = -1
     """This row's place in the KV cache; negative until the row is run."""
+    is_cached: bool = False
+    """Whether the slot is among the source's `prefixes`, and so is released with the source."""
     scores: Sequence[float] = ()
     """Natural-log probabilities of `candidates`."""
     likeliest: Sequence[tuple[int, float]] = ()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from latticemt.jit import exact
 from latticemt.models.backend import Array, BlockTable, Ints, OutputQuery, OutputScores
 from latticemt.models.network import Network
+from latticemt.models.prefix_cache import keep_scores, rows_to_run
 from latticemt.models.rows import Row, Source
 from latticemt.models.runner import PASS_ROWS, Runner
 
@@ -110,8 +111,11 @@ class NetworkScorer:
         self._runner.encode(tokens, slots, blocks)
 
     def _decode(self, rows: Sequence[Row]) -> None:
-        for row, slot in zip(rows, self._allocate(len(rows)), strict=True):
-            row.slot = slot
+        free_slots = iter(self._allocate(len(rows)))
+        rows = rows_to_run(rows, free_slots)
+        self._free.extend(free_slots)
+        if not rows:
+            return
         rows = sorted(rows, key=lambda row: (not row.top, not row.normalized, not row.candidates))
         own_fields = [(r.token, r.slot, r.parent.slot if r.parent else 0, r.position) for r in rows]
         tokens, slots, parents, positions = _ints(own_fields).T.copy()
@@ -124,6 +128,7 @@ class NetworkScorer:
         for start in range(0, len(scored), self._output_rows):
             part = slice(start, start + self._output_rows)
             self._score(scored[part], [each[part] for each in states])
+        keep_scores(scored)
 
     def _score(self, rows: Sequence[Row], states: Sequence[Array]) -> None:
         counts = [len(row.candidates) for row in rows]

@@ -267,7 +267,7 @@ class Search:
                 if node.uses:
                     break
                 if node.slot >= 0:
-                    freed.append(node.slot)
+                    freed.append(node)
                 node = node.parent
         self._held -= len(freed)
-        self._scorer.release(freed)
+        self._scorer.release([node.slot for node in freed if not node.is_cached])

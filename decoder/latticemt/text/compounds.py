@@ -9,6 +9,7 @@ _TWO_NOUNS = regex.compile(r"(?<![\w%$<-])(\p{Lu}\w++) (?=(\p{Lu}\p{Ll}{2,}+))")
 _NO_SMALL_WORD = (
     r"(?!(?:an?|and|are|a[st]|by|can|for|from|has|i[ns]|o[fnr]|that|the|to|was|will|with|your?)\b)"
 )
+_TWO_WORDS = regex.compile(rf"(?i)\b{_NO_SMALL_WORD}(\w++) (?={_NO_SMALL_WORD}(\p{{L}}+))")
 
 
 class Compound(NamedTuple):
@@ -24,6 +25,6 @@ class Compound(NamedTuple):
 def find_compounds(source: str, text: str, language: str) -> Iterator[Compound]:
     """The words that `text` copies from `source`, where they stand before a noun on both sides."""
     for pair in _TWO_NOUNS.finditer(text if language == "de" else ""):
-        following = regex.search(rf"(?i)\b{_NO_SMALL_WORD}{pair[1]} {_NO_SMALL_WORD}(\p{{L}}+)", source)
-        if following and f"{pair[1]} {pair[2]}" not in source:  # or it is a name
-            yield Compound(f"{text[: pair.end(1)]}-{text[pair.end() :]}", pair[2], following[1])
+        following = (each[2] for each in _TWO_WORDS.finditer(source) if each[1].lower() == pair[1].lower())
+        if (source_head := next(following, "")) and f"{pair[1]} {pair[2]}" not in source:  # or it is a name
+            yield Compound(f"{text[: pair.end(1)]}-{text[pair.end() :]}", pair[2], source_head)
