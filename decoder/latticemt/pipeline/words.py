@@ -62,8 +62,9 @@ class WordCheck:
 
     def _rivals(self, lost: list[int], made_up: list[str]) -> Iterator[Rival]:
         source, text, sentence = self._constraints.text, self._text, self._sentence
-        for start, end, words, kept in self._doubts.edits(self._evidence.draft):
-            yield with_edit(source, text, self._span(start, end), words, NARROW)._replace(kept=kept)
+        for start, end, words, kept, is_suspected in self._doubts.edits(self._evidence.draft):
+            margin = SUSPECTED if is_suspected else NARROW
+            yield with_edit(source, text, self._span(start, end), words, margin)._replace(kept=kept)
         for rival in without_prefixes(source, text, self._setup.direction.source):
             yield from [rival] if sentence.occurrences(rival.discrepancy.words) < USUAL else []
         for place in lost:

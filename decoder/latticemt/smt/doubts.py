@@ -31,6 +31,8 @@ class Edit(NamedTuple):
     words: str
     kept: tuple[str, ...]
     """The text's words that seem to translate `words`."""
+    is_suspected: bool
+    """Whether the text only copies the match's, though one of the two sources has a sure word more."""
 
 
 class _Match(NamedTuple):
@@ -196,9 +198,10 @@ class Doubts:
                     word for at in range(low, high) for word in self._kept(match, at) if word not in drafted
                 )
                 if is_copy or kept:
-                    yield Edit(
-                        first, last, bare(spell(match.words[low:high])).strip() if high > low else "", kept
-                    )
+                    words = bare(spell(match.words[low:high])).strip() if high > low else ""
+                    extra = {*match.stems[low:high], *sentence.stems[first:last]} if kind != "replace" else ()
+                    is_sure = any(each in self._counterparts.sure_sources for each in extra)
+                    yield Edit(first, last, words, kept, is_copy and is_sure)
 
     def _kept(self, match: _Match, at: int) -> Iterator[str]:
         """The text's words that translate the word `at` of `match`, and none of the sentence's."""
