@@ -26,7 +26,7 @@ from support.servers import program, serve
 
 README = ROOT / "README.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLE_LANGUAGES, DATA_LANGUAGES = ("sh", "python"), ("", "text", "csv", "toml", "json", "yaml")
+EXAMPLE_LANGUAGES, DATA_LANGUAGES = ("sh", "python"), ("", "text", "csv", "toml", "json", "yaml", "mermaid")
 NOT_RUN = {
     "scripts/example": "it installs the project; what it then runs, examples/compare.py, has a test below",
     "scripts/test": "it runs these tests",
