@@ -1,6 +1,8 @@
 """The torch backend against the CPU's kernels, through the whole search. On CUDA, also through the server."""
 
+import logging
 import random
+import sys
 
 import pytest
 
@@ -11,6 +13,24 @@ from support.backends import CUDA, open_on
 from support.servers import config, serving
 
 SOURCE = "The file was not found."
+
+WORKER_WITHOUT_TRITON = """
+import sys
+from latticemt.models import loading
+from latticemt.models.gpu import warming
+from latticemt.models.gpu.attention import CheckedAttention
+from latticemt_server import worker
+
+def load(name, dtype, device, threads):
+    backend = loading.TorchBackend(dtype, device)
+    backend._attend = CheckedAttention(backend.slow_paths)
+    return loading.build_warm(name, backend, dtype, device)
+
+sys.modules["latticemt.models.gpu.paged_attention"] = None
+loading.load, warming.PASS_ROWS = load, 16
+worker.main()
+"""
+"""A worker that loads its model on the CPU as it would on a GPU, and cannot import the Triton kernel."""
 
 
 @pytest.mark.parametrize("backend", ["torch", CUDA])
@@ -26,7 +46,7 @@ def test_a_batch_gives_the_results_of_the_kernels(tiny, tiny_folder, backend):
 
 
 @pytest.mark.parametrize("device", [CUDA])
-def test_a_server(tiny, tiny_folder, device):
+def test_a_server(tiny, tiny_folder, caplog, device):
     graph = graphs.moses(["Die", "der"], ["Datei", "Akte"])
     with (
         serving(config(tiny_folder("t5"), device=device, dtype="float32")) as server,
@@ -34,3 +54,18 @@ def test_a_server(tiny, tiny_folder, device):
     ):
         assert client.info().devices == ["cuda:0"]
         assert client.translate(SOURCE, graph).text == tiny.translate(SOURCE, graph).text
+    assert "gpu slow path" not in caplog.messages
+
+
+def test_a_server_logs_a_slow_path_once_and_still_translates(tiny, tiny_folder, caplog):
+    graph, worker = graphs.moses(["Die", "der"], ["Datei"]), [sys.executable, "-c", WORKER_WITHOUT_TRITON]
+    with (
+        serving(config(tiny_folder("t5"), dtype="float32"), worker=worker) as server,
+        Client(server.address) as client,
+    ):
+        result = client.translate(SOURCE, graph)
+    assert result.text == tiny.translate(SOURCE, graph).text
+    (record,) = (each for each in caplog.records if each.msg == "gpu slow path")
+    assert (record.levelno, record.fields["worker"]) == (logging.WARNING, 0)
+    assert record.fields["model"] == str(tiny_folder("t5"))
+    assert "without the Triton attention kernel" in record.fields["reason"]
