@@ -7,7 +7,7 @@ peers are held to the lengths of ours. `rehearsal` runs the same code on a few s
 import importlib.util
 import itertools
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -58,6 +58,12 @@ def _workloads(count: int) -> dict[str, Work]:
     }
 
 
+def _report_slow_paths(reasons: Iterable[str]) -> None:
+    """A server's log is thrown away, and a slow path's figures must not pass for those of the fast one."""
+    for reason in sorted(set(reasons)):
+        print(f"  {reason}", flush=True)
+
+
 @contextmanager
 def _serving(model: str, device: str, *flags: object) -> Iterator[Client]:
     with (
@@ -65,6 +71,7 @@ def _serving(model: str, device: str, *flags: object) -> Iterator[Client]:
         serve(folder, "--model", model, "--device", device, *LANGUAGES, *flags) as server,
         Client(server.address) as client,
     ):
+        _report_slow_paths(each["reason"] for each in server.events("gpu slow path"))
         yield client
 
 
