@@ -1,6 +1,6 @@
 """The interface between a catalogue of any format and the code that fills it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
 from latticemt_client.items import Item
@@ -30,12 +30,25 @@ class UntranslatedUnit(NamedTuple):
     """Raises `InvalidTranslation` before it changes anything."""
 
 
+class ExistingText(NamedTuple):
+    """A translation that the output holds already, with its source."""
+
+    line: int
+    """In the output."""
+    source: str
+    text: str
+    is_plural: bool = False
+
+
 class PendingFile(Protocol):
     """One file on its way into one language."""
 
     untranslated: list[UntranslatedUnit]
     translated: int
     """How many entries have a translation already."""
+
+    def existing(self) -> Iterable[ExistingText]:
+        """The texts of the translated entries, one for each plural form."""
 
     def content(self) -> bytes: ...
 
@@ -47,5 +60,5 @@ class Catalogue(Protocol):
     targets: set[str]
     """The languages that the two name, as they spell them."""
 
-    def pending(self, target_lang: str) -> PendingFile:
-        """To be called once."""
+    def pending(self, target_lang: str, renew: bool = False) -> PendingFile:
+        """To be called once. With `renew`, the machine's unedited drafts count as untranslated."""

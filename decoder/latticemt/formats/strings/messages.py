@@ -1,11 +1,18 @@
 """The interface between a string file of any format and the code that fills it or learns from it."""
 
-from collections.abc import Mapping
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol, Self, runtime_checkable
 
 type Texts = Mapping[str, str]
 """A message's text for each CLDR plural category, or under `""` its one text."""
+
+
+def digest(texts: Texts) -> str:
+    """A short hash, by which the record of drafts knows a message's texts."""
+    return hashlib.blake2b(json.dumps(sorted(texts.items())).encode(), digest_size=6).hexdigest()
 
 
 class Message(NamedTuple):
@@ -50,4 +57,25 @@ class StringFile(Protocol):
 
         All other bytes of `earlier` stay. With no `earlier`, the new file takes this one's order, comments
         and indentation.
+        """
+
+
+class Recorded(NamedTuple):
+    """What the record of drafts says of one translation."""
+
+    source: str
+    """The `digest` of the source that it translates."""
+    text: str
+    """Its own `digest`, as it was read back after the last run."""
+    is_draft: bool
+
+
+@runtime_checkable
+class Document(StringFile, Protocol):
+    """A string file whose segments have no keys of their own, and are keyed by their place in the source."""
+
+    def align(self, source: Self, history: Sequence[Recorded]) -> None:
+        """Pair its segments with those of `source`, for `translations` and `source.filled`.
+
+        `history` has its translated segments after the last run, in order, and is empty if there was none.
         """
