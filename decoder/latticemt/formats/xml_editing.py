@@ -3,11 +3,13 @@
 import codecs
 import re
 from bisect import bisect
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
+from latticemt.formats.editing import spliced
 from latticemt.formats.xml import Element, parse
 from latticemt_client.files import FileError
 
@@ -55,9 +57,9 @@ class Document:
 
     def __init__(self, data: bytes, path: Path) -> None:
         self.root = parse(data, path)
-        self._encoding = _BOMS.get(data[:2]) or self.root.getroottree().docinfo.encoding
+        self.encoding = _BOMS.get(data[:2]) or self.root.getroottree().docinfo.encoding
         try:
-            self.text = data.decode(self._encoding)
+            self.text = data.decode(self.encoding)
         except UnicodeError, LookupError:
             raise FileError(f"{path} cannot be edited in its encoding; save it as UTF-8") from None
         self._newline = "\r\n" if "\r\n" in self.text else "\n"
@@ -93,7 +95,7 @@ class Document:
     def inside(self, element: Element, changes: dict[Element, str]) -> str:
         """Its content, with some of the elements in it replaced."""
         edits = [(self.spans[each].start, self.spans[each].end, text) for each, text in changes.items()]
-        return self._spliced(self.spans[element].inside, self.spans[element].closing, edits)
+        return spliced(self.text, edits, self.spans[element].inside, self.spans[element].closing)
 
     def indent(self, element: Element) -> str:
         """The line break and white space before it, if it starts a line."""
@@ -124,12 +126,9 @@ class Document:
     def add_after(self, element: Element, text: str) -> None:
         self.insert(self.spans[element].end, self.indent(element) + text)
 
-    def _spliced(self, start: int, end: int, edits: list[tuple[int, int, str]]) -> str:
-        parts: list[str] = []
-        for first, last, text in sorted(edits, key=lambda edit: edit[:2]):
-            parts += self.text[start:first], text
-            start = last
-        return "".join(parts) + self.text[start:end]
+    def edited(self, edits: Iterable[tuple[int, int, str]]) -> bytes:
+        """The file with `edits`, in place of its own list."""
+        return spliced(self.text, edits).encode(self.encoding, "xmlcharrefreplace")
 
     def content(self) -> bytes:
-        return self._spliced(0, len(self.text), self._edits).encode(self._encoding, "xmlcharrefreplace")
+        return self.edited(self._edits)
