@@ -1,42 +1,74 @@
-"""`latticemt translate` for PO and XLIFF files."""
+"""`latticemt translate` for catalogues and string files."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from latticemt_cli.options import Machine, ModelChoice, Remote
+from latticemt_cli.languages import Connection
+from latticemt_cli.options import ModelChoice, Remote
 from latticemt_cli.output import complain, progress
 from latticemt_client import Item, Result
 from latticemt_client.errors import SettingsError
 
+if TYPE_CHECKING:
+    from latticemt.localisation.pretranslating import Report
+
+
+def _print(report: Report, label: str) -> None:
+    print(
+        f"{label}entries: {report.from_memory:,} from memory, {report.by_machine:,} by machine, "
+        f"{report.failed:,} failed, {report.already_translated:,} translated already"
+        + (f"; {report.with_warnings:,} with warnings" if report.with_warnings else "")
+    )
+    counts = report.written, report.unchanged, report.skipped, report.broken
+    files = dict(zip(("written", "unchanged", "skipped", "failed"), counts, strict=True))
+    print(f"{label}files: " + ", ".join(f"{count:,} {name}" for name, count in files.items() if count))
+
 
 def pretranslate(
-    source: str, out: str, choice: ModelChoice, options: dict[str, Any], machine: Machine, remote: Remote
+    source: str,
+    out: str,
+    choice: ModelChoice,
+    options: dict[str, Any],
+    connection: Connection,
+    renew: bool,
+    label: str,
 ) -> int:
-    """Fill catalogues, and count the entries and files that failed. A model loads only if it is needed."""
+    """Fill files, and count the entries and files that failed. A model loads only if it is needed."""
     from latticemt.localisation.pretranslating import open_catalogues
 
-    catalogues = open_catalogues(source, out)
-    choice = choice.settled(remote, catalogues.source_lang, catalogues.target_lang)
+    known = choice.settled(connection.remote) if Path(source).is_dir() else choice
+    catalogues = open_catalogues(source, out, known.source_lang, known.target_lang)
+    choice = choice.settled(connection.remote, catalogues.source_lang, catalogues.target_lang)
     if not choice.target_lang:
         raise SettingsError(f"{source} names no one target language; give it with --target-lang")
     options = options | choice.options()
     with ExitStack() as stack:
 
         def translate(items: Sequence[Item]) -> Iterator[Result]:
-            client = stack.enter_context(choice.connected(machine, remote))
-            advance = stack.enter_context(progress(items.__len__))
+            client = connection.client(choice)
+            advance = stack.enter_context(progress(items.__len__, name=label))
             for result in stack.enter_context(closing(client.translate_many(items, **options))):
                 advance()
                 yield result
 
-        report = catalogues.fill(translate, choice.source_lang, choice.target_lang, complain)
-    print(
-        f"entries: {report.from_memory:,} from memory, {report.by_machine:,} by machine, "
-        f"{report.failed:,} failed, {report.already_translated:,} translated already"
-        + (f"; {report.with_warnings:,} with warnings" if report.with_warnings else "")
-    )
-    counts = report.written, report.unchanged, report.skipped, report.broken
-    files = dict(zip(("written", "unchanged", "skipped", "failed"), counts, strict=True))
-    print("files: " + ", ".join(f"{count:,} {name}" for name, count in files.items() if count))
+        report = catalogues.fill(translate, choice.source_lang, choice.target_lang, complain, renew)
+    _print(report, label)
     return report.failed + report.broken
+
+
+def check(source: str, out: str, choice: ModelChoice, remote: Remote, label: str) -> int:
+    """Report what is missing or broken, and count it. Neither a model nor a server is called."""
+    from latticemt.localisation.pretranslating import check_catalogues
+
+    if not choice.target_lang and not remote.server and choice.domain:
+        choice = choice.settled(remote)
+    findings = check_catalogues(source, out, choice.source_lang, choice.target_lang)
+    for each in (*findings.notices, *findings.missing, *findings.broken):
+        complain(each)
+    print(
+        f"{label}entries: {findings.translated:,} translated, {len(findings.missing):,} missing, "
+        f"{len(findings.broken):,} broken"
+    )
+    return len(findings.missing) + len(findings.broken)

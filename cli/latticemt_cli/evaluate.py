@@ -46,7 +46,9 @@ def evaluate(
     metrics, given = text.metrics(), search.given.tuned()
     Settings(rescore=rescore)
     check_outputs([json_file, report], [source, *reference, *(lattices or ()), search.settings])
-    candidates = judging.read_candidates(source, reference, lattices or (), domain or (), formats)
+    candidates = judging.read_candidates(
+        source, reference, lattices or (), domain or (), formats, text, remote
+    )
     sentences = candidates[0].sentences
     with judging.evaluation_setup(model or (), candidates, text, machine, remote) as ready:
         comparison = Comparison(ready.runner, metrics, rescore, given)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from latticemt.formats.paths import is_catalogue
 from latticemt.saving import write_file
 from latticemt_cli.groups import file_option, group, option
-from latticemt_cli.options import Formats, Machine, Remote, connected
+from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, connected
 from latticemt_cli.output import progress
 from latticemt_client.errors import SettingsError, quote
 
@@ -20,8 +21,12 @@ if TYPE_CHECKING:
     from latticemt.evaluation.sets import LatticeSource
 
 _LANGUAGES = ("source_lang", "target_lang")
-References = Annotated[list[str], file_option("The right translations, one a line. Repeat it for more.")]
-Source = Annotated[str, file_option("One sentence a line.")]
+References = Annotated[
+    list[str], file_option("The right translations, in the source's format. Repeat it for more.")
+]
+Source = Annotated[
+    str, file_option("One sentence a line; or a catalogue, a string file or a folder of them.")
+]
 Json = Annotated[str | None, typer.Option("--json", help="Write all results as JSON.", metavar="FILE")]
 
 
@@ -42,13 +47,21 @@ class ScoringOptions:
 
 
 def read_candidates(
-    source: str, references: Sequence[str], lattices: Sequence[str], domains: Sequence[str], formats: Formats
+    source: str,
+    references: Sequence[str],
+    lattices: Sequence[str],
+    domains: Sequence[str],
+    formats: Formats,
+    text: ScoringOptions,
+    remote: Remote,
 ) -> list[LatticeSource]:
     from latticemt.evaluation.sets import Lattices, LatticeSource, Sentences
 
     if not lattices and not domains:
         raise SettingsError("give the sentences' lattices with --lattices, or a domain with --domain")
-    sentences = Sentences.read(source, references)
+    choice = ModelChoice("", text.source_lang, text.target_lang, domains[0] if domains else "")
+    choice = choice.settled(remote) if is_catalogue(source) else choice
+    sentences = Sentences.read(source, references, (choice.source_lang, choice.target_lang))
     return [
         *(LatticeSource(path, sentences, Lattices(sentences, path, formats.dialect())) for path in lattices),
         *(LatticeSource(name, sentences, None, {"domain": name}) for name in domains),

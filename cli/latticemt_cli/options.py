@@ -16,6 +16,8 @@ from latticemt_client.files import FORMATS, Dialect, read_bytes
 if TYPE_CHECKING:
     from latticemt_client import Client
 
+MODEL_HELP = "A hub name, a folder or A+B; with --server, one of its models. none: the lattice's best."
+
 
 @group("Search")
 class Tunable:
@@ -98,14 +100,14 @@ class Remote:
 class ModelChoice:
     """The options that choose a model, its languages, a domain and a glossary."""
 
-    model: str = option(
-        "", "A hub name, a folder or A+B; with --server, one of its models. none: the lattice's best."
-    )
+    model: str = option("", MODEL_HELP)
     source_lang: str = option("", "Such as en.")
     target_lang: str = option("", "Such as de.")
     domain: str = option("", "A folder that train wrote; with --server, one of its domains.")
 
-    glossary: str = option("", "Terms that the translations must use: CSV, TSV or TBX.", metavar="FILE")
+    glossary: str = option(
+        "", "Terms that the translations must use: CSV, TSV, a spreadsheet or TBX.", metavar="FILE"
+    )
 
     def settled(self, remote: Remote, source_lang: str = "", target_lang: str = "") -> ModelChoice:
         """This choice with its languages: the options', else the domain's, these, or the server's."""

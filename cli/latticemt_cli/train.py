@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
+from typer.core import TyperCommand
 
 from latticemt.smt.twostep.design import KEPT_FORMS, PATHS, PRUNE, SEARCHED_PRUNE, TwoStep
 from latticemt_cli.groups import file_option, group, option, path_option
@@ -13,6 +14,14 @@ from latticemt_cli.output import complain
 from latticemt_client.errors import SettingsError
 
 _TWO_FILES = "SRC TGT"
+
+
+class TrainCommand(TyperCommand):
+    """The command, whose `--parallel` takes two values and repeats. Typer has no annotation for that."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        next(each for each in self.params if each.name == "parallel").nargs = 2
 
 
 @group("With --two-step")
@@ -83,11 +92,16 @@ def train(
     ],
     corpus: Annotated[
         list[str] | None,
-        path_option("TMX, XLIFF, PO, MO, CSV, TSV, or a folder of them. Repeat it; the first wins."),
+        path_option(
+            "TMX, XLIFF, PO, MO, Qt, .xcstrings, a table, or a folder of them. Repeat it; the first wins."
+        ),
     ] = None,
     parallel: Annotated[
-        tuple[str, str] | None,
-        typer.Option(help="Two text files that match line by line.", metavar=_TWO_FILES),
+        list[str] | None,
+        typer.Option(
+            help="String files or folders, paired by key; or text files, line by line. Repeat it for more.",
+            metavar=_TWO_FILES,
+        ),
     ] = None,
     monolingual: Annotated[
         list[str] | None, file_option("More text in the target language, a sentence a line.")
@@ -99,7 +113,9 @@ def train(
     mix_variants: Annotated[
         bool, typer.Option("--mix-variants", help="Take every regional variant of the target language.")
     ] = False,
-    glossary: Annotated[str | None, file_option("Terms that translations must use: CSV, TSV or TBX.")] = None,
+    glossary: Annotated[
+        str | None, file_option("Terms that translations must use: CSV, TSV, a spreadsheet or TBX.")
+    ] = None,
     settings: Annotated[
         str | None, file_option("A file that tune wrote. Default: those of the domain that is replaced.")
     ] = None,
@@ -125,7 +141,7 @@ def train(
             source_lang,
             target_lang,
             corpora=corpus or (),
-            parallel=[parallel] if parallel else (),
+            parallel=cast("list[tuple[str, str]]", parallel or []),
             monolingual=monolingual or (),
             tune=tune,
             mix_variants=mix_variants,

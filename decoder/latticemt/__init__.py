@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from latticemt.formats.glossaries.reading import read_glossary
     from latticemt.lattice.reading import read_lattices
     from latticemt.lattice.writing import write_lattices
+    from latticemt.localisation.approving import approve
+    from latticemt.localisation.pretranslating import check_catalogues
     from latticemt.translator import Translator
 
 __version__ = "0.1.0"
@@ -55,6 +57,8 @@ __all__ = [
     "TooLargeError",
     "Translator",
     "TwoStep",
+    "approve",
+    "check_catalogues",
     "combine_outputs",
     "read_glossary",
     "read_lattices",
@@ -63,6 +67,8 @@ __all__ = [
 ]
 
 _SLOW_TO_IMPORT = {
+    "approve": "localisation.approving",
+    "check_catalogues": "localisation.pretranslating",
     "Glossary": "constraints.terms.matching",
     "read_glossary": "formats.glossaries.reading",
     "read_lattices": "lattice.reading",

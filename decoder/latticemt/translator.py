@@ -92,13 +92,24 @@ class Translator:
         return self.translate_many(read_pairs(source, lattices, dialect), **settings)
 
     def translate_catalogues(
-        self, source: StrPath, out: StrPath, complain: Callable[[str], None] = warnings.warn, **settings: Any
+        self,
+        source: StrPath,
+        out: StrPath,
+        complain: Callable[[str], None] = warnings.warn,
+        *,
+        renew: bool = False,
+        **settings: Any,
     ) -> Report:
-        """Fill a PO or XLIFF file, or a folder of them. `complain` is told of each failure."""
+        """Fill a catalogue or string file, or a folder of them. `complain` is told of each failure.
+
+        `{lang}` in `out` is the target language. With `renew`, unedited drafts are translated again.
+        """
+        from latticemt.formats.locales import expanded
         from latticemt.localisation.pretranslating import open_catalogues
 
         translate = partial(self.translate_many, text_only=True, **settings)
-        return open_catalogues(source, out).fill(translate, *self._languages, complain)
+        catalogues = open_catalogues(source, expanded(os.fspath(out), self._languages[1]), *self._languages)
+        return catalogues.fill(translate, *self._languages, complain, renew)
 
     def score(self, source: str, texts: Sequence[str], *, tokenized: bool = False) -> list[Hypothesis]:
         """The model's score for each of `texts` as a translation of `source`."""

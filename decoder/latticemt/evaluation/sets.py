@@ -4,8 +4,11 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
+from latticemt.formats.paths import is_catalogue
+from latticemt.formats.registry import refuse_unreadable
 from latticemt.text.labelled import segments
 from latticemt.text.languages import base_language
 from latticemt_client.errors import SettingsError
@@ -23,9 +26,19 @@ class Sentences:
     """One list of lines for each file of them."""
 
     @classmethod
-    def read(cls, source: StrPath, references: Sequence[StrPath]) -> Sentences:
+    def read(
+        cls, source: StrPath, references: Sequence[StrPath], languages: tuple[str, str] = ("", "")
+    ) -> Sentences:
+        """Lines, or the reviewed entries of catalogues or string files, which need the `languages`."""
         if not references:
             raise SettingsError("give the right translations with --reference")
+        if any(is_catalogue(each) for each in (source, *references)):
+            from latticemt.evaluation.keyed import keyed_sides
+
+            sources, texts = keyed_sides(Path(source), list(map(Path, references)), languages)
+            return cls(os.fspath(source), sources, texts)
+        for path in (source, *references):
+            refuse_unreadable(Path(path))
         sides = [[each for _, each in segments(source)], *(list(read_lines(path)) for path in references)]
         filled = [max((at for at, line in enumerate(side, 1) if line.strip()), default=0) for side in sides]
         for path, side, count in zip((source, *references), sides, filled, strict=True):

@@ -1,6 +1,6 @@
 """The interface between a catalogue of any format and the code that fills it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from latticemt_client.items import Item
@@ -26,29 +26,37 @@ class UntranslatedUnit(NamedTuple):
 
     line: int
     items: list[Item]
-    fill: Callable[[Target], None]
-    """Raises `InvalidTranslation` before it changes anything."""
+    fill: Callable[[Target], list[str]]
+    """Returns the texts as the next run reads them. Raises `InvalidTranslation` before any change."""
+    key: str = ""
+    """What the record of drafts calls it."""
 
 
-class ExistingText(NamedTuple):
-    """A translation that the output holds already, with its source."""
+class TranslatedUnit(NamedTuple):
+    """An entry that has a translation."""
 
+    key: str
     line: int
-    """In the output."""
-    source: str
-    text: str
-    is_plural: bool = False
+    items: list[Item]
+    texts: list[str]
+    """One for each item."""
+    is_reviewed: bool
+
+
+type Renews = Callable[[TranslatedUnit], bool]
+
+
+def too_long(length: int, most: int, unit: str = "characters") -> list[str]:
+    """The note for a translation that exceeds its entry's limit, if it does."""
+    return [f"the translation has {length} {unit}, and the limit is {most}"] * (0 < most < length)
 
 
 class PendingFile(Protocol):
     """One file on its way into one language."""
 
     untranslated: list[UntranslatedUnit]
-    translated: int
-    """How many entries have a translation already."""
-
-    def existing(self) -> Iterable[ExistingText]:
-        """The texts of the translated entries, one for each plural form."""
+    kept: list[TranslatedUnit]
+    """The entries whose translation stays."""
 
     def content(self) -> bytes: ...
 
@@ -60,5 +68,5 @@ class Catalogue(Protocol):
     targets: set[str]
     """The languages that the two name, as they spell them."""
 
-    def pending(self, target_lang: str, renew: bool = False) -> PendingFile:
-        """To be called once. With `renew`, the machine's unedited drafts count as untranslated."""
+    def pending(self, target_lang: str, renews: Renews) -> PendingFile:
+        """To be called once. `renews` says which entries that await review count as untranslated."""

@@ -2,6 +2,9 @@
 
 import gettext
 import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,6 +12,14 @@ from latticemt.text.codes import find_codes
 from latticemt.text.languages import base_language
 
 _RULE = re.compile(r"nplurals\s*=\s*(\d{1,2})\s*;\s*plural\s*=([^;]+)", re.IGNORECASE)
+CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+_GETTEXT_RULES = {
+    **dict.fromkeys(("ca", "es", "he", "it", "pt"), "nplurals=2; plural=(n != 1);"),
+    **dict.fromkeys(("fr", "pt-BR"), "nplurals=2; plural=(n > 1);"),
+    "ga": "nplurals=3; plural=n==1 ? 0 : n==2 ? 1 : 2;",
+    "lv": "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n != 0 ? 1 : 2);",
+}
+"""Where gettext's catalogues have other forms than CLDR, or another order."""
 
 
 def _directives(text: str) -> tuple[list[str], set[str]]:
@@ -50,13 +61,52 @@ def plurals_of(rule: str) -> Plurals | None:
 
 @lru_cache(256)
 def usual_rule(tag: str) -> str:
-    """CLDR's rule for a language, as a `Plural-Forms` value; empty if it has none."""
+    """A language's `Plural-Forms` value: that of `msginit`, or else CLDR's. Empty if it has none."""
     from babel import UnknownLocaleError
     from babel.messages.plurals import get_plural
 
+    if rule := _GETTEXT_RULES.get(tag.replace("_", "-")) or _GETTEXT_RULES.get(base_language(tag)):
+        return rule
     for name in filter(None, (tag.replace("-", "_"), base_language(tag))):
         try:
             return get_plural(name).plural_forms
         except UnknownLocaleError, ValueError:
             continue
     return ""
+
+
+@lru_cache(256)
+def _numbers(tag: str, is_ordinal: bool) -> dict[str, int]:
+    """A language's CLDR categories, each with how many whole numbers up to 200 it has."""
+    from babel import Locale, UnknownLocaleError
+
+    for name in filter(None, (tag.replace("-", "_"), base_language(tag))):
+        with suppress(UnknownLocaleError, ValueError):
+            locale = Locale.parse(name)
+            rule = locale.ordinal_form if is_ordinal else locale.plural_form
+            counts = Counter(map(rule, range(201)))
+            return {each: counts[each] for each in CATEGORIES if each in {*rule.tags, "other"}}
+    return {}
+
+
+def categories(tag: str, is_ordinal: bool = False) -> list[str]:
+    """A language's CLDR plural categories, in CLDR's order; none if the language is unknown."""
+    return list(_numbers(tag, is_ordinal))
+
+
+def source_for(category: str, texts: Mapping[str, str], tag: str, is_ordinal: bool = False) -> str:
+    """Which of a message's `texts` a category of the language `tag` translates. `One file` cannot be 21."""
+    other = texts["other"] if "other" in texts else list(texts.values())[-1]
+    own = texts.get(category, other)
+    if category not in CATEGORIES:
+        return own
+    if is_ordinal:
+        return other
+    is_one_number = _numbers(tag, False).get(category, 0) <= 1
+    return own if is_one_number or len(find_codes(own)) >= len(find_codes(other)) else other
+
+
+def forms_of(file: object, tag: str, is_ordinal: bool = False) -> list[str]:
+    """The plural categories that a string file needs in a language: CLDR's, unless its format has its own."""
+    own = getattr(file, "categories", None)
+    return list(own(tag)) if own and not is_ordinal else categories(tag, is_ordinal)

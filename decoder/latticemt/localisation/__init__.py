@@ -1,1 +1,1 @@
-"""Pre-translating catalogues of any format. Start with `pretranslating.open_catalogues`."""
+"""Pre-translating catalogues and string files of any format. Start with `pretranslating.open_catalogues`."""

@@ -1,5 +1,6 @@
-"""Filling the untranslated entries of a catalogue, or of a folder of them."""
+"""Filling the untranslated entries of a catalogue or string file, or of a folder of them."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -8,8 +9,12 @@ from pathlib import Path
 import langcodes
 
 from latticemt.formats import paths
-from latticemt.formats.catalogue import InvalidTranslation, PendingFile, Target, UntranslatedUnit
-from latticemt.formats.opening import CatalogueFile, read_catalogue
+from latticemt.formats.catalogue import InvalidTranslation, Target, UntranslatedUnit
+from latticemt.formats.locales import expanded
+from latticemt.formats.opening import CatalogueFile, StringFiles, check_writable, read_catalogue
+from latticemt.localisation.checking import Findings, check_file
+from latticemt.localisation.filling import CatalogueFilling, Filling
+from latticemt.localisation.strings import StringFilling
 from latticemt.text.languages import base_language, script_and_region, tag_of
 from latticemt_client.files import FileError, StrPath
 from latticemt_client.items import Item
@@ -61,19 +66,31 @@ def _target(unit: UntranslatedUnit, results: list[Result]) -> Target:
     # A memory that lacks a plural form answers with another.
     answers = zip(unit.items, results, strict=True)
     forms = [(item.source, result.text) for item, result in answers if item.form is not None]
-    needs_review = not from_memory or any(notes) or len(set(forms)) < len(forms)
+    is_inexact = any(result.match not in (None, 100) for result in results)
+    needs_review = not from_memory or is_inexact or any(notes) or len(set(forms)) < len(forms)
     return Target([result.text for result in results], from_memory, needs_review, notes)
 
 
+def _filling(file: CatalogueFile, language: str, renew: bool) -> Filling:
+    if isinstance(file.catalogue, StringFiles):
+        return StringFilling(file, file.catalogue, language, renew)
+    return CatalogueFilling(file.catalogue, file.record, language, renew)
+
+
 class Catalogues:
-    """The files that `open_catalogues` has read, which are filled once."""
+    """The files that `open_catalogues` has read, which are filled or checked once."""
 
     def __init__(self, files: list[CatalogueFile], problems: list[str]) -> None:
         self._files, self._broken = files, problems
         self._foreign: list[str] = []
-        self.source_lang = self._common([each.catalogue.sources for each in files])
-        self.target_lang = self._common([each.catalogue.targets for each in files])
-        """The language that the files name; empty if they name none, or several."""
+        sources, targets = zip(*(each.path_languages() for each in files), strict=True)
+        self.source_lang = self._common(
+            [each.catalogue.sources or {own} for each, own in zip(files, sources, strict=True)]
+        )
+        self.target_lang = self._common(
+            [each.catalogue.targets or {own} for each, own in zip(files, targets, strict=True)]
+        )
+        """The language that the files or their paths name; empty if they name none, or several."""
 
     @staticmethod
     def _common(codes: list[set[str]]) -> str:
@@ -81,7 +98,9 @@ class Catalogues:
         tags = tags if len(tags) == 1 else set(map(base_language, tags))
         return tags.pop() if len(tags) == 1 else ""
 
-    def _settle(self, source_lang: str, target_lang: str) -> list[tuple[CatalogueFile, PendingFile]]:
+    def _settle(
+        self, source_lang: str, target_lang: str, renew: bool = False, writes: bool = True
+    ) -> list[tuple[CatalogueFile, Filling]]:
         source, target, pending_files = tag_of(source_lang), tag_of(target_lang), []
         for file in self._files:
             own = file.catalogue
@@ -99,12 +118,23 @@ class Catalogues:
                 )
                 continue
             try:
-                pending_files.append((file, own.pending(target or tag_of(min(own.targets, default="")))))
+                if writes:
+                    check_writable(file.out)
+                language = target or tag_of(min(own.targets, default="")) or file.path_languages()[1]
+                pending_files.append((file, _filling(file, language, renew)))
             except FileError as error:
                 self._broken.append(str(error))
         if not pending_files:
             raise FileError("\n".join(self._broken + self._foreign))
         return pending_files
+
+    def check(self, source_lang: str, target_lang: str) -> Findings:
+        """What is missing or broken in the outputs. Nothing is written."""
+        pending_files = self._settle(source_lang, target_lang, writes=False)
+        findings = Findings(broken=list(self._broken), notices=list(self._foreign))
+        for file, pending in pending_files:
+            check_file(file, pending, findings)
+        return findings
 
     def fill(
         self,
@@ -112,9 +142,10 @@ class Catalogues:
         source_lang: str,
         target_lang: str,
         complain: Callable[[str], None],
+        renew: bool = False,
     ) -> Report:
         """Fill and write the files one by one. `translate` is called once, or never if nothing is missing."""
-        pending_files = self._settle(source_lang, target_lang)
+        pending_files = self._settle(source_lang, target_lang, renew)
         units = (unit for _, pending in pending_files for unit in pending.untranslated)
         items = list(dict.fromkeys(item for unit in units for item in unit.items))
         report = Report(skipped=len(self._foreign), broken=len(self._broken))
@@ -123,7 +154,7 @@ class Catalogues:
         stream = zip(items, translate(items) if items else (), strict=True)
         results: dict[Item, Result] = {}
         for file, pending in pending_files:
-            report.already_translated += pending.translated
+            report.already_translated += len(pending.kept)
             for unit in pending.untranslated:
                 answers = [_result(each, stream, results) for each in unit.items]
                 try:
@@ -136,8 +167,10 @@ class Catalogues:
                     report.from_memory += translation.from_memory
                     report.by_machine += not translation.from_memory
                     report.with_warnings += any(each.warnings for each in answers)
+            for notice in pending.notices:
+                complain(notice)
             try:
-                is_written = file.save(pending.content())
+                is_written = file.save(*pending.finished())
                 report.written += is_written
                 report.unchanged += not is_written
             except FileError as error:
@@ -154,14 +187,28 @@ def _result(item: Item, stream: Iterator[tuple[Item, Result]], results: dict[Ite
     return results[item]
 
 
-def open_catalogues(source: StrPath, out: StrPath) -> Catalogues:
-    """Read and check every file. It raises `FileError` if none can be used; `fill` reports the others."""
+def check_catalogues(source: StrPath, out: StrPath, source_lang: str = "", target_lang: str = "") -> Findings:
+    """What is missing or broken in `out` as the translation of `source`. No model is needed."""
+    out = expanded(os.fspath(out), target_lang)
+    return open_catalogues(source, out, source_lang, target_lang).check(source_lang, target_lang)
+
+
+def open_catalogues(
+    source: StrPath, out: StrPath, source_lang: str = "", target_lang: str = ""
+) -> Catalogues:
+    """Read every file. It raises `FileError` if none can be used; `fill` reports the others.
+
+    In a folder, the languages say which string files are sources, and what their outputs are called.
+    """
     files, problems, is_folder = [], [], Path(source).is_dir()
-    for written, read in paths.routes(Path(source), Path(out)).items():
+    for written, read in paths.routes(Path(source), Path(out), source_lang, target_lang).items():
         try:
-            files.append(read_catalogue(read, written, is_folder))
+            file = read_catalogue(read, written, is_folder)
         except FileError as error:
             problems.append(str(error))
+            continue
+        if not isinstance(file.catalogue, StringFiles) or file.catalogue.source.messages:
+            files.append(file)
     if not files:
-        raise FileError("\n".join(problems))
+        raise FileError("\n".join(problems) or f"{source} has no text to translate; check --source")
     return Catalogues(files, problems)

@@ -25,6 +25,8 @@ class Message(NamedTuple):
     line: int
     is_reviewed: bool = True
     """False if the format's own state says that the text is unfinished."""
+    is_ordinal: bool = False
+    """Whether its categories are those of 1st and 2nd."""
 
 
 class Translation(NamedTuple):
@@ -47,7 +49,7 @@ class StringFile(Protocol):
         """Raises `FileError`, with the line and the cause, if the file is malformed."""
 
     def translations(self, source: Self, language: str) -> list[Message]:
-        """The texts that it holds, as the translation of `source` into `language`, under the keys of `source`."""
+        """The texts that it holds as the translation of `source` into `language`, under their keys there."""
 
     def check(self, message: Message, texts: Texts) -> None:
         """Raises `InvalidTranslation` if `texts` cannot be written as the translation of `message`."""
@@ -74,8 +76,15 @@ class Recorded(NamedTuple):
 class Document(StringFile, Protocol):
     """A string file whose segments have no keys of their own, and are keyed by their place in the source."""
 
-    def align(self, source: Self, history: Sequence[Recorded]) -> None:
+    outline: list[str]
+    """Of a source, once `filled` has run: a short line for each block of the output, for the record."""
+    doubts: list[str]
+    """Of an output, once it is aligned: where the pairing is ambiguous, so that it cannot be filled."""
+    notes: list[str]
+    """Likewise: warnings about a person's text whose source has changed or gone."""
+
+    def align(self, source: Self, history: Sequence[Recorded], outline: Sequence[str] = ()) -> None:
         """Pair its segments with those of `source`, for `translations` and `source.filled`.
 
-        `history` has its translated segments after the last run, in order, and is empty if there was none.
+        `history` and `outline` are what the last run recorded, and are empty if there was none.
         """

@@ -1,0 +1,79 @@
+"""Several target languages in one run: the options of each, and the one connection that they share."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from latticemt_cli.groups import group, option
+from latticemt_cli.options import MODEL_HELP, Machine, ModelChoice, Remote, connected
+from latticemt_client.errors import SettingsError, quote
+
+if TYPE_CHECKING:
+    from latticemt_client import Client
+
+
+def only(values: Sequence[str] | None, name: str, remedy: str) -> str:
+    """The value of an option that may not be repeated."""
+    if values and len(set(values)) > 1:
+        raise SettingsError(f"--{name} is given {len(values)} times; {remedy}")
+    return values[0] if values else ""
+
+
+def with_language(template: str, language: str) -> str:
+    if "{lang}" not in template:
+        return template
+    from latticemt.formats.locales import expanded
+
+    return expanded(template, language)
+
+
+@group("Model")
+class ModelChoices:
+    """The options of `ModelChoice`, for any number of target languages."""
+
+    model: str = option("", MODEL_HELP)
+    source_lang: str = option("", "Such as en.")
+    target_lang: list[str] | None = option(
+        None, "Such as de. Repeat it for more, with {lang} in --out, --domain and --glossary."
+    )
+    domain: list[str] | None = option(None, "A folder that train wrote; with --server, one of its domains.")
+    glossary: list[str] | None = option(
+        None, "Terms that the translations must use: CSV, TSV, a spreadsheet or TBX.", metavar="FILE"
+    )
+
+    def choices(self) -> list[ModelChoice]:
+        """One for each target language."""
+        remedy = "give one, with {lang} in its name if each language has its own"
+        templates = only(self.domain, "domain", remedy), only(self.glossary, "glossary", remedy)
+        languages = list(dict.fromkeys(self.target_lang or [""]))
+        if any("," in each for each in languages):
+            raise SettingsError(
+                f"{quote(max(languages, key=len))} is no language; repeat --target-lang for each"
+            )
+        if len(languages) > 1 and templates[0] and "{lang}" not in templates[0]:
+            raise SettingsError("a domain has one target language; put {lang} in --domain")
+        return [
+            ModelChoice(self.model, self.source_lang, each, *(with_language(own, each) for own in templates))
+            for each in languages
+        ]
+
+
+class Connection(ExitStack):
+    """A client for all of a run's languages. It is made at first need, so that a model loads at most once."""
+
+    def __init__(self, choices: Sequence[ModelChoice], machine: Machine, remote: Remote) -> None:
+        super().__init__()
+        self._domains = [each.domain for each in choices if each.domain]
+        self._machine, self.remote = machine, remote
+        self._client: Client | None = None
+
+    def client(self, choice: ModelChoice) -> Client:
+        if self._client is None:
+            models, languages = (
+                [choice.model] if choice.model else [],
+                (choice.source_lang, choice.target_lang),
+            )
+            self._client = self.enter_context(
+                connected(models, self._domains, *languages, self._machine, self.remote)
+            )
+        return self._client

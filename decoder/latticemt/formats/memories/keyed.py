@@ -1,0 +1,133 @@
+"""The reader of string files as translation memories: sources and translations are paired by key."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from latticemt.formats import registry
+from latticemt.formats.drafts import Record, State, Translated
+from latticemt.formats.locales import locale_of, named_in_path, without_language
+from latticemt.formats.memories.entries import Entries, Entry, LanguagePair, Skipped, WrongLanguages
+from latticemt.formats.opening import content_of, named_target
+from latticemt.formats.paths import in_language, required_format
+from latticemt.formats.plurals import forms_of, source_for
+from latticemt.formats.registry import CATALOGUES, XCSTRINGS
+from latticemt.formats.strings.messages import Message, StringFile, digest
+from latticemt.text.icu import paired_branches
+from latticemt_client.files import FileError
+
+_DRAFT, _OUTDATED = "machine drafts that no one has edited or approved", "translated from an earlier source"
+
+
+def takes(source: Path, target: Path) -> bool:
+    """Whether two paths are paired by key. If not, they are plain text, or else `FileError` is raised."""
+    if source.is_dir() or target.is_dir() or registry.format_of(source) or registry.format_of(target):
+        return True
+    for path in (source, target):
+        registry.refuse_unreadable(path)
+    return False
+
+
+def is_corpus(path: Path) -> bool:
+    """Whether it is a string file, which `read` takes if it holds sources and translations."""
+    return registry.format_of(path) not in (None, *CATALOGUES)
+
+
+def corpus_files(folder: Path) -> list[Path]:
+    files = registry.files_of(folder).items()
+    return [each for each, format in files if format.is_bilingual and format not in CATALOGUES]
+
+
+def _entries(
+    message: Message, translated: Translated, forms: list[str], tag: str, has_state: bool
+) -> Entries:
+    if not (own := translated.messages.get(message.key)):
+        yield Skipped.UNTRANSLATED
+        return
+    for form, text in own.texts.items():
+        line = translated.line(message, form)
+        if not own.is_reviewed:
+            yield Skipped.UNREVIEWED
+        elif line and line.state == State.FAILED:
+            yield Skipped.UNTRANSLATED
+        elif line and line.state == State.DRAFT and not has_state:
+            yield _DRAFT
+        elif line and line.source != digest(message.texts):
+            yield _OUTDATED
+        else:
+            source = source_for(form, message.texts, tag, message.is_ordinal)
+            yield Entry(source, text, form=forms.index(form) if form in forms else None)
+
+
+def _pairs(source: Path, target: Path, languages: LanguagePair) -> Entries:
+    format = required_format(source)
+    if required_format(target) != format and not registry.may_be(target, format):
+        raise FileError(f"{source} and {target} have different formats; give one file in both languages")
+    if format in CATALOGUES:
+        raise FileError(f"{target} holds both languages; give it with --corpus")
+    if source.resolve() == target.resolve() and not format.is_bilingual:
+        raise FileError(f"{source} is given twice; give it and then its translation")
+    files: list[StringFile] = [format.load()(content_of(each), each) for each in (source, target)]
+    variant = named_target(files[1], format) or named_in_path(target, source)
+    own = files[0].language or ("" if format.is_bilingual else named_in_path(source, target))
+    for side, code in enumerate((own, variant)):
+        if code and languages.side_of(code) != side:
+            raise WrongLanguages(
+                f"{('sources in', 'translations into')[side]} {code[:20]}", len(files[0].messages)
+            )
+    record = Record.read(target).of(languages.target if format == XCSTRINGS else "")
+    translated = Translated(files[0], files[1], languages.target, record)
+    for message in files[0].messages:
+        forms = forms_of(files[0], languages.target, message.is_ordinal)
+        for entry in _entries(message, translated, forms, languages.target, format.is_bilingual):
+            yield entry if isinstance(entry, str) else entry._replace(variant=variant)
+
+
+def _with_branches(entries: Entries) -> Entries:
+    """An ICU message is learnt whole, and branch by branch."""
+    for entry in entries:
+        yield entry
+        if not isinstance(entry, str):
+            yield from (Entry(*pair, entry.variant) for pair in paired_branches(entry.source, entry.target))
+
+
+def read(path: Path, languages: LanguagePair) -> Entries:
+    """The entries of a Qt file or a string catalog."""
+    if not required_format(path).is_bilingual:
+        raise FileError(f"{path} holds one language; give it and its translation with --parallel")
+    return _with_branches(_pairs(path, path, languages))
+
+
+def _paired_files(source: Path, target: Path, languages: LanguagePair) -> Iterator[tuple[Path, Path]]:
+    """Two folders' files, matched by their paths without the language. The folders may be one."""
+    names = [
+        [each.relative_to(folder) for each, own in registry.files_of(folder).items() if own not in CATALOGUES]
+        for folder in (source, target)
+    ]
+    is_same = source.resolve() == target.resolve()
+    targets = {without_language(each): each for each in in_language(names[1], languages.target, not is_same)}
+    for name in in_language(names[0], languages.source):
+        if other := targets.get(without_language(name)):
+            found = locale_of(other) if other != name else None
+            if (other != name or not is_same) and not (found and languages.side_of(found.tag) != 1):
+                yield source / name, target / other
+
+
+def pairs_by_key(source: Path, target: Path, languages: LanguagePair) -> Entries:
+    """The entries of a string file and its translation, or of two folders of them."""
+    if source.is_dir() != target.is_dir():
+        raise FileError(f"only one of {source} and {target} is a folder; give two files, or two folders")
+    files = list(_paired_files(source, target, languages)) if source.is_dir() else [(source, target)]
+    if not files:
+        raise FileError(f"{source} and {target} have no string files of matching names; check the folders")
+    for pair in files:
+        try:
+            yield from _pairs(*pair, languages)
+        except WrongLanguages as error:
+            raise FileError(
+                f"{pair[0]} and {pair[1]} have {error}, where {languages.source} to {languages.target} is "
+                "wanted; check their order, --source-lang and --target-lang"
+            ) from None
+
+
+def read_parallel(source: Path, target: Path, languages: LanguagePair) -> Entries:
+    return _with_branches(pairs_by_key(source, target, languages))
