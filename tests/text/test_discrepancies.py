@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from latticemt.constraints.discrepancies import find_discrepancies, mended
-from latticemt.constraints.icu import find_branches
 from latticemt.constraints.rewriting import in_small_letters, tidied, with_24_hours, with_plain_markup
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.text.clauses import split_in_two
 from latticemt.text.compounds import find_compounds
+from latticemt.text.icu import find_choices
 from latticemt.text.literals import find_literals
 from latticemt.text.sentences import split_sentences
 
@@ -101,7 +101,7 @@ def exercise(source, text):
     in_small_letters(source, "en", lambda word: False)
     with_24_hours(source, ("en", "de"))
     list(find_compounds(source, text, "de"))
-    find_branches(source)
+    list(find_choices(source))
     split_in_two(source)
     with_plain_markup(source)
     sentences, gaps = split_sentences(source, "en")

@@ -1,19 +1,20 @@
 """Translating a segment part by part, and putting the results together."""
 
 import heapq
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from latticemt.constraints.icu import Choice, find_branches, with_numbers
+from latticemt.constraints.icu import with_categories, with_numbers
 from latticemt.constraints.layout import Layout, lay_out
 from latticemt.constraints.rewriting import Rewriting, with_placeholders, with_plain_markup
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
+from latticemt.formats.editing import spliced
 from latticemt.limits import MAX_SENTENCE_CHARACTERS
 from latticemt.pipeline.engine import Job, together
 from latticemt.pipeline.setup import Setup
+from latticemt.text.icu import Choice, find_choices, with_safe_apostrophes
 from latticemt_client.errors import TooLargeError
 from latticemt_client.results import Hypothesis, Result
 
@@ -27,33 +28,39 @@ def translate_segment(
 ) -> Job:
     """A segment, with `translate` for each sentence. A line of at most `longest` characters stays whole."""
     again = partial(translate_segment, setup, translate=translate, longest=longest)
-    if choice := find_branches(segment):
-        return (yield from _translate_choice(segment, choice, rules, again))
+    segment = with_categories(segment, rules.target_lang)
+    if choices := list(find_choices(segment)):
+        return (yield from _translate_choices(segment, choices, rules, again))
     source, restore = with_plain_markup(segment)
     layout = lay_out(source, *rules.languages, longest)
     return _restored((yield from translate_parts(layout, rules, setup.settings.nbest, translate)), restore)
 
 
-def _translate_choice(
-    segment: str, choice: Choice, rules: SegmentConstraints, translate: Callable[..., Job]
+def _translate_choices(
+    segment: str, choices: Sequence[Choice], rules: SegmentConstraints, translate: Callable[..., Job]
 ) -> Job:
-    """A segment with an ICU `plural` or `select`: each branch alone, and the rest around a placeholder."""
-    (start, end), branches, has_number = choice
-    rules, written = replace(rules, syntax=rules.syntax + "{}"), ""
+    """A segment with ICU's `plural` or `select`: each branch alone, and the rest around placeholders."""
+    rules = replace(rules, syntax=rules.syntax + "{}")
+    spans: list[tuple[int, int, str]] = []
     warnings: list[str] = []
-    for first, last in branches:
-        text = segment[first:last]
-        is_one = bool(re.search(r"(?<![\w-])(?:one|=1)\s*\{$", segment[max(0, first - 40) : first]))
-        result = Result([Hypothesis(text)])
-        for source, restore in with_numbers(text, is_one) if has_number else [Rewriting(text)]:
-            result = (yield from translate(source, rules)) if text.strip() else result
-            if restore(result.text).count("#") == text.count("#"):
-                break
-        # An apostrophe before a brace or the number would make it text.
-        written += segment[start:first] + re.sub("'(?=[{#]|$)", "’", restore(result.text))
-        start, warnings = last, warnings + result.warnings
-    source, restore = with_placeholders(segment, [(*choice[0], written + segment[start:end])])
-    result = _restored((yield from translate(source, rules)), restore)
+    for choice in choices:
+        results: dict[tuple[str, bool], Result] = {}
+        edits = []
+        for selector, _, start, end in choice.branches:
+            text = segment[start:end]
+            key = text, selector in ("one", "=1")
+            if text.strip() and key not in results:
+                for source, restore in [Rewriting(text)] if choice.kind == "select" else with_numbers(*key):
+                    results[key] = _restored((yield from translate(source, rules)), restore)
+                    if results[key].text.count("#") == text.count("#"):
+                        break
+            if key in results:
+                edits.append((start, end, results[key].text))
+                warnings += results[key].warnings
+        spans.append((choice.start, choice.end, spliced(segment, edits, choice.start, choice.end)))
+    source, restore = with_placeholders(segment, spans)
+    result = yield from translate(source, rules)
+    result = _restored(result, lambda text: with_safe_apostrophes(segment, restore(text)))
     return replace(result, warnings=list(dict.fromkeys(warnings + result.warnings)))
 
 

@@ -22,29 +22,37 @@ _TEMPLATE = (
     r"|\{\#[^{}\n]{1,300}?\#\}|<%[^\n]{1,300}?%>"
     r"|\{ *+\w++ *+, *+(?:number|date|time|duration|ordinal|spellout) *+(?:,[^{}\n]{0,100}+)?\}"
     r"""|\{ (?:[-$]?[\w.-]++|"[^"\n]{0,40}+")(?:\([^(){}\n]{0,200}+\))? \}|\{-[a-z][\w-]*+\}|\{\$[\w-]++\}"""
+    r"|\{\d++(?:, ?-?\d++(?::[^{}\n]{1,60}+)?|:(?! )[^{}\n]{1,60}+)\}"
     r"|\$t\([^()\n]{1,200}+\)"
 )
-"""The placeholders of Jinja, i18next, ERB, ICU and Fluent."""
+"""The placeholders of Jinja, i18next, ERB, ICU, Fluent and .NET."""
 SPACED_CODE = rf"{_PROTECTED}|{LONG_TAG}|{_TEMPLATE}"
 """The pattern of the codes that can hold a space."""
+_NAMED = (
+    r"%arg\b|%L(?:\d++|n\b)|%(?:\d++\$)?[tT][HIklMSLNpzZQBbhAaCYyjmeRTrDFc](?![a-z])"
+    r"|'[{}]++'|(?<![\w@])@(?:\.[a-z]++)?:[a-zA-Z]\w*+(?:\.\w++)*+"
+)
+"""Those of Xcode's substitutions, Qt's local numbers, Java's dates, ICU's quoted braces and Vue's links."""
 CODE_PATTERNS = {
     "protected": _PROTECTED,
     "tag": rf"{LONG_TAG}|</[\w:-]++>|<[\w:-]++/>|<(?:{_HTML})>",
-    "count": rf"{_NO_PERCENT}%(?:\d++\$|\(\w++\)|<\w++>(?=[\d.]*+[df]\b))?[-+#0']*+{_WIDTH}"
+    "count": rf"{_NO_PERCENT}%(?:\d++\$|\(\w++\)|<\w++>(?=[\d.]*+[df]\b))?"
+    rf"(?:[-+#0']|,(?=[\d.]*+[df]\b))*+{_WIDTH}"
     r"(?:(?:hh|ll|[hlLzjt])?[diufxXg](?![A-Z]{2})|<PRI\w++>)",
-    "placeholder": rf"%%|%(?:\d++\$)?\#@\w++@|[%#]\{{[\w.@]++\}}|%<\w++>s|{_NO_PERCENT}%(?:[A-Z_]{{3,}}+%?"
+    "placeholder": rf"%%|{_NAMED}|%(?:\d++\$)?\#@\w++@|[%#]\{{[\w.@]++\}}|%<\w++>s"
+    rf"|{_NO_PERCENT}%(?:[A-Z_]{{3,}}+%?"
     rf"|(?:\d++\$|\(\w++\))?[-+#0]*+{_WIDTH}(?:l(?=[sc])|(?:hh|ll|[hlzj])(?=o))?[a-zA-Z@]|\d++)|{_TEMPLATE}"
     r"|\$?\{[\w.\[\]]*+(?:[:!](?:[\w.,:!<>^=+#%-]|\{\w*+\})*+)?\}|\$\(\w++\)|\$\w++\$?|\\[nt]|&\#?\w++;|&&"
     r"""|(?<![^\s("'“„«»/]):[a-zA-Z][a-zA-Z_]++(?![\w:])""",
 }
 CODE = "|".join(CODE_PATTERNS.values())
 """The pattern of a tag or placeholder."""
-CODE_SIGN = regex.compile(r"[%{}$\\<>&]|:[a-zA-Z]")
+CODE_SIGN = regex.compile(r"[%{}$\\<>&]|:[a-zA-Z]|@[.:]")
 """Text with none of these has no part of one."""
-_UNNUMBERED = regex.compile(r"%(?!\d+\$|\d+$|[({]|<\w+>.|[A-Z_]{3}|\#@\w)|\{[}:!%]")
+_UNNUMBERED = regex.compile(r"%(?!\d+\$|L?(?:\d+|n)$|[({]|<\w+>.|[A-Z_]{3}|\#@\w)|\{[}:!%]")
 _CODE = regex.compile(rf"{CODE}|(?P<name><[\w:-]++>)|(?P<stray>[%{{}}])", regex.V1)
 TAG_NAME = regex.compile(r"<(/?)([\w:-]+)")
-_PRINTF = regex.compile(r"%(?:(\d+)\$|(\(\w+\)))?[-+#0'\d.*$]*(<PRI\w+>|[a-zA-Z@]{1,3})")
+_PRINTF = regex.compile(r"%(?:(\d+)\$|(\(\w+\)))?[-+#0',\d.*$]*(<PRI\w+>|[a-zA-Z@]{1,3})")
 _NEEDS_NO_END = {"br", "hr", "p", "li", "td", "tr", "img", "input", "link", "meta"}
 _PARTNERS = {"{": "{}", "<": "<>&"}
 
