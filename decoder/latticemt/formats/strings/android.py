@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from latticemt.formats.editing import Edit
+from latticemt.formats.plurals import CATEGORIES
 from latticemt.formats.strings.android_text import AndroidText, is_reference, written
 from latticemt.formats.strings.messages import Message, Texts, Translation
 from latticemt.formats.strings.xml_file import Children, XmlStrings
 from latticemt.formats.xml import Element
-from latticemt.formats.xml_editing import with_attributes
 
-_QUANTITIES = ("zero", "one", "two", "few", "many", "other")
 _KINDS = {"string": "", "plurals": "plurals/", "string-array": "array/"}
 _ARGUMENT = re.compile(r"%[%n]|%(\d+\$)|(%)")
 
@@ -96,9 +95,9 @@ class AndroidFile:
                         yield f"{key}[{at}]", value(key, item, {"": item})
                 case "plurals":
                     items = {item.get("quantity", "").strip(): item for item in element.findall("item")}
-                    for name in items.keys() - set(_QUANTITIES):
+                    for name in items.keys() - set(CATEGORIES):
                         raise self._file.error(
-                            items[name], f"the quantity is not one of {', '.join(_QUANTITIES)}"
+                            items[name], f"the quantity is not one of {', '.join(CATEGORIES)}"
                         )
                     yield key, value(key, element, items)
 
@@ -146,7 +145,7 @@ class AndroidFile:
         if "" in texts:
             content = value.written("", texts[""], encoding)
             return self._file.replacement(value.element, content, _formatting(value.element, texts[""]))
-        items = (self._item(value, name, texts[name], encoding) for name in _QUANTITIES if name in texts)
+        items = (self._item(value, name, texts[name], encoding) for name in CATEGORIES if name in texts)
         return self._file.replacement(value.element, self._file.nested(value.element, items))
 
     @staticmethod
@@ -158,12 +157,12 @@ class AndroidFile:
         file = self._file
         if not own.items:
             items = (
-                self._item(source, name, texts[name], file.encoding) for name in _QUANTITIES if name in texts
+                self._item(source, name, texts[name], file.encoding) for name in CATEGORIES if name in texts
             )
             yield file.replacement(own.element, file.nested(own.element, items))
             return
         previous = None
-        for name in ("", *_QUANTITIES):
+        for name in ("", *CATEGORIES):
             if name in own.items:
                 previous = own.items[name]
                 if texts.get(name, own.texts[name]) != own.texts[name]:
@@ -186,8 +185,7 @@ class AndroidFile:
             )
         if not len(array):
             return file.replacement(array, file.nested(array, items))
-        end = file.spans[array[-1]].end
-        return Edit(end, end, "".join(file.indent(array[-1]) + each for each in items))
+        return file.after(array[-1], file.indent(array[-1]).join(items))
 
     def _with_namespaces(self, earlier: Self, edits: list[Edit]) -> list[Edit]:
         """`edits`, with the declarations of the prefixes that they bring, such as `xliff:`."""
@@ -197,9 +195,4 @@ class AndroidFile:
             for prefix, name in self._file.root.nsmap.items()
             if prefix not in file.root.nsmap and f"{prefix}:" in new
         }
-        start, inside, closing, _ = file.spans[file.root]
-        tag = with_attributes(file.start_tag(file.root), lacking)
-        if edits and inside == closing:
-            head, mark, rest = edits[0].text.partition(">")
-            return [edits[0]._replace(text=with_attributes(head + mark, lacking) + rest)]
-        return [*edits, Edit(start, inside, tag)]
+        return file.with_root(edits, lacking)

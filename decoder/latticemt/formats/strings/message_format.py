@@ -3,12 +3,15 @@
 import regex
 
 from latticemt.formats.catalogue import InvalidTranslation
+from latticemt.text.icu import has_choice, keeps_arguments
 
 _QUOTED = r"'[{}](?:[^']++|'')*+'"
 _ARGUMENT = r"\{\d++\s*+(?:,[^{}]*+)?\}"
 _NESTED = r"(?:[^{}]++|\{[^{}]*+\})*+"
 _CHOICE = r"\{(?P<index>\d++)\s*+,\s*+(?i:choice)\s*+,(?P<options>" + _NESTED + r")\}"
-_SELECT = r"\{(?P<index>\d++), select,(?: (?P<name>\w++) \{(?P<branch>" + _NESTED + r")\})++\}"
+_SELECT = (
+    r"\{(?P<index>\d++), select,(?: (?P<name>g[et]\w++) \{(?P<branch>" + _NESTED + r")\})++ other \{\}\}"
+)
 _PROTECTED = r'<q translate="no">(?P<quoted>' + _QUOTED + ")</q>"
 _READ = regex.compile(rf"''|(?P<quoted>{_QUOTED})|{_CHOICE}")
 _WRITE = regex.compile(rf"{_PROTECTED}|{_SELECT}|{_ARGUMENT}|'")
@@ -20,7 +23,7 @@ _TO_NAME, _FROM_NAME = str.maketrans(_SPELLING), str.maketrans({b: a for a, b in
 
 
 def has_arguments(value: str) -> bool:
-    return bool(regex.search(r"\{\d++\s*+[,}]", value))
+    return bool(regex.search(r"\{\d++\s*+[,:}]", value))
 
 
 def doubles_apostrophes(value: str) -> bool | None:
@@ -47,11 +50,10 @@ def _as_choice(select: regex.Match[str], doubles: bool) -> str:
     """A branch is unquoted once as a choice, and again as a message if it has an argument."""
     options = []
     for name, text in zip(select.captures("name"), select.captures("branch"), strict=True):
-        if name != "other":
-            if doubles:
-                text = text.replace("'", "''''" if "{" in text else "''")
-            text = regex.sub(rf"{_ARGUMENT}(*SKIP)(*FAIL)|[|#<≤](?:'*+[|#<≤])*+", r"'\g<0>'", text)
-            options.append(f"{name[2:].translate(_FROM_NAME)}{'<' if name[:2] == 'gt' else '#'}{text}")
+        if doubles:
+            text = text.replace("'", "''''" if "{" in text else "''")
+        text = regex.sub(rf"{_ARGUMENT}(*SKIP)(*FAIL)|[|#<≤](?:'*+[|#<≤])*+", r"'\g<0>'", text)
+        options.append(f"{name[2:].translate(_FROM_NAME)}{'<' if name[:2] == 'gt' else '#'}{text}")
     return f"{{{select['index']},choice,{'|'.join(options)}}}"
 
 
@@ -79,6 +81,10 @@ def written(text: str, doubles: bool) -> str:
 
 def check_braces(source: str, text: str) -> None:
     """Raises `InvalidTranslation` if `text` has a brace that starts no argument, and that `source` lacks."""
-    own, theirs = (_WRITE.sub("", each) for each in (source, text))
-    if has_arguments(source) and any(theirs.count(brace) > own.count(brace) for brace in "{}"):
+    if has_choice(source):
+        is_safe = keeps_arguments(source, text)
+    else:
+        own, theirs = (regex.sub(rf"{_PROTECTED}|{_ARGUMENT}", "", each) for each in (source, text))
+        is_safe = not has_arguments(source) or all(theirs.count(each) <= own.count(each) for each in "{}")
+    if not is_safe:
         raise InvalidTranslation("the translation has a brace that would break its format string")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import mode
 from typing import NamedTuple, Self
 
 from latticemt.formats.editing import Edit, insertions
@@ -29,8 +30,8 @@ class _Entry(NamedTuple):
 
 
 def newline_of(text: str) -> str:
-    found = _NEWLINE.search(text)
-    return found[0] if found else "\n"
+    """The commonest line break."""
+    return str(mode(_NEWLINE.findall(text) or ["\n"]))
 
 
 def with_newlines(text: str, newline: str) -> str:

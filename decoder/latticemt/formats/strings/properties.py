@@ -89,7 +89,7 @@ class PropertiesFile:
         message_format.check_braces(message.texts[""], texts[""])
 
     def _escapes(self) -> str | None:
-        """`X` or `x` if its values have escapes in that case, empty if they have plain characters, or None."""
+        """`X` or `x` if its values have escapes in that case, empty if plain characters, None if ASCII."""
         raw = "".join(map(self._pairs.raw, self._pairs.by_key))
         escapes = "".join(re.findall(r"\\u([0-9a-fA-F]{4})", raw))
         if len(re.findall(r"[^\0-\x7f]", raw)) * 4 > len(escapes):

@@ -44,6 +44,19 @@ class XmlStrings(Document):
         span = self.spans[element]
         return Edit(span.start, span.end, with_newlines(around(tag, content), self.newline))
 
+    def with_start_tag(self, element: Element, attributes: dict[str, str]) -> Edit:
+        return Edit(*self.spans[element][:2], with_attributes(self.start_tag(element), attributes))
+
+    def with_root(self, edits: list[Edit], attributes: dict[str, str]) -> list[Edit]:
+        """`edits`, and these attributes for the root. If that was `<empty/>`, an edit replaces it whole."""
+        if not edits or self.end_tag(self.root):
+            return [*edits, self.with_start_tag(self.root, attributes)]
+        tag, end, rest = edits[0].text.partition(">")
+        return [edits[0]._replace(text=with_attributes(tag + end, attributes) + rest)]
+
+    def after(self, element: Element, sibling: str) -> Edit:
+        return Edit(self.spans[element].end, self.spans[element].end, self.indent(element) + sibling)
+
     def copy(self, element: Element, edits: Iterable[Edit]) -> str:
         return spliced(self.text, edits, self.spans[element].start, self.spans[element].end)
 
