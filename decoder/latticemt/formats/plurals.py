@@ -76,7 +76,7 @@ def usual_rule(tag: str) -> str:
 
 
 @lru_cache(256)
-def _numbers(tag: str, is_ordinal: bool) -> dict[str, int]:
+def number_counts(tag: str, is_ordinal: bool) -> dict[str, int]:
     """A language's CLDR categories, each with how many whole numbers up to 200 it has."""
     from babel import Locale, UnknownLocaleError
 
@@ -91,7 +91,7 @@ def _numbers(tag: str, is_ordinal: bool) -> dict[str, int]:
 
 def categories(tag: str, is_ordinal: bool = False) -> list[str]:
     """A language's CLDR plural categories, in CLDR's order; none if the language is unknown."""
-    return list(_numbers(tag, is_ordinal))
+    return list(number_counts(tag, is_ordinal))
 
 
 def source_for(category: str, texts: Mapping[str, str], tag: str, is_ordinal: bool = False) -> str:
@@ -102,7 +102,7 @@ def source_for(category: str, texts: Mapping[str, str], tag: str, is_ordinal: bo
         return own
     if is_ordinal:
         return other
-    is_one_number = _numbers(tag, False).get(category, 0) <= 1
+    is_one_number = number_counts(tag, False).get(category, 0) <= 1
     return own if is_one_number or len(find_codes(own)) >= len(find_codes(other)) else other
 
 

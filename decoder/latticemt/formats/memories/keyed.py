@@ -1,5 +1,6 @@
 """The reader of string files as translation memories: sources and translations are paired by key."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,15 +8,18 @@ from latticemt.formats import registry
 from latticemt.formats.drafts import Record, State, Translated
 from latticemt.formats.locales import locale_of, named_in_path, without_language
 from latticemt.formats.memories.entries import Entries, Entry, LanguagePair, Skipped, WrongLanguages
+from latticemt.formats.memories.tables import check_order
 from latticemt.formats.opening import content_of, named_target
 from latticemt.formats.paths import in_language, required_format
 from latticemt.formats.plurals import forms_of, source_for
 from latticemt.formats.registry import CATALOGUES, XCSTRINGS
-from latticemt.formats.strings.messages import Message, StringFile, digest
+from latticemt.formats.strings.messages import Document, Message, StringFile, digest
 from latticemt.text.icu import paired_branches
 from latticemt_client.files import FileError
 
-_DRAFT, _OUTDATED = "machine drafts that no one has edited or approved", "translated from an earlier source"
+_UNSURE = "untranslated, or with no certain partner in the translated document"
+_WORD, _COPIED_WORDS = re.compile(r"(?<!\S)[^\W\d_]{2,}\b"), 4
+"""Many tools export the source in place of a missing translation. A shorter copy may be right, as `OK` is."""
 
 
 def takes(source: Path, target: Path) -> bool:
@@ -37,25 +41,18 @@ def corpus_files(folder: Path) -> list[Path]:
     return [each for each, format in files if format.is_bilingual and format not in CATALOGUES]
 
 
-def _entries(
-    message: Message, translated: Translated, forms: list[str], tag: str, has_state: bool
-) -> Entries:
-    if not (own := translated.messages.get(message.key)):
-        yield Skipped.UNTRANSLATED
-        return
-    for form, text in own.texts.items():
-        line = translated.line(message, form)
-        if not own.is_reviewed:
-            yield Skipped.UNREVIEWED
-        elif line and line.state == State.FAILED:
-            yield Skipped.UNTRANSLATED
-        elif line and line.state == State.DRAFT and not has_state:
-            yield _DRAFT
-        elif line and line.source != digest(message.texts):
-            yield _OUTDATED
-        else:
-            source = source_for(form, message.texts, tag, message.is_ordinal)
-            yield Entry(source, text, form=forms.index(form) if form in forms else None)
+def _fault(message: Message, form: str, translated: Translated, has_state: bool) -> str:
+    """Why a text is not learnt; empty if it is."""
+    own, line = translated.messages[message.key], translated.line(message, form)
+    text = own.texts[form]
+    if not own.is_reviewed:
+        return Skipped.UNREVIEWED
+    if line and line.state == State.DRAFT and not has_state:
+        return "machine drafts that no one has edited or approved"
+    if line and line.source != digest(message.texts):
+        return "translated from an earlier source"
+    is_copy = text in message.texts.values() and len(_WORD.findall(text)) >= _COPIED_WORDS
+    return Skipped.UNTRANSLATED if is_copy or (line and line.state == State.FAILED) else ""
 
 
 def _pairs(source: Path, target: Path, languages: LanguagePair) -> Entries:
@@ -76,10 +73,16 @@ def _pairs(source: Path, target: Path, languages: LanguagePair) -> Entries:
             )
     record = Record.read(target).of(languages.target if format == XCSTRINGS else "")
     translated = Translated(files[0], files[1], languages.target, record)
+    absent = _UNSURE if isinstance(files[1], Document) and files[1].doubts else Skipped.UNTRANSLATED
     for message in files[0].messages:
+        if message.key not in translated.messages:
+            yield absent
+            continue
         forms = forms_of(files[0], languages.target, message.is_ordinal)
-        for entry in _entries(message, translated, forms, languages.target, format.is_bilingual):
-            yield entry if isinstance(entry, str) else entry._replace(variant=variant)
+        for form, text in translated.messages[message.key].texts.items():
+            own = source_for(form, message.texts, languages.target, message.is_ordinal)
+            entry = Entry(own, text, variant, form=forms.index(form) if form in forms else None)
+            yield _fault(message, form, translated, format.is_bilingual) or entry
 
 
 def _with_branches(entries: Entries) -> Entries:
@@ -121,12 +124,15 @@ def pairs_by_key(source: Path, target: Path, languages: LanguagePair) -> Entries
         raise FileError(f"{source} and {target} have no string files of matching names; check the folders")
     for pair in files:
         try:
-            yield from _pairs(*pair, languages)
+            entries = list(_pairs(*pair, languages))
         except WrongLanguages as error:
             raise FileError(
                 f"{pair[0]} and {pair[1]} have {error}, where {languages.source} to {languages.target} is "
                 "wanted; check their order, --source-lang and --target-lang"
             ) from None
+        texts = [each[:2] for each in entries if not isinstance(each, str)]
+        check_order(texts, languages, f"{pair[0]} and {pair[1]}")
+        yield from entries
 
 
 def read_parallel(source: Path, target: Path, languages: LanguagePair) -> Entries:
