@@ -1,0 +1,172 @@
+"""Writing a translation so that it is text, and checking that by parsing it again."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from latticemt.formats.catalogue import InvalidTranslation
+from latticemt.formats.editing import spliced
+from latticemt.formats.strings.documents.html_reading import HtmlReader
+from latticemt.formats.strings.documents.markdown_reading import markdown_segments
+from latticemt.formats.strings.documents.segments import Code, Context, Part, Segment, outline_of
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_INVISIBLE = {"\xa0": "&nbsp;", "\xad": "&shy;"}
+_IN_HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", **_INVISIBLE})
+_IN_MARKDOWN = re.compile(
+    r"[`*\[\]~]|\\(?![a-zA-Z\d])|<(?! )|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<=[{])[{%]"
+)
+_STARTS_BLOCK = re.compile(r"\A(?:\d{1,9}(?=[.)](?: |\Z))|(?=[>=|:+-]|#+(?: |\Z)|!!!|\?\?\?))")
+_DELIMITER = re.compile(r"[*~]+")
+_FRAMES = {Context.HEADING: ("# ", ""), Context.CELL: ("| ", " |\n|-|")}
+_WIDTHS = range(60, 121)
+
+
+def with_attributes(
+    document: str, start: int, end: int, written: Mapping[Segment, str], own: Sequence[Segment]
+) -> str:
+    """A stretch of `document`, with what is `written` for some of its `own` attributes."""
+    return spliced(
+        document, [(each.start, each.end, written[each]) for each in own if each in written], start, end
+    )
+
+
+def written(document: str, segment: Segment, translation: str, attributes: Mapping[Segment, str]) -> str:
+    """What stands for `segment` of `document`. Raises `InvalidTranslation` if its markup would change."""
+    if _CONTROL.search(translation):
+        raise InvalidTranslation("its translation has a control character")
+    parts = _tidied(segment.parse(translation), segment)
+    if not any(isinstance(part, str) and part.strip() for part in parts):
+        raise InvalidTranslation("its translation has no text")
+    for caution in range(3):
+        pieces = list(_pieces(document, segment, parts, attributes, caution))
+        if segment.context in (Context.ATTRIBUTE, Context.TITLE):
+            return _quoted(document, segment, parts, pieces)
+        text = _wrapped(document, segment, parts, pieces)
+        if _reads_as(text, segment) == outline_of(parts):
+            return text
+    raise InvalidTranslation("its translation would change the markup around it")
+
+
+def _tidied(parts: Sequence[Part], segment: Segment) -> list[Part]:
+    """With no space at the ends, beside a line break, or on the inner side of Markdown's emphasis."""
+    tidy: list[Part] = []
+    has_space = False
+    opening: list[Part] = []
+    for part in parts:
+        has_space |= isinstance(part, str) and part.startswith(" ")
+        if isinstance(part, Code) and _is_delimiter(part):
+            (tidy if part.closes and not opening else opening).append(part)
+        elif part != " ":
+            is_break = any(isinstance(each, Code) and each.name == "br" for each in (part, *tidy[-1:]))
+            tidy += [" "] * (has_space and bool(tidy) and not is_break) + opening
+            tidy.append(part.strip(" ") if isinstance(part, str) else part)
+            has_space, opening = isinstance(part, str) and part.endswith(" "), []
+    return tidy + opening
+
+
+def _is_delimiter(part: Part | None) -> bool:
+    return isinstance(part, Code) and bool(part.partner and _DELIMITER.fullmatch(part.identity))
+
+
+def _pieces(
+    document: str, segment: Segment, parts: Sequence[Part], attributes: Mapping[Segment, str], caution: int
+) -> Iterator[str]:
+    """With `caution` 1, emphasis is spelt with `*`, which works within a word. With 2, its neighbours are
+    character references too, so that it works beside punctuation."""
+    for before, part, after in zip([None, *parts], parts, [*parts[1:], None], strict=False):
+        if isinstance(part, Code) and not part.is_literal:
+            own = part.spelling or with_attributes(
+                document, part.start, part.end, attributes, part.attributes
+            )
+            yield part.identity if caution and _is_delimiter(part) else own
+            continue
+        text = part if isinstance(part, str) else part.identity
+        if segment.context in (Context.HTML, Context.ATTRIBUTE):
+            yield re.sub(r"(?<=\{)[{%]", _reference, text.translate(_IN_HTML))
+            continue
+        text = _IN_MARKDOWN.sub(r"\\\g<0>", text).replace("\xa0", "&nbsp;")
+        if segment.context == Context.CELL:
+            text = text.replace("|", "\\|")
+        elif segment.context == Context.HEADING and after is None:
+            text = re.sub(r"(?<!\S)#+\Z", r"\\\g<0>", text)
+        elif segment.context == Context.PARAGRAPH and (before is None or _is_break(before)):
+            text = _STARTS_BLOCK.sub(r"\g<0>\\", text)
+        if caution:
+            text = re.sub(r"\$|!\Z|\A[(:]", r"\\\g<0>", text)
+        if caution > 1 and isinstance(after, Code) and _is_delimiter(after) and not after.closes:
+            text = re.sub(r"[^\W_]\Z", _reference, text)
+        if caution > 1 and isinstance(before, Code) and _is_delimiter(before) and before.closes:
+            text = re.sub(r"\A[^\W_]", _reference, text)
+        yield text
+
+
+def _is_break(part: Part) -> bool:
+    return isinstance(part, Code) and part.name == "br"
+
+
+def _reference(found: re.Match[str]) -> str:
+    return f"&#{ord(found[0])};"
+
+
+def _quoted(document: str, segment: Segment, parts: Sequence[Part], pieces: Sequence[str]) -> str:
+    """An attribute's value or a link's title. A `|` would end the cell of a Markdown table."""
+    own = document[segment.start]
+    marks = {"'": "''", "(": "()" if segment.context == Context.TITLE else '""'}.get(own, '""')
+    special = (
+        f"[{marks}]" if "|" in document[segment.start : segment.end].replace("\\|", "") else f"[{marks}|]"
+    )
+    escape = r"\\\g<0>" if segment.context == Context.TITLE else _reference
+    inner = (
+        piece if isinstance(part, Code) and not part.is_literal else re.sub(special, escape, piece)
+        for part, piece in zip(parts, pieces, strict=True)
+    )
+    return marks[0] + "".join(inner).replace("&#34;", "&quot;") + marks[1]
+
+
+def _wrapped(document: str, segment: Segment, parts: Sequence[Part], pieces: list[str]) -> str:
+    """With the source's line breaks between tags, and its width. No new line starts like a Markdown block."""
+    for at, part in enumerate(parts):
+        if part == " ":
+            around = (each if isinstance(each, Code) else None for each in (parts[at - 1], parts[at + 1]))
+            pieces[at] = segment.gaps.get((next(around), next(around)), " ")
+    if not segment.newline:
+        return "".join(pieces)
+    before = document[max(0, segment.start - _WIDTHS[-1]) : segment.start].rpartition("\n")[2]
+    longest = max(map(len, (before + document[segment.start : segment.end]).splitlines()))
+    width, column = min(max(longest, _WIDTHS[0]), _WIDTHS[-1]), len(before)
+    words: list[list[str]] = [[]]
+    for part, piece in zip(parts, pieces, strict=True):
+        first, *others = piece.split(" ") if isinstance(part, str) and "\n" not in piece else [piece]
+        words[-1].append(first)
+        words += [[each] for each in others]
+    text: list[str] = []
+    for word in map("".join, words):
+        may_start_line = segment.context == Context.HTML or re.match(
+            r"[*_]{0,2}(?:[^\W\d_]|[\[(\"„“«]|`[^`])", word
+        )
+        is_full = column + 1 + len(word.partition("\n")[0]) > width
+        if text:
+            word = (segment.newline if is_full and may_start_line else " ") + word
+        text.append(word)
+        column = len(word.rpartition("\n")[2]) + (0 if "\n" in word else column)
+    return "".join(text)
+
+
+def _reads_as(text: str, segment: Segment) -> str | None:
+    """What a parser makes of `text` in a block like that of `segment`."""
+    if segment.context == Context.HTML:
+        reader = HtmlReader(text, adopts_language=False)
+        reader.feed(0, text)
+        reader.end_segment()
+        found = reader.segments
+    else:
+        before, after = _FRAMES.get(segment.context, ("", ""))
+        if segment.context == Context.HEADING and "\n" in text:
+            before, after = "", "\n==="
+        definitions = "".join(code.definition for code in segment.codes)
+        text = re.sub(r"\n[ \t>]*+", "\n", text)
+        found = markdown_segments(f"{before}{'x<hr>' * segment.is_mid_line}{text}{after}\n\n{definitions}")
+        found = [each for each in found[segment.is_mid_line :] if each.context == segment.context]
+        if len(found) == 1 and not re.fullmatch(r"1|2/H1|4Table/TableHead/TableCell1", found[0].kind):
+            return None
+    return outline_of(found[0].parts) if len(found) == 1 else None
