@@ -75,7 +75,6 @@ def test_only_a_line_feed_ends_a_line(tmp_path):
     assert list(read_lines(path)) == ["a\u2028b\x0cc", "", "last"]
 
 
-@pytest.mark.parametrize(("data", "line"), [(b"a\nK\xe4se\n", 2), ("a\n".encode("utf-16"), 1)])
-def test_another_encoding_is_named(tmp_path, data, line):
-    with pytest.raises(FileError, match=f"line {line}: the text is not UTF-8"):
-        list(read_lines(write(tmp_path / "en", data)))
+def test_another_encoding_is_named(tmp_path):
+    with pytest.raises(FileError, match="line 2: the text is not UTF-8"):
+        list(read_lines(write(tmp_path / "en", b"a\nK\xe4se\n")))

@@ -10,6 +10,7 @@ from latticemt_client.files.opening import (
     open_bytes,
     read_bytes,
     read_lines,
+    text_lines,
     unpack,
 )
 from latticemt_client.files.pairing import pair_lines, read_all, read_pairs
@@ -32,5 +33,6 @@ __all__ = [
     "read_lines",
     "read_pairs",
     "settle",
+    "text_lines",
     "unpack",
 ]

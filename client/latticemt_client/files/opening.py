@@ -3,11 +3,14 @@
 import codecs
 import gzip
 import io
+import json
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import Any
 
 type StrPath = str | os.PathLike[str]
@@ -19,6 +22,7 @@ _GZIP = b"\x1f\x8b"
 _BUFFER = 1 << 18
 _MOST_RATIO, _ANY_RATIO_BYTES = 200, 16 << 20
 """Real files unpack to about ten times their size."""
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _DAMAGED = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
@@ -83,16 +87,42 @@ def read_bytes(path: StrPath, most: int = MAX_LATTICE_BYTES) -> bytes:
         return file.read(most).removeprefix(codecs.BOM_UTF8)
 
 
-def read_lines(path: StrPath | None) -> Iterator[str]:
-    """The lines of a UTF-8 file. Only a line feed ends a line, as for `wc -l` and Moses."""
+def text_lines(path: StrPath | None, newline: str | None = None) -> Iterator[str]:
+    """The lines of a UTF-8 or UTF-16 file, with their ends. `newline` is as for `open`."""
     with open_bytes(path) as file:
-        for number, line in enumerate(file, 1):
-            try:
-                yield line.decode("utf-8-sig").rstrip("\r\n")
-            except UnicodeDecodeError as error:
-                raise FileError(
-                    f"{name_of(path)}, line {number}: the text is not UTF-8; save it as UTF-8"
-                ) from error
+        head, number = file.peek(100)[:100], 0  # type: ignore[attr-defined]
+        encoding = json.detect_encoding(head)
+        if encoding == "utf-8" and b"\0" in head:
+            raise FileError(
+                f"{name_of(path)} is binary data, or UTF-16 with no byte-order mark; save it as UTF-8"
+            )
+        try:
+            for line in io.TextIOWrapper(file, encoding, "surrogateescape", newline):  # type: ignore[type-var]
+                if not line.isascii() and _UNDECODED.search(line):
+                    raise UnicodeError
+                number += 1
+                yield line.removeprefix("\ufeff")
+        except UnicodeError:
+            cause = "not UTF-8, but perhaps Windows-1252" if "utf-8" in encoding else "damaged UTF-16"
+            raise FileError(
+                f"{name_of(path)}, line {number + 1}: the text is {cause}; "
+                "save it as UTF-8 (in Excel, as CSV UTF-8)"
+            ) from None
+
+
+def read_lines(path: StrPath | None) -> Iterator[str]:
+    """The lines of a text file. As for `wc -l` and Moses, only a line feed ends one.
+
+    In a file that would so be one line, a carriage return does.
+    """
+    lines = text_lines(path, "\n")
+    ahead = list(islice(lines, 1))
+    if ahead and "\r" in ahead[0].rstrip("\r\n"):
+        ahead += list(islice(lines, 1))
+        if len(ahead) == 1:
+            ahead = ahead[0].removesuffix("\n").removesuffix("\r").split("\r")
+    for line in chain(ahead, lines):
+        yield line.rstrip("\r\n")
 
 
 def is_gzipped(data: bytes) -> bool:

@@ -23,11 +23,19 @@ def _narrow_keys(key: bytes, context: str, form: int | None) -> list[bytes]:
     return [_key(text, key) for text in (f"both {form} {context}", f"context {context}", f"form {form}")]
 
 
+def _context_keys(key: bytes, *contexts: str) -> list[bytes]:
+    """For a source's key: that it is translated for some contexts only, and that these are among them."""
+    return [_key(text, key) for text in ("some contexts", *(f"in {each}" for each in contexts))]
+
+
 class Memory(NamedTuple):
     """The exact matches: a table from the hash of each stored source to its translation."""
 
     keys: NDArray[np.bytes_]
-    """Hashes of 128 bits, sorted: one for each source, and narrower ones where its translations differ."""
+    """Hashes of 128 bits, sorted: one for each source, and narrower ones where its translations differ.
+
+    Those of `_context_keys` have no text.
+    """
     bounds: NDArray[np.int64]
     targets: NDArray[np.uint8]
 
@@ -37,6 +45,13 @@ class Memory(NamedTuple):
         if (usual := self._stored(key)) is None:
             return None
         return next(filter(None, map(self._stored, _narrow_keys(key, context, form))), usual)
+
+    def suits(self, source: str, context: str) -> bool:
+        """Whether a stored source has this context, or else one translation that serves in any."""
+        is_limited, is_known = (
+            self._stored(each) is not None for each in _context_keys(_key(source), context)
+        )
+        return is_known or not is_limited
 
     def _stored(self, digest: bytes) -> str | None:
         key = np.array(digest, self.keys.dtype)
@@ -59,16 +74,17 @@ def remember(pairs: Sequence[Pair]) -> Memory:
     groups: defaultdict[bytes, list[Pair]] = defaultdict(list)
     for pair in pairs:
         groups[_key(pair.source)].append(pair)
+    texts: dict[bytes, str] = {}
     for key, group in list(groups.items()):
-        if (
-            len({pair.target for pair in group}) > 1
-            and len({(pair.context, pair.form) for pair in group}) > 1
-        ):
+        differs, contexts = len({pair.target for pair in group}) > 1, {pair.context for pair in group}
+        if differs and len({(pair.context, pair.form) for pair in group}) > 1:
             for pair in group:
                 for narrow in _narrow_keys(key, pair.context, pair.form):
                     groups[narrow].append(pair)
-    keys = sorted(groups)
-    best = (group[0].target if len(group) == 1 else _best(group) for group in map(groups.__getitem__, keys))
-    targets = [target.encode(errors="replace") for target in best]
+        if any(contexts) and (differs or "" not in contexts):
+            texts |= dict.fromkeys(_context_keys(key, *contexts), "")
+    texts |= {key: group[0].target if len(group) == 1 else _best(group) for key, group in groups.items()}
+    keys = sorted(texts)
+    targets = [texts[key].encode(errors="replace") for key in keys]
     bounds = np.cumsum([0, *map(len, targets)])
     return Memory(np.array(keys, "S16"), bounds, np.frombuffer(b"".join(targets), np.uint8))

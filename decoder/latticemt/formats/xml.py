@@ -52,7 +52,15 @@ def stream(
     path: Path, names: Sequence[str], is_needed: Callable[[Element], bool] = lambda parent: False
 ) -> Iterator[Element]:
     """The elements called `names`. Each is dropped once read, unless its parent `is_needed` whole."""
-    with open_bytes(path) as file, _explained(path):
+    with open_bytes(path) as file:
+        yield from stream_from(file, path, names, is_needed)
+
+
+def stream_from(
+    file: object, path: Path, names: Sequence[str], is_needed: Callable[[Element], bool]
+) -> Iterator[Element]:
+    """As `stream`, from anything that has `read`."""
+    with _explained(path):
         events = etree.iterparse(file, tag=[f"{{*}}{name}" for name in names], **_OPTIONS)
         for number, (_, element) in enumerate(events):
             _refuse_entities(element, path, not number)

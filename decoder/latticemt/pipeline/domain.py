@@ -78,8 +78,9 @@ def translate_in_domain(
     if stored := look_up(setup, text, item.context, item.form):
         constraints = SentenceConstraints(text.strip(), rules)
         terms, broken = constraints.applied(stored), constraints.broken(stored)
+        match = 100 if setup.domain.memory.suits(text, item.context) else 99
         result = Result(
-            [Hypothesis(stored.join(edges))], "memory", match=100, terms=terms, broken_terms=broken
+            [Hypothesis(stored.join(edges))], "memory", match=match, terms=terms, broken_terms=broken
         )
     elif labelled:  # labels belong to the whole segment
         translate = partial(_translate_sentence, setup, baseline, labelled=labelled)

@@ -1,1 +1,1 @@
-"""Readers of glossary files: CSV, TSV and TBX."""
+"""Readers of glossary files: tables and TBX."""

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from latticemt.formats.glossaries.terms import EXACT, FORBIDDEN, KEEP
+from latticemt.formats.memories.tables import YES
 
 PREFERRED, ADMITTED = "preferred", "admitted"
 """These only order a source's alternatives."""
@@ -13,15 +14,16 @@ _SPELLINGS = {
     KEEP: "keep keepasis dnt donottranslate donttranslate notranslate nottobetranslated nottranslatable "
     "nontranslatable untranslatable untranslated protected",
     FORBIDDEN: "forbidden forbid deprecated superseded obsolete banned prohibited blocked blacklisted "
-    "rejected avoid donotuse dontuse notallowed notrecommended",
-    PREFERRED: "preferred recommended standardized legal regulated",
+    "rejected avoid donotuse dontuse notallowed notrecommended "
+    "nonrecommended notpreferred notapproved taboo verboten",
+    PREFERRED: "preferred recommended standardized legal regulated bevorzugt",
     ADMITTED: "admitted allowed accepted alternative synonym",
     "": "none normal default standard inflect inflected inflectable translate translatable required "
     "mandatory approved validated verified reviewed confirmed final active valid ok new draft "
     "proposed pending",
 }
 _KINDS = {word: kind for kind, words in _SPELLINGS.items() for word in words.split()} | {"": ""}
-_YES, _NO = ("yes", "y", "true", "x", "1", "✓", "✔"), ("no", "n", "false", "0", "")
+_NO = ("no", "n", "false", "0", "", "nein", "falsch", "non", "faux")
 
 
 def squeezed(text: str) -> str:
@@ -38,8 +40,8 @@ def kind_of(word: str) -> str | None:
 def kind_under(heading: str, answer: str) -> str | None:
     """The kind that a cell gives. Under a heading that is a kind, such as `Forbidden`, it is yes or no."""
     answer, kind = squeezed(answer), kind_of(heading)
-    if kind is None or answer not in _YES + _NO:
+    if kind is None or answer not in YES + _NO:
         return kind_of(answer)
     if squeezed(heading) in ("translate", "translatable"):
         return KEEP if answer and answer in _NO else ""
-    return kind if answer in _YES else ""
+    return kind if answer in YES else ""

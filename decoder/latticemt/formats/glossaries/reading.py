@@ -1,32 +1,28 @@
 """Reading a glossary file of any format into its terms."""
 
-import re
 from pathlib import Path
 
 from latticemt.formats.glossaries import sheets
 from latticemt.formats.glossaries.kinds import ADMITTED, PREFERRED
 from latticemt.formats.glossaries.terms import KEEP, KINDS, MAX_TERMS, Term, conflicts
 from latticemt.formats.memories.entries import LanguagePair
+from latticemt.formats.memories.kinds import Kind, kind_of_file
+from latticemt.formats.memories.rows import Line
 from latticemt.text.languages import tag_of
-from latticemt_client.files import FileError, StrPath, open_bytes
+from latticemt_client.files import FileError, StrPath
 
-_XML = re.compile(rb"<(?:\?xml|!DOCTYPE|(?:\w+:)?(?:martif|tbx)\b)", re.IGNORECASE)
 _ORDER = {PREFERRED: -1, ADMITTED: 1}
 _SHOWN = 5
 
 
 def read_glossary(path: StrPath, source_lang: str = "", target_lang: str = "") -> list[Term]:
-    """The terms of a CSV, TSV or TBX file, without repeated ones and those that have no translation."""
+    """The terms of a table or a TBX file, without repeated ones and those that have no translation."""
     path, read = Path(path), sheets.read
-    with open_bytes(path) as file:
-        head = file.read(400)
-    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise FileError(f"{path} is a workbook or an archive; save it as CSV, or unpack it")
-    if _XML.search(head.replace(b"\0", b"")):
+    if kind_of_file(path) == Kind.XML:
         from latticemt.formats.glossaries import tbx
 
         read = tbx.read
-    lines: dict[Term, int] = {}
+    lines: dict[Term, Line] = {}
     order: dict[Term, int] = {}
     for source, target, kind, line in read(path, LanguagePair(tag_of(source_lang), tag_of(target_lang))):
         source, target = " ".join(source.split()), " ".join(target.split())
@@ -41,7 +37,7 @@ def read_glossary(path: StrPath, source_lang: str = "", target_lang: str = "") -
                 raise FileError(f"{path} has more than {MAX_TERMS:,} terms, the limit; split it by subject")
     terms = list(lines)
     if not terms:
-        raise FileError(f"{path} has no terms; give a CSV, TSV or TBX file with terms and their translations")
+        raise FileError(f"{path} has no terms; give a table or a TBX file with terms and their translations")
     if found := list(conflicts(terms)):
         messages = [
             f"{path}, line{'s' * (len(places) > 1)} "

@@ -1,13 +1,14 @@
-"""The reader of glossaries in CSV and TSV."""
+"""The reader of glossaries in CSV, TSV and workbooks."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
 from pathlib import Path
 
 from latticemt.formats.glossaries.kinds import kind_of, kind_under, squeezed
 from latticemt.formats.glossaries.terms import EXACT, FORBIDDEN, KEEP
-from latticemt.formats.memories import tables
-from latticemt.formats.memories.entries import LanguagePair
+from latticemt.formats.memories.columns import Columns, columns_of, unclear_columns
+from latticemt.formats.memories.entries import LanguagePair, WrongLanguages
+from latticemt.formats.memories.rows import Line
+from latticemt.formats.memories.tables import check_order, is_doubted
 from latticemt.text.languages import tag_of, wanted_variants
 from latticemt_client.errors import quote
 from latticemt_client.files import FileError
@@ -18,14 +19,14 @@ _LOOSE_HEADINGS = ("type", "usage", "match", "flag", "flags", "category")
 _MARKED = (FORBIDDEN, KEEP, EXACT)
 
 
-def _column(columns: dict[int, str], language: str, path: Path, line: int) -> int:
-    """The column of `language`. Its name beats `Source`, which may say where a term is from."""
+def _column(columns: dict[int, str], language: str, path: Path, line: Line) -> int:
+    """The column of `language`, among those of its variants."""
     if len(columns) > 1 and any(columns.values()):
         tags = {column: tag_of(tag) for column, tag in columns.items() if tag}
         wanted = {language} & set(tags.values()) or wanted_variants(language, set(tags.values()))
         columns = {column: tag for column, tag in tags.items() if tag in wanted}
     if len(columns) != 1:
-        raise tables.unclear_columns(path, line)
+        raise unclear_columns(path, line)
     return min(columns)
 
 
@@ -39,41 +40,18 @@ def _kind_columns(headings: list[str]) -> Iterator[tuple[int, str, bool]]:
             yield column, heading, False
 
 
-def _are_languages(cells: list[str]) -> bool:
-    from babel import Locale
-
-    names = {name.lower() for name in Locale("en").languages.values()}
-    words = {cell.partition("(")[0].strip().lower() for cell in cells}
-    return tables.are_codes(cells) or (len(words) > 1 and words <= names)
-
-
-def read(path: Path, languages: LanguagePair) -> Iterator[tuple[str, str, str, int]]:
-    """Each row's source, target, kind and line."""
-    rows = tables.rows_of(path)
-    if not (top := list(islice(rows, tables.HEADER_ROWS))):
-        return
-    if header := tables.find_header(top, languages):
-        (headings, line), top = top[header.at], top[header.at + 1 :]
-        source = _column(header.sources, languages.source, path, line)
-        target = _column(header.targets, languages.target, path, line)
-    else:
-        top, source, target = tables.without_titles(path, top, 3), 0, 1
-        (first, line), headings = top[0], ["", "", "kind"]
-        if _are_languages(first[:2]):
-            if all(languages):
-                raise FileError(
-                    f"{path}, line {line}: the glossary has {first[0]} and {first[1]}, and nothing from "
-                    f"{languages.source} to {languages.target}; check --source-lang and --target-lang"
-                )
-            if len(first) > 2 and _are_languages(first[1:3]):
-                raise tables.unclear_columns(path, line)
-            top, headings = top[1:], first
-            if languages.side_of(first[0]) == 1 or languages.side_of(first[1]) == 0:
-                source, target = 1, 0
-        elif len(first) > 2 and kind_of(first[2]) is None:
-            raise tables.unclear_columns(path, line)
+def _terms(columns: Columns, languages: LanguagePair) -> Iterator[tuple[str, str, str, Line]]:
+    table, headings = columns.table, columns.headings or ["", "", "kind"]
+    path, (first, line) = table.path, table.top[columns.start - bool(columns.headings)]
+    source = _column(columns.sources, languages.source, path, line)
+    target = _column(columns.targets, languages.target, path, line)
+    if not columns.headings and len(first) > 2 and kind_of(first[2]) is None:
+        raise unclear_columns(path, line)
     marks = [each for each in _kind_columns(headings) if each[0] not in (source, target)]
-    for row, line in tables.fitted(chain(top, rows), len(headings), path):
+    doubts = [column for column, heading in enumerate(headings) if squeezed(heading) == "fuzzy"]
+    for row, line in table.rows(columns.start, len(headings)):
+        if any(is_doubted(headings[column], row[column]) for column in doubts):
+            continue
         kind = ""
         for column, heading, is_strict in marks:
             if found := row[column] and kind_under(heading, row[column]):
@@ -84,3 +62,19 @@ def read(path: Path, languages: LanguagePair) -> Iterator[tuple[str, str, str, i
                     "forbidden or nothing, and put quotation marks around a term with a delimiter"
                 )
         yield row[source], row[target], kind, line
+
+
+def read(path: Path, languages: LanguagePair) -> Iterator[tuple[str, str, str, Line]]:
+    """Each row's source, target, kind and line."""
+    try:
+        tables, _ = columns_of(path, languages, most_cells=3)
+    except WrongLanguages as error:
+        raise FileError(
+            f"{path}: the glossary has {error}, and nothing from {languages.source} to {languages.target}; "
+            "check --source-lang and --target-lang"
+        ) from None
+    for columns in tables:
+        terms = list(_terms(columns, languages))
+        if not any((columns.sources | columns.targets).values()):
+            check_order([each[:2] for each in terms], languages, f"the columns of {path}")
+        yield from terms

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import polib
 
+from latticemt.formats.charsets import check_charset
 from latticemt.formats.memories.entries import Entries, Entry, LanguagePair, Skipped, WrongLanguages, digits
+from latticemt.formats.memories.kinds import MO_MAGICS
 from latticemt.formats.plurals import Plurals, plurals_of
 from latticemt.formats.po import parsing
+from latticemt.formats.po.flags import unescaped
 from latticemt_client.files import FileError, open_bytes
 
-MO_MAGICS = (b"\xde\x12\x04\x95", b"\x95\x04\x12\xde")
 _LAST_SEGMENT = 0xFFFFFFFF
 
 
@@ -50,6 +52,8 @@ def _compiled(data: bytes, path: Path) -> tuple[dict[str, str], list[parsing.PoE
         raise FileError(f"{path} is not in the encoding that its header names; save it as UTF-8") from None
     except OSError, struct.error, ValueError, LookupError:
         raise FileError(f"{path}: the catalogue is damaged; compile it again with msgfmt") from None
+    texts = (text for each in found for text in (each.msgstr, *each.msgstr_plural.values()))
+    check_charset("\n".join(texts).encode(catalogue.encoding), catalogue.encoding, path)
     entries = [
         parsing.PoEntry(
             values={"msgctxt": each.msgctxt or "", "msgid": each.msgid, "msgid_plural": each.msgid_plural}
@@ -88,12 +92,15 @@ def read(path: Path, languages: LanguagePair) -> Entries:
     for entry in entries:
         (context, singular), texts, plural = entry.key, entry.texts, entry.values.get("msgid_plural")
         plurals = named if named and named.forms == len(texts) else Plurals(len(texts), 0, True)
-        for form, source in enumerate(sources_of(entry, plurals) if plural else [singular]):
+        flags = entry.flags
+        texts, singular = [unescaped(each, flags) for each in texts], unescaped(singular, flags)
+        sources = [unescaped(each, flags) for each in sources_of(entry, plurals)] if plural else [singular]
+        for form, source in enumerate(sources):
             if entry.obsolete:
                 yield "obsolete"
             elif not texts[form]:
                 yield Skipped.UNTRANSLATED
-            elif "fuzzy" in entry.flags:
+            elif "fuzzy" in flags:
                 yield Skipped.UNREVIEWED
             else:
                 yield Entry(source, texts[form], variant, time, context or "", form if plural else None)

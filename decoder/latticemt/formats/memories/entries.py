@@ -1,5 +1,6 @@
 """What every reader yields, and how a file's languages are told."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,13 @@ import langcodes
 
 from latticemt.text.languages import base_language, tag_of
 from latticemt_client.errors import LanguageError, quote
+
+UNFINISHED = re.compile(
+    r"reject|draft|fuzzy|machine|pending|progress|obsolete|needs|(?:un|not.?)(?:confirm|review|approv|translat|start)"
+    r"|(?:for|in|to).review|^(?:new|initial|mt|todo)$",
+    re.IGNORECASE,
+)
+"""What a status says of a translation that no one has confirmed."""
 
 
 class Skipped:

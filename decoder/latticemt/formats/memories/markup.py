@@ -2,10 +2,19 @@
 
 from pathlib import Path
 
+from latticemt.formats.memories.damaged import MarkedXml, has_mark
 from latticemt.formats.memories.entries import Entries, Entry, LanguagePair, Skipped, WrongLanguages, digits
-from latticemt.formats.xliff import units
+from latticemt.formats.xliff import status, units
 from latticemt.formats.xliff.inline import text_of
-from latticemt.formats.xml import LANG, Element, name_of, stream
+from latticemt.formats.xml import LANG, Element, name_of, stream_from
+from latticemt_client.files import open_bytes
+
+
+def _is_unconfirmed(unit: Element) -> bool:
+    """Whether a TMX unit is raw machine output, which tools sign `MT!`, or unconfirmed in Trados."""
+    levels = (each.text for each in unit.iterchildren("{*}prop") if each.get("type") == "x-ConfirmationLevel")
+    authors = (each.get("changeid") or each.get("creationid", "") for each in (unit, *unit.iter("{*}tuv")))
+    return any(each not in status.TRADOS_CONFIRMED for each in levels) or "MT!" in authors
 
 
 def _tmx(unit: Element, languages: LanguagePair, seen: set[str]) -> Entries:
@@ -21,6 +30,9 @@ def _tmx(unit: Element, languages: LanguagePair, seen: set[str]) -> Entries:
         yield (
             Skipped.UNTRANSLATED if sides[0] and len(unit.findall("{*}tuv")) == 1 else Skipped.OTHER_LANGUAGE
         )
+    elif _is_unconfirmed(unit):
+        yield Skipped.UNREVIEWED
+        return
     properties = (each for each in unit.iter("{*}prop") if units.CONTEXT_TYPE.fullmatch(each.get("type", "")))
     context = next((each.text or "" for each in properties), "")
     yield from (Entry(source[0], *target, context) for source in sides[0] for target in sides[1])
@@ -37,23 +49,36 @@ def _xliff(unit: Element, languages: LanguagePair, seen: set[str]) -> Entries:
             yield Skipped.OTHER_LANGUAGE
         elif not units.is_text(segment):
             yield "not to be translated"
-        elif source is None or target is None or units.state_of(segment) in units.UNTRANSLATED_STATES:
+        elif source is None or target is None:
             yield Skipped.UNTRANSLATED
-        elif units.is_unreviewed(segment):
-            yield Skipped.UNREVIEWED
         else:
             sources, targets = map(units.marked_segments, (segment.find("{*}seg-source"), target))
             pairs = [(mark, targets[name]) for name, mark in sources.items() if name in targets]
+            trados, is_new = (
+                status.trados_segments(segment),
+                units.state_of(segment) in units.UNTRANSLATED_STATES,
+            )
             for own, other in pairs or [(source, target)]:
-                yield Entry(text_of(own), text_of(other), codes[1], *about)
+                if not status.is_unreviewed(segment, trados.get(own.get("mid"))):
+                    yield Entry(text_of(own), text_of(other), codes[1], *about)
+                else:
+                    yield Skipped.UNTRANSLATED if is_new or not text_of(other) else Skipped.UNREVIEWED
 
 
 def read(path: Path, languages: LanguagePair) -> Entries:
     seen: set[str] = set()
     count = foreign = 0
-    for unit in stream(path, ("tu", *units.UNITS), units.is_plural_group):
-        for entry in (_tmx if name_of(unit) == "tu" else _xliff)(unit, languages, seen):
-            count, foreign = count + 1, foreign + (entry == Skipped.OTHER_LANGUAGE)
-            yield entry
+    damaged = ""
+    with open_bytes(path) as file:
+        xml = MarkedXml(file, path)
+        for unit in stream_from(xml, path, ("tu", *units.UNITS), units.is_plural_group):
+            for entry in (_tmx if name_of(unit) == "tu" else _xliff)(unit, languages, seen):
+                count, foreign = count + 1, foreign + (entry == Skipped.OTHER_LANGUAGE)
+                if isinstance(entry, Entry) and has_mark(entry.source + entry.target):
+                    place = f"{path}, line {unit.sourceline}"
+                    damaged = damaged or f"with a control character that XML forbids (the first: {place})"
+                    yield damaged
+                else:
+                    yield entry
     if foreign == count > 0:
         raise WrongLanguages(", ".join(sorted(each[:20] or "no language" for each in seen)[:8]), 0)

@@ -1,23 +1,22 @@
 """Gathering pairs from files and folders, and counting what is skipped."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from latticemt.formats.memories import catalogues, markup, tables
+from latticemt.formats.memories import catalogues, keyed, markup, tables, workbooks
 from latticemt.formats.memories.entries import Entries, Entry, LanguagePair, Skipped, WrongLanguages
+from latticemt.formats.memories.kinds import Kind, kind_of_file
 from latticemt.formats.names import XLIFF_SUFFIXES, files_in
 from latticemt.limits import MAX_CHARACTERS
 from latticemt.text.languages import tag_of, wanted_variants
 from latticemt_client.errors import DomainError, LanguageError
-from latticemt_client.files import FileError, StrPath, open_bytes
+from latticemt_client.files import FileError, StrPath
 
-_SUFFIXES = (".tmx", *XLIFF_SUFFIXES, ".po", ".mo", ".gmo", ".csv", ".tsv")
-_XML = re.compile(rb"<(?:\?xml|!DOCTYPE|(?:\w+:)?(?:tmx|xliff)\b)", re.IGNORECASE)
-_PO = re.compile(rb'^(?:\xef\xbb\xbf)?\s*msgid\s+"', re.MULTILINE)
+_SUFFIXES = (".tmx", *XLIFF_SUFFIXES, ".po", ".mo", ".gmo", ".csv", ".tsv", *workbooks.SUFFIXES)
+_READERS = {Kind.XML: markup.read, Kind.GETTEXT: catalogues.read, Kind.TABLE: tables.read}
 
 
 class Pair(NamedTuple):
@@ -60,23 +59,24 @@ class GatheredPairs:
 
 
 def _reader(path: Path) -> Callable[[Path, LanguagePair], Entries]:
-    with open_bytes(path) as file:
-        head = file.read(1 << 16)
-    if _XML.search(head[:400].replace(b"\0", b"")):
-        return markup.read
-    is_named = {".po", ".mo"} & set(map(str.lower, path.suffixes))
-    if is_named or head.startswith(catalogues.MO_MAGICS) or _PO.search(head):
-        return catalogues.read
-    if head.startswith(b"PK\x03\x04"):
-        raise FileError(f"{path} is a workbook or an archive; save it as CSV, or unpack it")
-    return tables.read
+    return keyed.read if keyed.is_corpus(path) else _READERS[kind_of_file(path)]
+
+
+def _from_parallel(source: Path, target: Path, languages: LanguagePair) -> Entries:
+    return (keyed if keyed.takes(source, target) else tables).read_parallel(source, target, languages)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Excel keeps a file named `~$…` beside a workbook that is open."""
+    found = {*files_in(folder, _SUFFIXES), *keyed.corpus_files(folder)}
+    return sorted(each for each in found if not each.name.startswith("~$"))
 
 
 def _from_corpus(path: Path, languages: LanguagePair) -> Entries:
     """The entries of a file or folder. In a folder, files in other languages are skipped."""
-    files = files_in(path, _SUFFIXES) if path.is_dir() else [path]
+    files = _files_in(path) if path.is_dir() else [path]
     if not files:
-        raise FileError(f"{path} has no TMX, XLIFF, PO, MO, CSV or TSV files")
+        raise FileError(f"{path} has no TMX, XLIFF, PO, MO, Qt or .xcstrings files, and no tables")
     wrong: list[tuple[Path, WrongLanguages]] = []
     for file in files:
         try:
@@ -101,7 +101,7 @@ def gather(
     """The pairs of all files. The earlier of `corpora` rank first, and `parallel` after them."""
     languages, gathered = LanguagePair.checked(source_lang, target_lang), GatheredPairs()
     readers = [_from_corpus(Path(each), languages) for each in corpora]
-    readers += [tables.read_parallel(Path(source), Path(target), languages) for source, target in parallel]
+    readers += [_from_parallel(Path(source), Path(target), languages) for source, target in parallel]
     entries: list[tuple[int, Entry]] = []
     for rank, reader in enumerate(readers):
         for entry in reader:

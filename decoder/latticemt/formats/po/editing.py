@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from latticemt.formats.po.parsing import ESCAPES, PoEntry, PoFile
+from latticemt.formats.po.parsing import ESCAPES, FLAG_MARKS, PoEntry, PoFile
 
 _WIDTH = 79
 _NOTE = "# latticemt: "
 _ESCAPED = str.maketrans({character: "\\" + letter for letter, character in ESCAPES.items()})
+_FUZZY = re.compile(r"(?<=[\s,=])fuzzy(?:[ \t]*,[ \t]*|[ \t]+)|,?[ \t]*(?<![\w-])fuzzy(?=\s)")
 _WRAPPED = re.compile(rf".{{1,{_WIDTH - 2}}}$|.{{0,{_WIDTH - 3}}} |[^ ]+ ?")
 
 
@@ -18,11 +19,11 @@ def _is_note(line: str) -> bool:
 
 def _is_remark(line: str) -> bool:
     """Whether it is a translator's own comment."""
-    return bool(re.match(r"\s*#(?![.:,|~])", line)) and not _is_note(line)
+    return bool(re.match(r"\s*#(?![.:,=|~])", line)) and not _is_note(line)
 
 
 def add_comments(
-    entry: PoEntry, lines: list[str], before: tuple[str, ...] = ("#.", "#:", "#,", "#|")
+    entry: PoEntry, lines: list[str], before: tuple[str, ...] = ("#.", "#:", *FLAG_MARKS, "#|")
 ) -> None:
     places = (at for at, line in enumerate(entry.comments) if line.lstrip().startswith(before))
     at = next(places, len(entry.comments))
@@ -43,12 +44,20 @@ def set_notes(entry: PoEntry, notes: Iterable[str], file: PoFile) -> None:
 
 
 def mark(entry: PoEntry, is_fuzzy: bool, newline: str) -> None:
+    """Add or remove the flag `fuzzy`. The other flags stay as they are written."""
     if is_fuzzy == ("fuzzy" in entry.flags):
         return
-    places = [at for at, line in enumerate(entry.comments) if line.lstrip().startswith("#,")]
-    flags = ["fuzzy"] * is_fuzzy + [flag for flag in entry.flags if flag != "fuzzy"]
-    entry.comments = [line for at, line in enumerate(entry.comments) if at not in places]
-    add_comments(entry, [f"#, {', '.join(flags)}{newline}"] * bool(flags), ("#|",))
+    marks = "#," if is_fuzzy else FLAG_MARKS
+    places = [at for at, line in enumerate(entry.comments) if line.lstrip().startswith(marks)]
+    if not is_fuzzy:
+        for at in reversed(places):
+            line = _FUZZY.sub("", entry.comments[at])
+            entry.comments[at : at + 1] = [line] * bool(line.strip("#,= \t\r\n"))
+    elif places:
+        others = entry.comments[places[0]].strip()[2:].strip()
+        entry.comments[places[0]] = f"#, fuzzy{others and ', '}{others}{newline}"
+    else:
+        add_comments(entry, [f"#, fuzzy{newline}"], ("#=", "#|"))
 
 
 def is_wrapped(file: PoFile) -> bool:

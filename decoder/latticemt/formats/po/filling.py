@@ -6,11 +6,22 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from latticemt.formats.catalogue import InvalidTranslation, Target, UntranslatedUnit
+from latticemt.formats.catalogue import (
+    InvalidTranslation,
+    Renews,
+    Target,
+    TranslatedUnit,
+    UntranslatedUnit,
+    too_long,
+)
+from latticemt.formats.charsets import in_charset
 from latticemt.formats.memories.catalogues import folder_language, sources_of
+from latticemt.formats.names import suffix_of
 from latticemt.formats.plurals import Plurals, plurals_of, usual_rule
 from latticemt.formats.po.editing import is_wrapped, mark, merge, set_notes, set_texts
-from latticemt.formats.po.parsing import PoEntry, parse
+from latticemt.formats.po.flags import escaped, length_limits, unescaped
+from latticemt.formats.po.parsing import PoEntry, PoFile, parse
+from latticemt.text.languages import base_language, tag_of
 from latticemt_client.errors import quote
 from latticemt_client.files import FileError
 from latticemt_client.items import Item
@@ -27,6 +38,15 @@ def _locale(tag: str) -> str:
     return "_".join([language, *regions]) + _MODIFIERS.get(script, "")
 
 
+def _clear_template(file: PoFile) -> None:
+    """Empty the language and plural rule of a template that gives those of its sources."""
+    own = base_language(tag_of(file.fields.get("x-source-language") or "en"))
+    is_empty = not any(any(each.texts) for each in file.entries if each.key[1])
+    if (header := file.header) and is_empty and base_language(tag_of(file.fields.get("language", ""))) == own:
+        text = re.sub(r"(?im)^(Language|Plural-Forms)\s*:.*\n?", "", header.texts[0])
+        set_texts(header, [text], file.newline, False)
+
+
 class PoCatalogue:
     """A PO or POT file as a `Catalogue`, and then as its own `PendingFile`."""
 
@@ -34,12 +54,15 @@ class PoCatalogue:
         self._file, self._path = parse(data, path), path
         if not self._file.entries:
             raise FileError(f"{path} has no messages; give a PO or POT file")
+        if suffix_of(path) == ".pot":
+            _clear_template(self._file)
         files = [self._file] if earlier is None else [self._file, parse(earlier, out)]
         self.sources = {each.fields.get("x-source-language", "") for each in files} - {""}
         self.targets = {each.fields.get("language", "") for each in files} - set(_UNSET)
         self.targets = self.targets or {folder_language(out)} - {""}
         self.untranslated: list[UntranslatedUnit] = []
-        self.translated = 0
+        self.kept: list[TranslatedUnit] = []
+        self._lines = {each.key: each.line for each in files[-1].entries if not each.obsolete}
         self._is_new, self._is_filled, self._language = path.resolve() != out.resolve(), False, ""
         self._wraps = is_wrapped(self._file)
         if len(files) > 1 and files[1].entries:
@@ -53,7 +76,7 @@ class PoCatalogue:
                 f"the header's Plural-Forms, {quote(rule)}, cannot be used; correct it, or remove it"
             )
 
-    def pending(self, target_lang: str) -> PoCatalogue:
+    def pending(self, target_lang: str, renews: Renews) -> PoCatalogue:
         self._language, self._rule = target_lang, self._rule or usual_rule(target_lang)
         plurals = plurals_of(self._rule)
         if self._has_plurals and not plurals:
@@ -62,46 +85,60 @@ class PoCatalogue:
             )
         for entry in self._file.entries:
             if not entry.obsolete and entry.key[1].strip():
-                self._find_untranslated(entry, plurals)
+                self._sort(entry, plurals, renews)
         return self
 
-    def _find_untranslated(self, entry: PoEntry, plurals: Plurals | None) -> None:
-        (context, source), texts = entry.key, entry.texts
-        items = [Item(source, context=context or "")]
+    def _sort(self, entry: PoEntry, plurals: Plurals | None, renews: Renews) -> None:
+        """Add the entry to those that are untranslated, or to those that are kept."""
+        (context, source), texts, flags = entry.key, entry.texts, entry.flags
+        items = [Item(unescaped(source, flags), context=context or "")]
         if plurals and "msgid_plural" in entry.values:
             sources = enumerate(sources_of(entry, plurals))
-            items = [Item(each, context=context or "", form=form) for form, each in sources]
+            items = [Item(unescaped(each, flags), context=context or "", form=form) for form, each in sources]
             if not any(texts) and len(texts) != plurals.forms and self._is_new:
                 set_texts(entry, [""] * plurals.forms, self._file.newline, False)
             texts = texts + [""] * (plurals.forms - len(texts)) if any(texts) else [""] * plurals.forms
         missing = [item for item, text in zip(items, texts, strict=False) if not text]
-        if not missing or (any(texts) and "fuzzy" in entry.flags):
-            self.translated += 1
-        else:
-            fill = partial(self._fill, entry, texts, missing)
-            self.untranslated.append(UntranslatedUnit(entry.line, missing, fill))
+        key, is_fuzzy = source if context is None else f"{context}\x04{source}", "fuzzy" in flags
+        if not missing or (any(texts) and is_fuzzy):
+            line = self._lines.get(entry.key, entry.line)
+            unit = TranslatedUnit(key, line, items, texts[: len(items)], not is_fuzzy)
+            if not (is_fuzzy and renews(unit)):
+                self.kept.append(unit)
+                return
+            missing, is_fuzzy = items, False
+        fill = partial(self._fill, entry, texts.copy(), missing, is_fuzzy)
+        self.untranslated.append(UntranslatedUnit(entry.line, missing, fill, key))
 
-    def _fill(self, entry: PoEntry, texts: list[str], items: list[Item], translation: Target) -> None:
+    def _written(self, entry: PoEntry, text: str) -> str:
         encoding, source = self._file.encoding, entry.key[1]
-        for item, text in zip(items, translation.texts, strict=True):
-            if [text[at] == "\n" for at in (0, -1)] != [source[at] == "\n" for at in (0, -1)]:
-                raise InvalidTranslation(
-                    "the translation does not begin and end with the source's line breaks"
-                )
-            if re.search("[\0\x04]", text):
-                raise InvalidTranslation("the translation has a control character that gettext reserves")
-            try:
-                text.encode(encoding)
-            except UnicodeEncodeError as error:
-                raise InvalidTranslation(
-                    f"{encoding.upper()} cannot hold {text[error.start]!r}; "
-                    "convert the file with msgconv -t UTF-8"
-                ) from None
+        if [text[at] == "\n" for at in (0, -1)] != [source[at] == "\n" for at in (0, -1)]:
+            raise InvalidTranslation("the translation does not begin and end with the source's line breaks")
+        if re.search("[\0\x04]", text):
+            raise InvalidTranslation("the translation has a control character that gettext reserves")
+        text = escaped(in_charset(text, encoding), source + entry.values.get("msgid_plural", ""), entry.flags)
+        try:
+            text.encode(encoding)
+        except UnicodeEncodeError as error:
+            raise InvalidTranslation(
+                f"{encoding.upper()} cannot hold {text[error.start]!r}; "
+                "convert the file with msgconv -t UTF-8"
+            ) from None
+        return text
+
+    def _fill(
+        self, entry: PoEntry, texts: list[str], items: list[Item], stays_fuzzy: bool, translation: Target
+    ) -> list[str]:
+        written = [self._written(entry, text) for text in translation.texts]
+        for item, text in zip(items, written, strict=True):
             texts[item.form or 0] = text
+        longest = max(map(len, written))
+        sizes = [note for most in length_limits(entry.flags) for note in too_long(longest, most)]
         set_texts(entry, texts, self._file.newline, self._wraps)
-        set_notes(entry, chain(*translation.notes), self._file)
-        mark(entry, translation.needs_review or "fuzzy" in entry.flags, self._file.newline)
+        set_notes(entry, chain(*translation.notes, sizes), self._file)
+        mark(entry, translation.needs_review or stays_fuzzy or bool(sizes), self._file.newline)
         self._is_filled = True
+        return written
 
     def _complete_header(self) -> None:
         """Set the header's fields that are missing, or still a template's."""

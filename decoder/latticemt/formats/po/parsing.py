@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from latticemt.formats.charsets import check_charset
 from latticemt_client.files import FileError
 
 _CHARSET = re.compile(rb"^[^#\r\n]*Content-Type:[^\r\n]*?charset=([\w.:-]+)", re.IGNORECASE | re.MULTILINE)
@@ -20,6 +21,8 @@ _STRINGS = re.compile(_STRING)
 _OBSOLETE = re.compile(r"\s*#~(?!\|)")
 _ESCAPE = re.compile(r"(?:\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2}))+|\\(.)")
 ESCAPES = dict(zip('ntrabfv\\"', '\n\t\r\a\b\f\v\\"', strict=True))
+FLAG_MARKS = ("#,", "#=")
+_FLAG = re.compile(r'(?:[\w-]+:\s*)?(?:"[^"]*"|[^,\s])+')
 _FOLLOWS = {"": ("msgctxt", "msgid"), "msgctxt": ("msgid",), "msgid": ("msgstr", "msgid_plural")}
 
 
@@ -48,7 +51,7 @@ class PoEntry:
     @property
     def flags(self) -> list[str]:
         lines = (line.strip() for line in self.comments)
-        return [flag for line in lines if line.startswith("#,") for flag in re.findall(r"[^,\s]+", line[2:])]
+        return [flag for line in lines if line.startswith(FLAG_MARKS) for flag in _FLAG.findall(line, 2)]
 
 
 @dataclass
@@ -79,6 +82,9 @@ def _decoded(data: bytes, path: Path) -> tuple[str, str]:
     """A file's text and encoding. A template names no charset yet, and UTF-8 holds ASCII."""
     named = found[1].decode() if (found := _CHARSET.search(data)) else "CHARSET"
     encoding = "utf-8" if named.upper() in ("CHARSET", "ASCII", "US-ASCII") else named
+    if b"\0" in data[:100]:
+        raise FileError(f"{path} is UTF-16 or binary data, which gettext does not read; save it as UTF-8")
+    check_charset(data, encoding, path)
     try:
         return data.decode(encoding), codecs.lookup(encoding).name
     except LookupError:

@@ -1,7 +1,9 @@
 """How a segment's inline elements are spelt as text, both to learn from and to translate."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from latticemt.formats.xml import Element, name_of
 from latticemt.text.codes import TAG_NAME, is_argument_or_tag
@@ -11,6 +13,7 @@ _CODES = ("bpt", "ept", "ph", "it", "ut", "x", "bx", "ex", "sc", "ec", "cp")
 _PAIRED = ("g", "pc")
 _STARTS = {"ept": "bpt", "ex": "bx", "ec": "sc"}
 _VOID = ("br", "hr")
+_TAG_AS_TEXT = re.compile(r"<[\w:-]++\s[^<>]*+>")
 
 
 @dataclass(eq=False, slots=True)
@@ -21,30 +24,91 @@ class InlinePart:
     element: Element = None
     start: InlinePart | None = None
     """The part that this one ends."""
+    held: list[InlinePart] | None = None
+    """The parts of a protected stretch, which is all this one code."""
 
     @property
     def holds_text(self) -> bool:
         return self.element is not None and name_of(self.element) in _PAIRED
 
 
+def _id(element: Element) -> str:
+    """What pairs a code with its counterpart in the other language. TMX calls it `x`."""
+    return str(element.get("id") or element.get("x", ""))
+
+
 def _tag(element: Element, end: str = "/>") -> str:
-    return f"<{name_of(element)}" + (f' id="{element.get("id")}"' if element.get("id") else "") + end
+    return f"<{name_of(element)}" + (f' id="{_id(element)}"' if _id(element) else "") + end
+
+
+def _is_deleted(element: Element) -> bool:
+    """Whether it is a tracked deletion, in Trados or memoQ."""
+    return bool(element.get("mtype") == "x-sdl-deleted" or element.get("{MQXliff}tctype") == "del")
 
 
 def _walk(element: Element) -> Iterator[InlinePart]:
     yield InlinePart(element.text or "")
     for child in element:
         name = name_of(child)
-        if name in _CODES or child.get("mtype") == "protected" or child.get("translate") == "no":
+        if name in ("sm", "em"):
+            yield InlinePart(_tag(child), child)
+        elif name in _CODES or child.get("mtype") == "protected" or child.get("translate") == "no":
             own = "".join(child.itertext()) or child.get("equiv-text") or child.get("equiv") or ""
             yield InlinePart(own if is_argument_or_tag(own) else _tag(child), child)
         elif name in _PAIRED:
             yield (start := InlinePart(_tag(child, ">"), child))
             yield from _walk(child)
             yield InlinePart(f"</{name}>", child, start)
-        else:
+        elif not _is_deleted(child):
             yield from _walk(child)
         yield InlinePart(child.tail or "")
+
+
+def _follow(marker: Element, protecting: dict[str, Element]) -> bool:
+    """Update the markers that are `protecting` text, and say whether `marker` starts or ends one."""
+    if name_of(marker) == "em":
+        return protecting.pop(marker.get("startRef"), None) is not None
+    if marker.get("translate") == "no":
+        protecting[marker.get("id")] = marker
+    return marker.get("id") in protecting
+
+
+def _protecting(element: Element) -> dict[str, Element]:
+    """The markers in earlier segments whose protection reaches into this source or target."""
+    protecting: dict[str, Element] = {}
+    unit = next(element.iterancestors("{*}unit"), None)
+    if unit is not None and next(unit.iter("{*}sm"), None) is not None:
+        for side in takewhile(lambda each: each is not element, unit.iter(element.tag)):
+            for marker in side.iter("{*}sm", "{*}em"):
+                _follow(marker, protecting)
+    return protecting
+
+
+def _with_protected_stretches(element: Element) -> Iterator[InlinePart]:
+    """The parts, with one for all from `<sm translate="no"/>` to its `em`. Other markers are left out."""
+    protecting, held = _protecting(element), None
+    for part in filter(lambda each: each.text, _walk(element)):
+        marker = next(iter(protecting.values()), part.element)
+        is_marker = part.element is not None and name_of(part.element) in ("sm", "em")
+        if is_marker and not _follow(part.element, protecting):
+            continue
+        if part.holds_text or not (is_marker or protecting):
+            held = None
+            yield part
+        elif held is None:
+            yield InlinePart(_tag(marker), marker, held=(held := [part]))
+        else:
+            held.append(part)
+
+
+def _respell_attribute_values(parts: list[InlinePart]) -> None:
+    """Make a placeholder of each code inside a tag that is itself text, as in `<a href="…">`."""
+    text = "".join(part.text if part.element is None else "\0" for part in parts)
+    text = _TAG_AS_TEXT.sub(lambda tag: tag[0].replace("\0", "\1"), text)
+    inline = (part for part in parts if part.element is not None)
+    for part, sign in zip(inline, re.findall("[\0\1]", text), strict=True):
+        if sign == "\1" and part.text[0] == "<" and not part.holds_text:
+            part.text = "{" + re.sub(r"\W", "_", f"{name_of(part.element)}_{_id(part.element)}") + "}"
 
 
 def _are_nested(inline: list[InlinePart]) -> bool:
@@ -59,7 +123,7 @@ def _are_nested(inline: list[InlinePart]) -> bool:
 
 def parts_of(element: Element) -> list[InlinePart]:
     """A segment's parts. A code is spelt as the tag or placeholder that it stands for, or as its own tag."""
-    parts = [part for part in _walk(element) if part.text]
+    parts = list(_with_protected_stretches(element))
     inline = [part for part in parts if part.element is not None]
     codes = [part for part in inline if not part.holds_text]
     seen: dict[tuple[str, str], InlinePart] = {}
@@ -74,8 +138,17 @@ def parts_of(element: Element) -> list[InlinePart]:
         for code in codes:
             if TAG_NAME.match(code.text):
                 code.text = _tag(code.element)
+    _respell_attribute_values(parts)
     return parts
 
 
+def without_codes(text: str, source: Element) -> str:
+    """What shows of `text`, which translates `source`."""
+    for part in parts_of(source):
+        text = text if part.element is None else text.replace(part.text, "", 1)
+    return text
+
+
 def text_of(element: Element) -> str:
-    return "".join(part.text for part in parts_of(element)) if len(element) else element.text or ""
+    is_plain = not len(element) and not _protecting(element)
+    return element.text or "" if is_plain else "".join(part.text for part in parts_of(element))

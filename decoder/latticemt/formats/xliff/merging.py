@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from latticemt.formats.xliff import units
+from latticemt.formats.xliff import status, units
 from latticemt.formats.xliff.inline import text_of
 from latticemt.formats.xliff.notes import note_earlier_translation
 from latticemt.formats.xml import Element
@@ -41,7 +41,7 @@ def _progress(unit: Element) -> int:
     """0 with no translation, 1 with one to review, and 2 with a reviewed one."""
     if not _text(unit, "target").strip():
         return 0
-    return 1 if any(map(units.is_unreviewed, units.segments_of(unit))) else 2
+    return 1 if any(map(status.is_unreviewed, units.segments_of(unit))) else 2
 
 
 def _has_only_notes(other: Element, unit: Element) -> bool:

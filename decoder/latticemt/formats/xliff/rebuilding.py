@@ -15,6 +15,8 @@ _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 def _written(piece: InlinePart, document: Document) -> str:
     if piece.element is None:
         return document.escaped(piece.text)
+    if piece.held:
+        return "".join(_written(each, document) for each in piece.held)
     if not piece.holds_text:
         return document.whole(piece.element)
     return document.end_tag(piece.element) if piece.start else document.start_tag(piece.element)

@@ -63,8 +63,3 @@ def marked_segments(element: Element | None) -> dict[str, Element]:
 def state_of(segment: Element) -> str:
     target = segment.find("{*}target")
     return str(segment.get("state") or ("" if target is None else target.get("state", "")))
-
-
-def is_unreviewed(segment: Element) -> bool:
-    state = state_of(segment)
-    return state.startswith("needs-") or state in ("new", "initial") or segment.get("approved") == "no"
