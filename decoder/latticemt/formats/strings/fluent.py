@@ -129,7 +129,8 @@ class FluentFile:
                 for key in keys:
                     part = parts[key]
                     head = self._file.text[part.first : part.start]
-                    yield Edit(at, at, f"\n{part.indent}{head}{self._value(key, part, texts, part.indent)}")
+                    indent = next(reversed(old.values())).indent or part.indent
+                    yield Edit(at, at, f"\n{indent}{head}{self._value(key, part, texts, indent)}")
 
     def filled(self, earlier: Self | None, translations: Mapping[str, Translation], language: str) -> bytes:
         """A message is added whole or not at all. A term always is, as it has no fallback."""

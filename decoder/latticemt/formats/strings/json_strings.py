@@ -45,10 +45,8 @@ class JsonFile:
     def __init__(self, data: bytes, path: Path) -> None:
         self._document = JsonDocument(data, path)
         root = self._document.root
-        names = language_roots(root)
-        self.language = (
-            names[0] if len(names) == 1 and names[0] in (*path.parts, *path.name.split(".")) else ""
-        )
+        self._roots = names = language_roots(root, path) if len(root.children) == 1 else []
+        self.language = names[0] if names and names[0] in (*path.parts, *path.name.split(".")) else ""
         self._wrapper = self.language
         root = root.at(self._wrapper) if self._wrapper else root
         _key_by_id(root)
@@ -60,8 +58,7 @@ class JsonFile:
         return keys[-1].startswith(_METADATA) or bool(self._field and keys[1:] not in ((), (self._field,)))
 
     def _root_for(self, source: Self) -> Node:
-        names = language_roots(root := self._document.root)
-        return root.at(names[0]) if source._wrapper and len(names) == 1 else self._tree.root
+        return self._document.root.at(*self._roots) if source._wrapper and self._roots else self._tree.root
 
     def _is_compiled(self, source: Self) -> bool:
         """Whether it has texts where `source` has objects, as the translations of FormatJS do."""

@@ -1,5 +1,7 @@
 """The YAML locale files of Rails, and others that differ only in having no language at their root."""
 
+import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -33,18 +35,18 @@ class RailsFile:
             raise self._document.error(
                 root.line, "it has no messages under keys; check that it is a locale file"
             )
-        self._roots = language_roots(root)
-        self._name = min(self._roots, key=lambda name: name not in path.name.split("."), default="")
-        self.language = self._name if len(self._roots) == 1 else ""
+        self._roots = language_roots(root, path)
+        self._name = next(iter(self._roots), "")
+        self.language = self._name if len(root.children) == 1 else ""
         self._tree = MessageTree(root.at(self._name) if self._name else root, _is_left)
         self.messages = self._tree.messages
 
     def _root_for(self, source: Self, language: str) -> Node | None:
         """Where its translations stand. None if it is empty, or has other languages only."""
         root = self._document.root
-        if not source._name or not self._roots:
+        names = [each for each in root.children if standard_tag(each) == (standard_tag(language) or language)]
+        if not source._name or not (self._roots or names):
             return root if root.children else None
-        names = [each for each in self._roots if standard_tag(each) == standard_tag(language)]
         names = names or [each for each in self._roots if len(self._roots) == 1 and each != source._name]
         return root.at(names[0]) if names else None
 
@@ -67,10 +69,7 @@ class RailsFile:
             new = Planned(self._document.root, None, {**members, language.replace("_", "-"): new}, new.is_new)
         if earlier and earlier._roots:
             return writer.with_changes(document.root, new)
-        header = earlier._document.text.strip() if earlier else ""
-        kept = (
-            f"{header}\n".encode()
-            if header.startswith("#") and "---" not in header and header not in document.text
-            else b""
-        )
-        return kept + writer.rewritten(new).removeprefix(b"\xef\xbb\xbf" if kept else b"")
+        content = writer.rewritten(new)
+        comments = re.findall(r"(?m)^#.*\S", earlier._document.text) if earlier else []
+        header = "".join(f"{each}\n" for each in comments if each not in document.text).encode()
+        return header + content.removeprefix(BOM_UTF8) if header else content

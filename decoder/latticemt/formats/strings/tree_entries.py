@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from babel import localedata
@@ -28,7 +29,7 @@ class Entry(NamedTuple):
     @property
     def keys(self) -> Keys:
         name = self.names.get("", self.stem.removesuffix("_"))
-        return (*self.parent, name) if name or "" in self.names else self.parent
+        return (*self.parent, name) if self.stem or "" in self.names else self.parent
 
     def names_in(self, language: str) -> dict[str, str]:
         """The member for each category that a translation can have."""
@@ -45,21 +46,26 @@ class Entry(NamedTuple):
         return {each: names.get(each, names[forms[-1]]) for each in numbers}
 
 
-def language_roots(root: Node) -> list[str]:
-    """The keys of `root`, if each is a language with its messages below it."""
-    for name, each in root.children.items():
-        language = re.split("[-_]", name)[0]
-        is_tag = re.fullmatch(r"[a-z]{2,3}([-_][a-zA-Z0-9]{2,8})*", name)
-        is_known = is_tag and (
-            is_language_code(language) or (len(language) == 3 and localedata.exists(language))
-        )
-        if not is_known or each.kind not in ("map", "null"):
-            return []
-    return list(root.children)
+def _is_language(name: str) -> bool:
+    found = re.fullmatch(r"([a-z]{2,3})([-_][a-zA-Z0-9]{1,8})*", name)
+    return bool(found and (is_language_code(found[1]) or localedata.exists(found[1])))
+
+
+def language_roots(root: Node, path: Path) -> list[str]:
+    """The keys of `root` if all are languages, with those that `path` names first. Else these alone."""
+    names = [
+        name for name, each in root.children.items() if each.kind in ("map", "null") and _is_language(name)
+    ]
+    named = [each for each in names if each in (*path.parts[-3:], *path.name.split("."))]
+    return list(dict.fromkeys(named + names)) if len(names) == len(root.children) else named
 
 
 def _has_text(node: Node) -> bool:
     return bool(node.text and node.text.strip())
+
+
+def _shows_count(node: Node) -> bool:
+    return bool(re.search(r"[{<] ?count\b", node.text or ""))
 
 
 def _is_plural(node: Node) -> bool:
@@ -67,7 +73,7 @@ def _is_plural(node: Node) -> bool:
     return (
         _has_text(node.at("other"))
         and all(name in CATEGORIES and each.text is not None for name, each in members.items())
-        and (len(members) > 1 or "count}" in (members["other"].text or ""))
+        and (len(members) > 1 or _shows_count(members["other"]))
     )
 
 
@@ -77,7 +83,7 @@ def _suffixed(node: Node, parent: Keys) -> Iterator[Entry]:
         if name.endswith("_other") and _has_text(member):
             stem = name.removesuffix("other")
             names = {each: stem + each for each in CATEGORIES if _has_text(node.at(stem + each))}
-            if "count" in (member.text or "") or (len(names) > 1 and stem + "all" not in node.children):
+            if _shows_count(member) or (len(names) > 1 and stem + "all" not in node.children):
                 yield Entry(parent, names, stem)
         elif name.endswith("_plural") and _has_text(member) and _has_text(node.at(stem := name[:-7])):
             yield Entry(parent, {"one": stem, "other": name}, stem, is_numbered=True)
@@ -169,7 +175,7 @@ class MessageTree:
         forms: dict[str, Planned] = {}
         for category, name in entry.names_in(language).items():
             if category in texts and (name not in forms or number_counts(language, False).get(category)):
-                like = parent.at(entry.names.get(category) or entry.names["other"])
+                like = parent.at(entry.names[category if category in entry.names else "other"])
                 if category:
                     before = first.before if not forms else "\n" if "\n" in like.before else like.before
                     after = like.after if category in entry.names else ""

@@ -34,6 +34,13 @@ def _first(node: Node) -> Node:
     return next(iter(node.children.values()), node)
 
 
+def _keeps_blank_lines(node: Node) -> bool:
+    """Whether it ends in a block such as `|+`, whose text a blank line would join."""
+    if node.children and not node.alias:
+        return _keeps_blank_lines(max(node.children.values(), key=lambda each: each.end))
+    return bool(re.match(r"[|>]\d?\+", node.spelling))
+
+
 def _step(document: YamlDocument) -> str:
     maps = (each for each in document.root.children.values() if each.kind == "map")
     return next((_first(each).indent[len(each.indent) :] for each in maps), "")
@@ -137,6 +144,8 @@ class YamlWriter:
             self._at = self._above(beside)
         self._allows_blocks = not _COMMENT_FOLLOWS.match(text, self._at)
         lines = "".join(self._members(members, parent, beside.indent))
+        if previous and _keeps_blank_lines(previous):
+            lines = "\n" + lines.lstrip("\n")
         if self._at == beside.first:
             lines = f"{lines.lstrip()}\n{beside.indent}"
         return Edit(self._at, self._at, lines)
@@ -161,7 +170,7 @@ class YamlWriter:
         root, self._anchors = self._document.root, {}
         if root.style or not root.children:
             return self._encoded(
-                [Edit(root.start, root.end, self._value(new, None).lstrip() if new.is_new else "")]
+                [Edit(root.start, root.end, self._value(new, None).lstrip() if root.children else "")]
             )
         text = "".join(self._members(new.written().items(), root, _first(root).indent))
         rest = _REST_OF_LINE.match(self._document.text, root.end)
