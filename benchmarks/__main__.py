@@ -18,6 +18,7 @@ NAMES = [
     "twostep",
     "glossary",
     "catalogues",
+    "strings",
     "gpu",
 ]
 

@@ -12,13 +12,6 @@ if TYPE_CHECKING:
     from latticemt_client import Client
 
 
-def only(values: Sequence[str] | None, name: str, remedy: str) -> str:
-    """The value of an option that may not be repeated."""
-    if values and len(set(values)) > 1:
-        raise SettingsError(f"--{name} is given {len(values)} times; {remedy}")
-    return values[0] if values else ""
-
-
 def with_language(template: str, language: str) -> str:
     if "{lang}" not in template:
         return template
@@ -36,21 +29,20 @@ class ModelChoices:
     target_lang: list[str] | None = option(
         None, "Such as de. Repeat it for more, with {lang} in --out, --domain and --glossary."
     )
-    domain: list[str] | None = option(None, "A folder that train wrote; with --server, one of its domains.")
-    glossary: list[str] | None = option(
-        None, "Terms that the translations must use: CSV, TSV, a spreadsheet or TBX.", metavar="FILE"
+    domain: str = option("", "A folder that train wrote; with --server, one of its domains.")
+    glossary: str = option(
+        "", "Terms that the translations must use: CSV, TSV, a spreadsheet or TBX.", metavar="FILE"
     )
 
     def choices(self) -> list[ModelChoice]:
         """One for each target language."""
-        remedy = "give one, with {lang} in its name if each language has its own"
-        templates = only(self.domain, "domain", remedy), only(self.glossary, "glossary", remedy)
+        templates = self.domain, self.glossary
         languages = list(dict.fromkeys(self.target_lang or [""]))
         if any("," in each for each in languages):
             raise SettingsError(
                 f"{quote(max(languages, key=len))} is no language; repeat --target-lang for each"
             )
-        if len(languages) > 1 and templates[0] and "{lang}" not in templates[0]:
+        if len(languages) > 1 and self.domain and "{lang}" not in self.domain:
             raise SettingsError("a domain has one target language; put {lang} in --domain")
         return [
             ModelChoice(self.model, self.source_lang, each, *(with_language(own, each) for own in templates))

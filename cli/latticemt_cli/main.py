@@ -8,6 +8,7 @@ import typer
 
 from latticemt import __version__
 from latticemt_cli import approve, evaluate, health, info, serve, steps, train, translate, tune
+from latticemt_cli.command import Command
 from latticemt_cli.groups import with_groups
 from latticemt_cli.lattice import best, convert, draw
 from latticemt_cli.lattice import info as lattice_info
@@ -18,10 +19,10 @@ from latticemt_client.errors import LatticeMTError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 _COMMANDS = translate.translate, approve.approve, train.train, evaluate.evaluate, tune.tune
 for command in (*_COMMANDS, serve.serve, info.info, health.health):
-    app.command(cls=train.TrainCommand if command is train.train else None)(with_groups(command))
+    app.command(cls=Command)(with_groups(command))
 lattice = typer.Typer(no_args_is_help=True, help="Look at lattices, and convert them.")
 for subcommand in (best.best, lattice_info.info, convert.convert, draw.draw):
-    lattice.command()(with_groups(subcommand))
+    lattice.command(cls=Command)(with_groups(subcommand))
 app.add_typer(lattice, name="lattice")
 app.add_typer(steps.app, name="step")
 

@@ -9,6 +9,7 @@ import typer
 
 from latticemt.saving import write_file
 from latticemt.text import labelled
+from latticemt_cli.command import Command
 from latticemt_cli.groups import file_option, path_option, with_groups
 from latticemt_cli.lattice.inputs import Failures, Out, Reader
 from latticemt_cli.options import Formats
@@ -131,4 +132,4 @@ def two(
 
 app = typer.Typer(no_args_is_help=True, help="Run one step of a two-step domain alone.")
 for command in (one, two, reduce):
-    app.command()(with_groups(command))
+    app.command(cls=Command)(with_groups(command))

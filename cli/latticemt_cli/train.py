@@ -3,10 +3,9 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, cast
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from latticemt.smt.twostep.design import KEPT_FORMS, PATHS, PRUNE, SEARCHED_PRUNE, TwoStep
 from latticemt_cli.groups import file_option, group, option, path_option
@@ -14,14 +13,6 @@ from latticemt_cli.output import complain
 from latticemt_client.errors import SettingsError
 
 _TWO_FILES = "SRC TGT"
-
-
-class TrainCommand(TyperCommand):
-    """The command, whose `--parallel` takes two values and repeats. Typer has no annotation for that."""
-
-    def __init__(self, *arguments: Any, **settings: Any) -> None:
-        super().__init__(*arguments, **settings)
-        next(each for each in self.params if each.name == "parallel").nargs = 2
 
 
 @group("With --two-step")
@@ -97,7 +88,7 @@ def train(
         ),
     ] = None,
     parallel: Annotated[
-        list[str] | None,
+        list[tuple[str, str]] | None,
         typer.Option(
             help="String files or folders, paired by key; or text files, line by line. Repeat it for more.",
             metavar=_TWO_FILES,
@@ -141,7 +132,7 @@ def train(
             source_lang,
             target_lang,
             corpora=corpus or (),
-            parallel=cast("list[tuple[str, str]]", parallel or []),
+            parallel=parallel or (),
             monolingual=monolingual or (),
             tune=tune,
             mix_variants=mix_variants,

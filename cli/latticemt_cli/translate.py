@@ -58,8 +58,6 @@ def translate(
     _check_choice(choices[0], lattices, check)
     options = vars(replace(search.given, text_only=output_format == OutputFormat.TEXT))
     has_entries = bool(source and is_catalogue(source))
-    if source and not has_entries:
-        refuse_unreadable(Path(source))
     if (renew or check) and not has_entries:
         raise SettingsError("--renew and --check are for catalogues and string files; give one as --source")
     if renew and check:
@@ -72,6 +70,8 @@ def translate(
     outs = [out and with_language(out, each.target_lang) for each in choices]
     if not has_entries:
         check_outputs(outs, [source, lattices, search.settings, *(each.glossary for each in choices)])
+    if source and not has_entries:
+        refuse_unreadable(Path(source))
     status = 0
     with Connection(choices, machine, remote) as connection:
         for choice, own in zip(choices, outs, strict=True):

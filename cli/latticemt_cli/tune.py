@@ -12,7 +12,6 @@ from latticemt.settings_file import IN_DOMAIN, settings_text
 from latticemt_cli import judging
 from latticemt_cli.groups import file_option, path_option
 from latticemt_cli.judging import Json, References, ScoringOptions, Source
-from latticemt_cli.languages import only
 from latticemt_cli.options import Formats, Machine, Remote
 from latticemt_cli.output import complain
 from latticemt_client.errors import SettingsError
@@ -26,9 +25,7 @@ def tune(
     source: Source,
     reference: References,
     lattices: Annotated[str, path_option("A file or folder of lattices.")] = "",
-    named: Annotated[
-        list[str] | None, typer.Option("--domain", help="A domain's folder; with --server, its name.")
-    ] = None,
+    domain: Annotated[str, typer.Option(help="A domain's folder; with --server, its name.")] = "",
     model: Annotated[str, typer.Option(help="A model, or an ensemble such as A+B.")] = "",
     out: Annotated[str | None, file_option("The settings file. Default: a domain folder's own.")] = None,
     cross_validate: Annotated[
@@ -44,7 +41,6 @@ def tune(
     from latticemt.evaluation.folds import check_folds
     from latticemt.evaluation.trials import Trials
 
-    domain = only(named, "domain", "tune one at a time")
     if domain and lattices:
         raise SettingsError("a domain builds its own lattices; give --domain or --lattices, not both")
     if not out and cross_validate is None and domain and not remote.server:

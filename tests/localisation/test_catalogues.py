@@ -138,7 +138,7 @@ def test_only_the_filled_entries_change_and_a_second_run_changes_nothing(file, s
         ("ru", "ru", ["100", *["000"] * 4]),
         ("sr-Latn", "sr@latin", ["100", *["000"] * 4]),
         ("ar", "ar", ["010000", "010000", "000000", "000000", "010000"]),
-        ("pt-BR", "pt_BR", ["100", *["000"] * 4]),
+        ("pt-BR", "pt_BR", ["10", *["00"] * 4]),
     ],
 )
 def test_a_template_gets_its_header_and_every_plural_form(file, language, name, singulars):
@@ -239,7 +239,7 @@ def test_in_a_merge_our_comments_follow_their_translation(file):
         (answer(" "), "is empty"),
         (answer("%d\n"), "line breaks"),
         (answer("%d\0"), "control character"),
-        (answer("„%d“"), "ISO8859-1 cannot hold '„'; convert the file"),
+        (answer("%d →"), "ISO8859-1 cannot hold '→'; convert the file"),
     ],
 )
 def test_a_failed_entry_stays_empty(file, bad, message):
@@ -309,7 +309,7 @@ def test_an_interrupted_run_leaves_whole_files(file, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         open_catalogues(tmp_path, tmp_path).fill(translate, "en", "de", pytest.fail)
     assert texts(first) == {"One": "Eins"} and texts(second) == {"Two": "", "Three": ""}
-    assert sorted(tmp_path.iterdir()) == [first, second]
+    assert sorted(tmp_path.iterdir()) == [tmp_path / ".a.po.drafts", first, second]
 
 
 def test_a_file_that_is_edited_meanwhile_is_left_alone(file):

@@ -66,7 +66,7 @@ _REFUSED = {
     "a PDF file": "pdf",
     "a table": "xls xlsx xlsm xlsb ods csv",
     "a translation memory or termbase": "tmx tbx sdltm",
-    "a compiled file": "mo gmo qm class jar apk dll exe so resources",
+    "a compiled file": "mo gmo qm class jar apk dll exe resources",
     "an archive": "zip tar tgz bz2 xz zst 7z rar",
     "an image, sound or video": "png jpg jpeg gif webp svg mp3 mp4 wav",
     "source code": "py pyi js mjs cjs jsx tsx vue svelte java kt kts scala swift dart go rs rb php c h cc "
