@@ -187,6 +187,7 @@ def _wrapped(turn: Turn, text: str, is_alone: bool, width: int) -> str:
         min(len(turn.lines), -(-len(text) // (_LINE // 2))),
         1 + (is_alone and len(_MARKUP.sub("", text)) > width),
     )
+    text = text.removesuffix(",") or text if turn.after.lstrip().startswith(_ELLIPSIS) else text
     return turn.before + "\n".join(_shared_out(text, [1] * count, True)) + turn.after
 
 

@@ -8,7 +8,8 @@ from typing import Any
 import pyromark
 from pyromark import Options
 
-from latticemt.formats.strings.documents.html_reading import MAX_DEPTH, Attribute, HtmlReader, TooDeep
+from latticemt.formats.strings.documents.html_reading import MAX_DEPTH, HtmlReader, TooDeep
+from latticemt.formats.strings.documents.html_syntax import Attribute
 from latticemt.formats.strings.documents.segments import SPACES, Code, Context, Segment
 
 _OPTIONS = (
@@ -21,6 +22,7 @@ _OPTIONS = (
 )
 _DELIMITERS = {"Emphasis": "*", "Strong": "**", "Strikethrough": "~~"}
 _CONTEXTS = {"Heading": Context.HEADING, "TableCell": Context.CELL}
+_ATX = re.compile(r"#{1,6}(?!\S)")
 _DIRECTIVE = re.compile(
     r"(?::::|!!! |\?\?\?\+? |=== \"|--8<--)[^\n]*+"
     r"|(?:\{%[^\n]*%\}|\{\{[<%][^\n]*[>%]\}\}|\{:[^\n]*\}|\[![\w-]++\][+-]?)[ \t\r]*+$",
@@ -74,6 +76,8 @@ class _MarkdownReader:
             self.html.feed(lines[0][0], text, is_block=True)
             lines.clear()
         context = Context.HTML if name == "HtmlBlock" else _CONTEXTS.get(name, Context.PARAGRAPH)
+        if name == "Heading" and not _ATX.match(self._text, start):  # but underlined
+            context = Context.PARAGRAPH
         self.html.end_segment(context if sort == "Start" else Context.PARAGRAPH)
         self._done, self._after_break = -1, False
         if sort == "Start" and name != "Paragraph":

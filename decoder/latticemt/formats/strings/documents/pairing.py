@@ -109,6 +109,8 @@ class Pairing:
             [each.text for each in outline[:-1]], [each.block.segment.digest for each in held[:-1]]
         )
         taken, self.is_reordered = ({i for i, _ in moved}, {j for _, j in moved}), bool(moved)
+        new = {each.segment.digest for each in self.source} - {each.source for each in outline}
+        taken[1].update(at for at, each in enumerate(held) if each.block.segment.digest in new)
         for i, j in [*matches, *moved, (-1, -1)]:
             held[j].entry = outline[i]
         for before, now in gaps(matches, (len(outline) - 1, len(held) - 1)):

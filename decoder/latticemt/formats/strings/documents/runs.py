@@ -161,7 +161,9 @@ class Run:
                 space = self._document[token.start + found.start() : token.start + found.end()]
                 first = left if found.start() == 0 else None
                 last = right if found.end() == len(token.raw) else None
-                is_inner = (first and first.partner and not first.closes) or (last and last.closes)
+                is_inner = (first and first.partner and not first.closes) or (
+                    last and (last.closes or last.is_unpaired)
+                )
                 if (first and last) or (is_inner and self._is_html):
                     segment.gaps[first, last] = space
                 elif not segment.newline:

@@ -17,6 +17,7 @@ _IN_MARKDOWN = re.compile(
 )
 _STARTS_BLOCK = re.compile(r"\A(?:\d{1,9}(?=[.)](?: |\Z))|(?=[>=|:+-]|#+(?: |\Z)|!!!|\?\?\?))")
 _DELIMITER = re.compile(r"[*~]+")
+_AFTER_ADDRESS = re.compile(r"""[?!.,:;'")]*+(?: |\Z)""")
 _FRAMES = {Context.HEADING: ("# ", ""), Context.CELL: ("| ", " |\n|-|")}
 _WIDTHS = range(60, 121)
 
@@ -34,20 +35,22 @@ def written(document: str, segment: Segment, translation: str, attributes: Mappi
     """What stands for `segment` of `document`. Raises `InvalidTranslation` if its markup would change."""
     if _CONTROL.search(translation):
         raise InvalidTranslation("its translation has a control character")
-    parts = _tidied(segment.parse(translation), segment)
+    parts = _tidied(segment.parse(translation))
     if not any(isinstance(part, str) and part.strip() for part in parts):
         raise InvalidTranslation("its translation has no text")
+    if segment.context in (Context.PARAGRAPH, Context.HEADING, Context.CELL):
+        parts = list(_apart_from_addresses(parts))
     for caution in range(3):
         pieces = list(_pieces(document, segment, parts, attributes, caution))
         if segment.context in (Context.ATTRIBUTE, Context.TITLE):
             return _quoted(document, segment, parts, pieces)
-        text = _wrapped(document, segment, parts, pieces)
-        if _reads_as(text, segment) == outline_of(parts):
-            return text
+        plain = list(_pieces(document, segment, parts, {}, caution))
+        if _reads_as(_wrapped(document, segment, parts, plain), segment) == outline_of(parts):
+            return _wrapped(document, segment, parts, pieces)
     raise InvalidTranslation("its translation would change the markup around it")
 
 
-def _tidied(parts: Sequence[Part], segment: Segment) -> list[Part]:
+def _tidied(parts: Sequence[Part]) -> list[Part]:
     """With no space at the ends, beside a line break, or on the inner side of Markdown's emphasis."""
     tidy: list[Part] = []
     has_space = False
@@ -62,6 +65,20 @@ def _tidied(parts: Sequence[Part], segment: Segment) -> list[Part]:
             tidy.append(part.strip(" ") if isinstance(part, str) else part)
             has_space, opening = isinstance(part, str) and part.endswith(" "), []
     return tidy + opening
+
+
+def _apart_from_addresses(parts: Sequence[Part]) -> Iterator[Part]:
+    """GitHub takes all up to the next space for part of a bare address, but for some punctuation."""
+    for before, part in zip([None, *parts], parts, strict=False):
+        is_near = isinstance(before, Code) and before.identity.startswith(("http", "ftp:", "www."))
+        is_word = (
+            not _AFTER_ADDRESS.match(part)
+            if isinstance(part, str)
+            else part.name in ("x", "g") and not part.closes
+        )
+        if is_near and is_word:
+            yield " "
+        yield part
 
 
 def _is_delimiter(part: Part | None) -> bool:
@@ -82,7 +99,7 @@ def _pieces(
             continue
         text = part if isinstance(part, str) else part.identity
         if segment.context in (Context.HTML, Context.ATTRIBUTE):
-            yield re.sub(r"(?<=\{)[{%]", _reference, text.translate(_IN_HTML))
+            yield re.sub(r"(?<=\{)[{%#]", _reference, text.translate(_IN_HTML))
             continue
         text = _IN_MARKDOWN.sub(r"\\\g<0>", text).replace("\xa0", "&nbsp;")
         if segment.context == Context.CELL:
@@ -161,8 +178,6 @@ def _reads_as(text: str, segment: Segment) -> str | None:
         found = reader.segments
     else:
         before, after = _FRAMES.get(segment.context, ("", ""))
-        if segment.context == Context.HEADING and "\n" in text:
-            before, after = "", "\n==="
         definitions = "".join(code.definition for code in segment.codes)
         text = re.sub(r"\n[ \t>]*+", "\n", text)
         found = markdown_segments(f"{before}{'x<hr>' * segment.is_mid_line}{text}{after}\n\n{definitions}")
