@@ -143,12 +143,34 @@ def test_a_reference_and_a_shifted_array_are_kept_but_not_learnt():
         (resources("<string>a</string>"), "line 2: <string> has no name"),
         (resources(*plural(some="a")), "line 3: the quantity"),
         (resources(string("a", "R & D")), "line 2: the XML cannot be read"),
+        (resources(string("a", "\0")), "line 2: .*; mend it"),
         ("<manifest/>", "is <resources>"),
         ('<!DOCTYPE r [<!ENTITY a "b">]>' + resources(string("a", "&a;")), "entities"),
         (resources(string("a", "<b>" * 5000 + "</b>" * 5000)), "cannot be read"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_malformed_file_is_refused(text, cause):
     with pytest.raises(FileError, match=cause):
         load(AndroidFile, text)
+
+
+def test_a_plural_keeps_its_comments():
+    def commented(lines):
+        return lines[0], "    <!-- For 1 -->", *lines[1:]
+
+    forms = {"one": "e", "few": "f", "other": "o"}
+    data = fill(android(*commented(plural(one="a", other="b"))), None, {"plurals/p": forms})
+    assert data.decode() == resources(*commented(plural(**forms)))
+
+
+def test_protected_text_loses_neither_its_spaces_nor_its_quoting():
+    source = android(string("a", '"At<xliff:g> %s</xliff:g> <xliff:g>Bo\'s</xliff:g>"'))
+    assert texts_of(source.messages) == {"a": 'At %s <g translate="no">Bo\'s</g>'}
+    data = fill(source, None, texts_of(source.messages))
+    assert data.decode() == resources(string("a", r"At <xliff:g>%s</xliff:g> <xliff:g>Bo\'s</xliff:g>"))
+
+
+def test_a_typed_array_has_only_its_words_translated():
+    source = android('<array name="r"><item>#fff</item><item>8dp</item><item>Big</item></array>')
+    assert texts_of(source.messages) == {"array/r[2]": "Big"}

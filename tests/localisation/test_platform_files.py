@@ -124,7 +124,7 @@ def test_time_is_linear(kind):
         completed(load(kind, sample(kind, range(count))), load(kind, sample(kind, range(0, count, 2))))
         return time.process_time() - start
 
-    assert seconds(10_000) < 40 * seconds(1000)
+    assert seconds(5000) < 40 * seconds(500)
 
 
 @each_format

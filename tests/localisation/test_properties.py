@@ -1,6 +1,11 @@
 """Java's resource bundles."""
 
+import time
+
+import javaproperties
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from latticemt.formats.catalogue import InvalidTranslation
 from latticemt.formats.strings.properties import PropertiesFile
@@ -75,11 +80,16 @@ def test_apostrophes_stay_single_where_the_source_has_them_so():
     assert fill(source, None, dict.fromkeys("abcd", "l'a")) == b"a=l'a\nb=l'a\nc=l'a\nd=l'a\n"
 
 
+def test_a_sources_forgotten_apostrophe_is_not_copied():
+    source = bundle("a=Can't {0}\nb=Don''t {0}\nc=Won''t {0}\n")
+    assert fill(source, None, {"a": "l'a {0}"}) == b"a=l''a {0}\n"
+
+
 @pytest.mark.parametrize(("count", "shown"), [(0, "l'a | <b> #"), (1, "d'un"), (5, "qu'5 < B")])
 def test_a_choice_has_its_branches_translated(count, shown, tmp_path):
-    source = bundle("a=See {0,choice,0#none|1#one|1<{0,number,integer} files}.\n")
+    source = bundle("a=See {0,choice,0#none|1#one|1<{0,number,integer} in {1}}.\n")
     frame = "{{0, select, ge0 {{{}}} ge1 {{{}}} gt1 {{{}}} other {{}}}}".format
-    assert texts_of(source.messages) == {"a": f"See {frame('none', 'one', '{0,number,integer} files')}."}
+    assert texts_of(source.messages) == {"a": f"See {frame('none', 'one', '{0,number,integer} in {1}')}."}
     texts = {"a": "c'est " + frame("l'a | <b> #", "d'un", "qu'{0,number,integer} < {1}")}
     data = fill(source, None, texts)
     assert texts_of(bundle(data).translations(source, "fr")) == texts
@@ -103,3 +113,17 @@ def test_a_stray_brace_is_refused():
 def test_a_malformed_file_is_refused(data, cause):
     with pytest.raises(FileError, match=cause):
         bundle(data)
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from([*"ab=: \t\n\n", "\r\n", "\n#", "\\\\", "\\ ", "\\=", "a\\\n", "\\u00e9"])))
+def test_any_file_is_read_as_by_another_parser(parts):
+    text = "".join(parts)
+    expected = {key: value for key, value in javaproperties.loads(text).items() if value.strip()}
+    assert texts_of(bundle(text).messages) == expected
+
+
+def test_a_value_of_many_lines_is_read_quickly():
+    start = time.process_time()
+    assert bundle("a=" + "some words \\\n" * 20_000 + "end").messages[0].texts[""].endswith("words end")
+    assert time.process_time() - start < 5

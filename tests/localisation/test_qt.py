@@ -43,7 +43,7 @@ def test_context_and_disambiguation_tell_messages_apart():
     )
     assert texts_of(source.messages) == {
         **dict.fromkeys(["A|&Open", "A|&Open|state", "B|&Open"], "&Open"),
-        "B|%n file(s)": {"other": "%n file(s)"},
+        "B|%n file(s)": {"one": "%n file", "other": "%n files"},
     }
 
 
@@ -68,8 +68,13 @@ def test_another_languages_translations_are_not_carried_over():
 
 
 def test_english_plurals_are_the_sources():
-    source = qt("en_US", A=message("%n file(s)", ["%n file", "%n files"], ""))
-    assert source.messages[0].texts == {"one": "%n file", "other": "%n files"}
+    source = qt("en_US", A=message("%n children", ["%n child", "%n children"], ""))
+    assert source.messages[0].texts == {"one": "%n child", "other": "%n children"}
+
+
+def test_a_message_that_has_become_a_plural_gets_its_forms():
+    data = fill(qt(A=message("%n", [""])), qt("de", A=message("%n")), {"A|%n": {"one": "'a'", "other": "b"}})
+    assert data.decode() == ts("de", A=message("%n", ["&apos;a&apos;", "b"]))
 
 
 def test_a_translation_stays_text(tmp_path):

@@ -29,9 +29,9 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except etree.XMLSyntaxError as error:
+        cause = error.msg[:100].replace("\n", "")
         raise FileError(
-            f"{path}, line {error.lineno or 1}: the XML cannot be read ({error.msg[:100]}); "
-            "mend it, or export it again"
+            f"{path}, line {error.lineno or 1}: the XML cannot be read ({cause}); mend it, or export it again"
         ) from None
 
 

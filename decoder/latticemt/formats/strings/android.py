@@ -7,12 +7,13 @@ from typing import NamedTuple, Self
 
 from latticemt.formats.editing import Edit
 from latticemt.formats.plurals import CATEGORIES
-from latticemt.formats.strings.android_text import AndroidText, is_reference, written
+from latticemt.formats.strings.android_text import AndroidText, is_text, written
 from latticemt.formats.strings.messages import Message, Texts, Translation
 from latticemt.formats.strings.xml_file import Children, XmlStrings
 from latticemt.formats.xml import Element
 
-_KINDS = {"string": "", "plurals": "plurals/", "string-array": "array/"}
+_KINDS = {"string": "", "plurals": "plurals/", "string-array": "array/", "array": "array/"}
+_COMMENT_ENDS = ("skip", "eat-comment")
 _ARGUMENT = re.compile(r"%[%n]|%(\d+\$)|(%)")
 
 
@@ -65,7 +66,7 @@ class AndroidFile:
             for key, value in self._values.items()
             if not is_left
             and all(map(_is_translatable, (self._resources.elements[value.resource], value.element)))
-            and not all(map(is_reference, value.items.values()))
+            and any(map(is_text, value.items.values()))
         }
         self.messages = [
             Message(key, value.texts, file.line(value.element))
@@ -90,7 +91,7 @@ class AndroidFile:
             match _kind(element):
                 case "string":
                     yield key, value(key, element, {"": element})
-                case "string-array":
+                case "string-array" | "array":
                     for at, item in enumerate(element.findall("item")):
                         yield f"{key}[{at}]", value(key, item, {"": item})
                 case "plurals":
@@ -108,9 +109,9 @@ class AndroidFile:
             texts = {name: text for name, text in value.texts.items() if text}
             if texts and key in source._sources:
                 own, theirs = (each._resources.elements[value.resource] for each in (self, source))
-                is_paired = own.tag != "string-array" or len(own) == len(theirs)
-                is_text = not any(map(is_reference, value.items.values()))
-                found.append(Message(key, texts, self._file.line(value.element), is_paired and is_text))
+                is_paired = own is value.element or len(own) == len(theirs)
+                is_plain = all(map(is_text, value.items.values()))
+                found.append(Message(key, texts, self._file.line(value.element), is_paired and is_plain))
         return found
 
     def check(self, message: Message, texts: Texts) -> None:
@@ -135,18 +136,30 @@ class AndroidFile:
                 added.setdefault(value.resource, []).append(new)
         bodies = {key: self._file.copy(self._resources.elements[key], each) for key, each in added.items()}
         if not earlier:
+            marks = {key: each for key, each in self._resources.elements.items() if each.tag in _COMMENT_ENDS}
+            bodies |= {key: self._file.whole(each) for key, each in marks.items()}
             return self._file.edited([self._resources.only(bodies)])
         edits += (self._extension(earlier, key, translations) for key in extended)
         edits += self._resources.additions(earlier._resources, bodies)
         return earlier._file.edited(self._with_namespaces(earlier, edits))
 
     def _new(self, value: _Value, texts: Texts, encoding: str) -> Edit:
-        """The edit that turns a value of this file into its translation."""
+        """The edit that translates a value of this file. A new form goes with the source's next one."""
         if "" in texts:
             content = value.written("", texts[""], encoding)
             return self._file.replacement(value.element, content, _formatting(value.element, texts[""]))
-        items = (self._item(value, name, texts[name], encoding) for name in CATEGORIES if name in texts)
-        return self._file.replacement(value.element, self._file.nested(value.element, items))
+        items: dict[str, list[str]] = {}
+        for at, name in enumerate(CATEGORIES):
+            if name in texts:
+                place = next(each for each in (*CATEGORIES[at:], *CATEGORIES[::-1]) if each in value.items)
+                items.setdefault(place, []).append(self._item(value, name, texts[name], encoding))
+        children = Children(
+            self._file,
+            value.element,
+            ((each.get("quantity").strip(), each, each) for each in value.element.findall("item")),
+        )
+        indent = self._file.indent(value.element[0])
+        return children.only({place: indent.join(each) for place, each in items.items()})
 
     @staticmethod
     def _item(source: _Value, quantity: str, text: str, encoding: str) -> str:

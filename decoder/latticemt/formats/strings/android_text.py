@@ -10,19 +10,22 @@ from latticemt.formats.catalogue import InvalidTranslation
 from latticemt.formats.strings.escapes import unit_escapes, with_joined_surrogates
 from latticemt.formats.strings.xml_file import NOT_XML
 from latticemt.formats.xml import Element, name_of
-from latticemt.formats.xml_editing import Document
+from latticemt.formats.xml_editing import Document, around
 from latticemt.text.codes import is_argument_or_tag
 
 _TOKEN = re.compile(r'\\u([0-9a-fA-F]{4})|\\(.?)|(")|([ \t\r\n]+)|[^\\" \t\r\n]+', re.DOTALL)
 _ESCAPES = {"\n": "\\n", "\t": "\\t", "\\": "\\\\", '"': '\\"', "'": "\\'"}
-_SPECIAL = re.compile(rf"""[\\"']|[^\S \xa0\u202f]|(?<= ) |{NOT_XML.pattern}""")
-_EDGE = re.compile(r"\A[ @?]| \Z")
+_SPECIAL = re.compile(rf"""[\\"']|[^\S \xa0\u202f]|{NOT_XML.pattern}""")
+_UNQUOTED = re.compile(r"\A[ @?]|(?<= ) | \Z")
+"""What only quotes or an escape keep."""
+_TYPED = re.compile(r"\s*(?:#[0-9a-fA-F]+|[-+]?[\d.]+(?:d?i?p|sp|px|pt|in|mm|%p?)?|true|false)\s*")
 _REFERENCE = re.compile(r"\s*(?:@null|@empty|@[*+]?(?:[\w.]+:)?\w+/[\w.]+|\?[\w.:/]+)\s*")
 
 
-def is_reference(element: Element) -> bool:
-    """Whether the value names another resource, as `@string/ok` does."""
-    return not len(element) and bool(_REFERENCE.fullmatch(element.text or ""))
+def is_text(element: Element) -> bool:
+    """Whether the value is no reference, as `@string/ok` is, and no colour or size in an `<array>`."""
+    text = "" if len(element) else element.text or ""
+    return not (_REFERENCE.fullmatch(text) or (element.getparent().tag == "array" and _TYPED.fullmatch(text)))
 
 
 class AndroidText:
@@ -45,21 +48,27 @@ class AndroidText:
         yield from self._unescaped(texts[0])
         for child, tail in zip(element, texts[1:], strict=True):
             if name_of(child) == "g":
-                text = "".join(self._unescaped("".join(child.itertext())))
-                shown = text if is_argument_or_tag(text) else f'<g translate="no">{text}</g>'
-                self.markup.append((shown, self._file.whole(child)))
-                yield shown
+                yield self._protected(child)
             else:
                 yield self._tag(self._file.start_tag(child))
                 yield from self._parts(child)
                 yield self._tag(self._file.end_tag(child))
             yield from self._unescaped(tail)
 
+    def _protected(self, element: Element) -> str:
+        """An `<xliff:g>`, as its placeholder alone if it holds no more. White space moves out of it."""
+        whole = "".join(self._unescaped("".join(element.itertext())))
+        text = whole.strip()
+        shown = text if is_argument_or_tag(text) else f'<g translate="no">{text}</g>'
+        content = self._file.inside(element, {}) if len(element) else escape(_escaped(text))
+        self.markup.append((shown, " ".join(around(self._file.start_tag(element), content).split())))
+        return whole.replace(text, shown, 1)
+
     def _tag(self, raw: str) -> str:
         """A styling tag ends quoting."""
         self._is_quoted = self._after_space = False
         if shown := " ".join(raw.split()):
-            self.markup.append((shown, raw))
+            self.markup.append((shown, shown))
         return shown
 
     def _unescaped(self, raw: str) -> Iterator[str]:
@@ -103,7 +112,7 @@ def written(text: str, sources: Iterable[AndroidText], may_use_cdata: bool = Tru
         _check_pairs(value)
     elif sources[0].is_quoted:
         return f'"{value}"'
-    value = _EDGE.sub(lambda found: "\\u0020" if found[0] == " " else "\\" + found[0], value)
+    value = _UNQUOTED.sub(lambda found: "\\u0020" if found[0] == " " else "\\" + found[0], value)
     return "<![CDATA[" + value.replace("]]>", "]]\\u003E") + "]]>" if is_cdata else value
 
 

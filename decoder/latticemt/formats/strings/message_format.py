@@ -82,7 +82,7 @@ def written(text: str, doubles: bool) -> str:
 def check_braces(source: str, text: str) -> None:
     """Raises `InvalidTranslation` if `text` has a brace that starts no argument, and that `source` lacks."""
     if has_choice(source):
-        is_safe = keeps_arguments(source, text)
+        is_safe = bool(keeps_arguments(source, text))
     else:
         own, theirs = (regex.sub(rf"{_PROTECTED}|{_ARGUMENT}", "", each) for each in (source, text))
         is_safe = not has_arguments(source) or all(theirs.count(each) <= own.count(each) for each in "{}")

@@ -98,11 +98,10 @@ class Outline:
     def only(self, bodies: Mapping[str, str]) -> Edit:
         """The edit that leaves these entries alone in the text, each with its new body."""
         parts = (lead + bodies[key] + self._trail(key) for key, lead in self._leads(bodies))
-        return Edit(self._start, self._end, with_newlines("".join(parts), newline_of(self._text)))
+        return Edit(self._start, self._end, "".join(parts))
 
     def additions(self, earlier: Self, bodies: Mapping[str, str]) -> Iterator[Edit]:
         """The edits that add entries to `earlier`. A heading that it has there is not repeated."""
-        newline = newline_of(earlier._text)
         leads = dict(self._leads({**dict.fromkeys(earlier.entries, ""), **bodies}))
         first = next(iter(earlier.entries), None)
         for previous, keys in insertions(self.entries, earlier.entries, bodies).items():
@@ -116,4 +115,4 @@ class Outline:
                 for each in self._comment.finditer(leads[key]):
                     if (end := headings.get(_words(each[0]), 0)) > at:
                         at, done = end, each.end()
-                yield Edit(at, at, with_newlines(leads[key][done:] + bodies[key] + self._trail(key), newline))
+                yield Edit(at, at, leads[key][done:] + bodies[key] + self._trail(key))

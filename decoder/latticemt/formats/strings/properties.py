@@ -14,12 +14,21 @@ from latticemt.formats.strings.messages import Message, Texts, Translation
 from latticemt.formats.strings.plain_file import Pair, Pairs, PlainText
 
 _COMMENT = re.compile(r"[#!][^\r\n]*")
-_SPACE = r"(?:[ \t\f]|\\(?:\r\n|\r|\n))*+"
-_KEY = re.compile(rf"{_SPACE}(?:[^\\=: \t\f]|\\(?:\r\n|\r|\n)[ \t\f]*+|\\.)*+({_SPACE}[=:]?[ \t\f]*+)")
+_BREAK = r"\\(?:\r\n|\r|\n)[ \t\f]*+"
+_SPACE = rf"(?:[ \t\f]|{_BREAK})*+"
+_LINE = re.compile(
+    rf"[\r\n]{_SPACE}(?![#!\r\n]|\\?\Z)(?P<key>(?:[^\\=: \t\f\r\n]|{_BREAK}|\\.)*+)"
+    rf"(?P<separator>{_SPACE}[=:]?[ \t\f]*+)(?P<value>(?:[^\\\r\n]++|{_BREAK}|\\.)*+)"
+)
+"""An entry. `javaproperties.parse` gives no offsets, and is quadratic in a value's continuation lines."""
 _CONTINUED = re.compile(r"\\n\\(?:\r\n|\r|\n)([ \t]*)")
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\f": "\\f"}
 _SETTING = re.compile(r"true|false|\w+://\S+|VK_\w+|(?:(?:control|ctrl|shift|alt|meta|pressed) )+[A-Z\d_]+")
 _KEY_OF_A_KEY = re.compile(r"mnemonic|accelerator|access_?key|(?<![a-z])mnem?(?![a-z])", re.IGNORECASE)
+
+
+def _unescaped(raw: str) -> str:
+    return with_joined_surrogates(javaproperties.unescape(re.sub(rf"{_BREAK}|(\\.)", r"\1", raw)))
 
 
 def _is_text(pair: Pair) -> bool:
@@ -49,31 +58,21 @@ class PropertiesFile:
         self.messages = [self._message(each, self) for each in pairs if _is_text(each)]
 
     def _read(self) -> Iterator[Pair]:
-        at = 0
-        try:
-            for element in javaproperties.parse(self._file.text):
-                if isinstance(element, javaproperties.KeyValue):
-                    raw = element.source.removesuffix("\n").removesuffix("\r")
-                    raw = raw[: len(raw) - (len(raw) - len(raw.rstrip("\\"))) % 2]
-                    head = _KEY.match(raw)
-                    assert head
-                    start, end = at + len(raw) - len(raw.lstrip(" \t\f")), at + len(raw)
-                    separator = "" if head[1].strip("\\\r\n") else "="
-                    value = with_joined_surrogates(element.value)
-                    yield Pair(element.key, value, start, at + head.end(), end, end, separator)
-                at += len(element.source)
-        except javaproperties.InvalidUEscapeError as error:
-            cause = f"the escape {error.escape} lacks its four hexadecimal digits"
-            raise self._file.error(at, cause, "write a backslash as \\\\") from None
+        for found in _LINE.finditer(self._file.text):
+            start, end = found.start("key"), found.end()
+            try:
+                key, value = _unescaped(found["key"]), _unescaped(found["value"])
+            except javaproperties.InvalidUEscapeError as error:
+                cause = f"the escape {error.escape} lacks its four hexadecimal digits"
+                raise self._file.error(start, cause, "write a backslash as \\\\") from None
+            yield Pair(key, value, start, found.start("value"), end, end, "" if found["separator"] else "=")
 
     def _doubles(self, key: str) -> bool:
-        """Whether an apostrophe is written as two: as the value shows, or else as most like it do."""
+        """Whether an apostrophe is written as two: if the value does so, or most values like it do."""
         value = self._pairs.by_key[key].value
-        if (shown := message_format.doubles_apostrophes(value)) is not None:
-            return shown
-        is_pattern = message_format.has_arguments(value)
+        shown, is_pattern = message_format.doubles_apostrophes(value), message_format.has_arguments(value)
         lead = self._habits[is_pattern, True] - self._habits[is_pattern, False]
-        return lead > 0 or (is_pattern and not lead)
+        return shown or lead > 0 or (is_pattern and shown is None and not lead)
 
     def _message(self, pair: Pair, source: Self) -> Message:
         text = message_format.read(pair.value, source._doubles(pair.key))

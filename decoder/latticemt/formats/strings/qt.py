@@ -1,5 +1,6 @@
 """Qt Linguist's `.ts` files, which hold the sources and one language's translations."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,6 +12,8 @@ from latticemt.formats.strings.qt_numerus import numerus_forms
 from latticemt.formats.strings.xml_file import NOT_XML, Children, XmlStrings
 from latticemt.formats.xml import Element
 from latticemt.text.languages import base_language, tag_of, wanted_variants
+
+_PLURAL_ENDING = re.compile(r"(?<=[^\W\d]{2})\((e?s)\)")
 
 
 def _state(message: Element) -> str:
@@ -25,6 +28,11 @@ def _is_gone(message: Element) -> bool:
 
 def _is_numerus(message: Element) -> bool:
     return bool(message.get("numerus") == "yes")
+
+
+def _spelt_out(source: str) -> dict[str, str]:
+    """The singular and the plural of `%n file(s)`."""
+    return {"one": _PLURAL_ENDING.sub("", source), "other": _PLURAL_ENDING.sub(r"\1", source)}
 
 
 class QtFile:
@@ -90,10 +98,11 @@ class QtFile:
         return {name: text for name, each in forms if (text := self._text(each))}
 
     def _source(self, message: Element) -> Message:
-        """A translation into the sources' own language is the better text: `%n file(s)` spelt out."""
+        """A translation into the sources' own language is the text that users read."""
         is_own = base_language(tag_of(self.target_language)) == base_language(tag_of(self.language or "en"))
         texts = self._texts(message, self.target_language) if is_own and not _state(message) else {}
-        texts = texts or {"other" if _is_numerus(message) else "": self._text(message.find("source"))}
+        source = self._text(message.find("source"))
+        texts = texts or (_spelt_out(source) if _is_numerus(message) else {"": source})
         return Message(self._keys[message], texts, self._file.line(message))
 
     def _is_in(self, language: str) -> bool:
@@ -115,23 +124,25 @@ class QtFile:
     def check(self, message: Message, texts: Texts) -> None:
         """Any text can be written."""
 
+    def _written(self, text: str) -> str:
+        """With the escapes that `lupdate` writes, so that its next run changes nothing."""
+        text = (
+            self._file.escaped(text).replace('"', "&quot;").replace("'", "&apos;").replace("\xa0", "&#xa0;")
+        )
+        return NOT_XML.sub(lambda found: f'<byte value="x{ord(found[0]):x}"/>', text)
+
     def _edit(self, message: Element, translation: Translation, language: str) -> Edit:
         """The edit that gives a message its translation. A form that has its text keeps its bytes."""
         file, texts, element = self._file, translation.texts, message.find("translation")
 
-        def written(name: str) -> str:
-            return NOT_XML.sub(
-                lambda found: f'<byte value="x{ord(found[0]):x}"/>', file.escaped(texts.get(name, ""))
-            )
-
         state = {"type": "unfinished" if translation.needs_review else "", "variants": ""}
-        content = written("")
-        if _is_numerus(message):
+        content = self._written(texts.get("", ""))
+        if "" not in texts and (texts or _is_numerus(message)):
             held = self._forms(message, language)
             forms = [
                 file.whole(held[name])
                 if name in held and self._text(held[name]) == texts.get(name)
-                else f"<numerusform>{written(name)}</numerusform>"
+                else f"<numerusform>{self._written(texts.get(name, ''))}</numerusform>"
                 for name in numerus_forms(language)
             ]
             content = "".join(forms) if element is None else file.nested(element, forms)
@@ -144,6 +155,9 @@ class QtFile:
         """An edit for each message that is translated, and for each other unless it `keeps` its text."""
         for message, key in self._keys.items():
             if key in translations and (self._messages[key] is message or not self._texts(message, language)):
+                is_numerus = "" not in translations[key].texts
+                if is_numerus != _is_numerus(message):
+                    yield self._file.with_start_tag(message, {"numerus": "yes" * is_numerus})
                 yield self._edit(message, translations[key], language)
             elif not keeps and _is_gone(message):
                 span = self._file.spans[message]

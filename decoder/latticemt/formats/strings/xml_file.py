@@ -31,18 +31,22 @@ class XmlStrings(Document):
     def __init__(self, data: bytes, path: Path, root: str, kind: str) -> None:
         super().__init__(data, path)
         self._path = path
-        self.newline = newline_of(self.text)
         if name_of(self.root) != root.lower():
             raise self.error(self.root, f"the root of {kind} is <{root}>, not <{name_of(self.root)}>")
 
     def error(self, element: Element, cause: str) -> FileError:
         return FileError(f"{self._path}, line {self.line(element)}: {cause}; correct the file")
 
+    def edited(self, edits: Iterable[tuple[int, int, str]]) -> bytes:
+        """The file with `edits`, which take its line breaks."""
+        newline = newline_of(self.text)
+        return super().edited((start, end, with_newlines(text, newline)) for start, end, text in edits)
+
     def replacement(self, element: Element, content: str, attributes: dict[str, str] | None = None) -> Edit:
         """The edit that gives `element` this content, which is XML, and these attributes."""
         tag = with_attributes(self.start_tag(element), attributes or {})
         span = self.spans[element]
-        return Edit(span.start, span.end, with_newlines(around(tag, content), self.newline))
+        return Edit(span.start, span.end, around(tag, content))
 
     def with_start_tag(self, element: Element, attributes: dict[str, str]) -> Edit:
         return Edit(*self.spans[element][:2], with_attributes(self.start_tag(element), attributes))
