@@ -222,6 +222,13 @@ def test_a_file_of_the_source_language_is_not_filled_in_place(file, tmp_path):
             fill(each)
 
 
+def test_an_output_that_is_a_copy_of_the_template(file, tmp_path):
+    out = Path(shutil.copyfile(path := file("template-en-en.xliff"), tmp_path / "de.xliff"))
+    assert 'target-language="de"' in fill(path, out).text
+    with pytest.raises(FileError, match="translates into en, not de"):
+        fill(path, tmp_path / "en.xliff")
+
+
 def test_a_po_template_that_names_its_source_language(file, tmp_path):
     path = file("a.pot", HEADER.replace(": de", ": en_US") + 'msgid "a"\nmsgstr ""\n')
     assert "Language: de" in fill(path, tmp_path / "de.po").text

@@ -91,7 +91,8 @@ def test_trados_confirms_each_sentence_and_tracked_deletions_are_no_text(file):
         '<mrk mtype="x-mq-tc" mq:tctype="del">weg</mrk>.'
     )
     text = (
-        f'<xliff xmlns:mq="MQXliff"><file><trans-unit><source/><seg-source>{marks("New.", "Two.")}</seg-source>'
+        f'<xliff xmlns:mq="MQXliff"><file><trans-unit><source/>'
+        f"<seg-source>{marks('New.', 'Two.')}</seg-source>"
         f'<target>{marks(changed, "Zwei.")}</target><seg-defs><seg id="1 a" conf="Translated"/><seg id="2"/>'
         "</seg-defs></trans-unit></file></xliff>"
     )
@@ -186,7 +187,7 @@ def test_a_first_pair_is_no_header(file, first, language):
 )
 @pytest.mark.parametrize("read", [learnt, read_glossary])
 def test_a_table_in_other_languages(file, header, read):
-    with pytest.raises(FileError, match="nothing from en to de|cannot tell which columns"):
+    with pytest.raises(FileError, match=r"nothing from en to de|cannot tell which columns"):
         read(file(f"{header}\nYes,Ano"), "en", "de")
 
 

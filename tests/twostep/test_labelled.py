@@ -116,7 +116,7 @@ def spoil(old, new):
         ("train.cs", spoil("|NNFS1", "|x|NNFS1"), r"train.cs, line 3: .* too many factors"),
         ("mono.cs", lambda _: "\nPrázdný soubor\n", r"mono.cs, line 2: the words lack a lemma and a tag"),
         ("train.cs", lambda _: "Soubor\n" * len(czech.PAIRS), r"mono.cs, line 1: this is labelled text, but"),
-        ("mono.cs", lambda _: CONLLU.replace("\n", "\r"), r"mono.cs, line 1: the lines end in a carriage"),
+        ("mono.cs", lambda _: CONLLU.replace("\n", "\r") + "\n\n", r"mono.cs, line 1: the lines end in a"),
         ("train.cs", lambda text: text.partition("\n")[2], r"has 84 sentences and .* has 83"),
         ("mono.cs", lambda _: CONLLU.replace("\tdát\t", "\t_\t"), r"mono.cs, line 8: 'dej' lacks a factor"),
         ("mono.cs", lambda _: CONLLU.replace("\tdát\t", "\t"), r"mono.cs, line 8: the row has 9 columns"),

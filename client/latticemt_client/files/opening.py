@@ -92,7 +92,7 @@ def text_lines(path: StrPath | None, newline: str | None = None) -> Iterator[str
     with open_bytes(path) as file:
         head, number = file.peek(100)[:100], 0  # type: ignore[attr-defined]
         encoding = json.detect_encoding(head)
-        if encoding == "utf-8" and b"\0" in head:
+        if encoding == "utf-8" and head.count(b"\0") > 1:
             raise FileError(
                 f"{name_of(path)} is binary data, or UTF-16 with no byte-order mark; save it as UTF-8"
             )

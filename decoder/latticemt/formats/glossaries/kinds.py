@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from latticemt.formats.glossaries.terms import EXACT, FORBIDDEN, KEEP
-from latticemt.formats.memories.tables import YES
+from latticemt.formats.memories.tables import NO, YES
 
 PREFERRED, ADMITTED = "preferred", "admitted"
 """These only order a source's alternatives."""
@@ -23,7 +23,6 @@ _SPELLINGS = {
     "proposed pending",
 }
 _KINDS = {word: kind for kind, words in _SPELLINGS.items() for word in words.split()} | {"": ""}
-_NO = ("no", "n", "false", "0", "", "nein", "falsch", "non", "faux")
 
 
 def squeezed(text: str) -> str:
@@ -40,8 +39,8 @@ def kind_of(word: str) -> str | None:
 def kind_under(heading: str, answer: str) -> str | None:
     """The kind that a cell gives. Under a heading that is a kind, such as `Forbidden`, it is yes or no."""
     answer, kind = squeezed(answer), kind_of(heading)
-    if kind is None or answer not in YES + _NO:
+    if kind is None or answer not in YES + NO:
         return kind_of(answer)
     if squeezed(heading) in ("translate", "translatable"):
-        return KEEP if answer and answer in _NO else ""
+        return KEEP if answer and answer in NO else ""
     return kind if answer in YES else ""

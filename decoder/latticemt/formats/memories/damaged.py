@@ -28,7 +28,7 @@ class MarkedXml:
         head = file.peek(_BLOCK)  # type: ignore[attr-defined]
         self._charset = declared_charset(head)
         # Latin-1 passes the bytes of any encoding that holds ASCII through as they are.
-        wide = json.detect_encoding(head)
+        wide: str = json.detect_encoding(head)
         wide += "-le" if head.startswith(b"\xff\xfe") else "-be" if head.startswith(b"\xfe\xff") else ""
         self._view = "latin-1" if wide.startswith("utf-8") else wide
         in_utf_8 = self._view == "latin-1" and self._charset.lower() == "utf-8"

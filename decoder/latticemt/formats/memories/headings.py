@@ -1,7 +1,7 @@
 """What a column's heading says: its language, or whether it holds sources or translations."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from latticemt.formats.memories.entries import LanguagePair
@@ -79,6 +79,7 @@ def _language(words: list[str], cell: str, languages: LanguagePair) -> tuple[str
     return ("", words) if rest and is_word else (tag, rest)  # `en` and `de` are also French words
 
 
+@lru_cache(1024)
 def heading_of(cell: str, languages: LanguagePair) -> Heading:
     words = _WORD.findall(_GLUED.sub(" ", cell[:200]).lower())
     is_own_code = len(words) == 1 and languages.side_of(words[0]) is not None  # `id` is also Indonesian

@@ -63,7 +63,8 @@ def _reader(path: Path) -> Callable[[Path, LanguagePair], Entries]:
 
 
 def _from_parallel(source: Path, target: Path, languages: LanguagePair) -> Entries:
-    return (keyed if keyed.takes(source, target) else tables).read_parallel(source, target, languages)
+    read = keyed.read_parallel if keyed.takes(source, target) else tables.read_parallel
+    return read(source, target, languages)
 
 
 def _files_in(folder: Path) -> list[Path]:

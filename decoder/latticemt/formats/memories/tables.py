@@ -13,6 +13,7 @@ from latticemt.text.languages import base_language
 from latticemt_client.files import FileError, read_lines
 
 YES = ("yes", "y", "true", "x", "1", "✓", "✔", "ja", "wahr", "oui", "vrai")
+NO = ("no", "n", "false", "0", "", "nein", "falsch", "non", "faux")
 _DOUBT = re.compile(
     r"(is )?(fuzzy|draft|rejected|obsolete|unreviewed|needs (review|editing|work)|mt|machine translated)"
 )
@@ -33,7 +34,7 @@ def is_doubted(heading: str, cell: str) -> bool:
 
 def _is_unreviewed(heading: str, cell: str) -> bool:
     if _APPROVAL.fullmatch(heading):
-        return cell.strip().lower() not in (*YES, heading)
+        return cell.strip().lower() in NO
     return bool(UNFINISHED.search(cell.strip())) if _STATUS.fullmatch(heading) else is_doubted(heading, cell)
 
 

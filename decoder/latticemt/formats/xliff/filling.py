@@ -14,7 +14,7 @@ from latticemt.formats.xliff.notes import set_notes
 from latticemt.formats.xliff.rebuilding import rebuilt
 from latticemt.formats.xliff.sizes import size_notes
 from latticemt.formats.xliff.slots import Slot, is_empty, slots_of
-from latticemt.formats.xliff.templates import clear_template, language_holders, target_attribute
+from latticemt.formats.xliff.templates import as_template, language_holders, target_attribute
 from latticemt.formats.xml import Element, name_of
 from latticemt.formats.xml_editing import Document, around, with_attributes
 from latticemt_client.files import FileError
@@ -42,10 +42,11 @@ class XliffCatalogue:
         self._document, self._path = _opened(data, path), path
         self._is_new, self._lines = path.resolve() != out.resolve(), _lines(self._document)
         self._as_read = None if self._is_new else data
-        if clear_template(self._document, path, not self._is_new):
-            self._document = Document(self._document.content(), path)
-        documents = [self._document, *([_opened(earlier, out)] if earlier else [])]
-        self._out_lines = _lines(documents[1]) if earlier else self._lines
+        self._document = as_template(self._document, out, not self._is_new)
+        documents, self._out_lines = [self._document], self._lines
+        if earlier:
+            self._out_lines = _lines(written := _opened(earlier, out))
+            documents.append(as_template(written, out, in_place=True))
         holders = [each for document in documents for each in language_holders(document)]
         self.sources, self.targets = (
             {value for each in holders for name in names if (value := each.get(name))}

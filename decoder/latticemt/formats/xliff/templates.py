@@ -27,10 +27,10 @@ def _is_copy(target: Element) -> bool:
     return source is not None and text_of(target) in ("", text_of(source))
 
 
-def clear_template(document: Document, path: Path, in_place: bool) -> bool:
+def _clear(document: Document, out: Path, in_place: bool) -> bool:
     """Remove the target language and the targets where both languages are one, and say whether any are.
 
-    In place, a file stays as it is if it is named for its language, or if a target has a wording of its own.
+    They stay if `out` is named for that language, and in place if a target has a wording of its own.
     """
     is_cleared = False
     for holder in language_holders(document):
@@ -39,8 +39,8 @@ def clear_template(document: Document, path: Path, in_place: bool) -> bool:
             continue
         parents = holder.iter("{*}trans-unit", "{*}segment", "{*}ignorable")
         targets = [target for each in parents for target in each.findall("{*}target")]
-        is_named = _are_alike(path.name.partition(".")[0], holder.get(name))
-        if in_place and (is_named or not all(map(_is_copy, targets))):
+        is_named = _are_alike(out.name.partition(".")[0], holder.get(name))
+        if is_named or (in_place and not all(map(_is_copy, targets))):
             continue
         document.set(holder, {name: ""})
         for target in targets:
@@ -48,3 +48,8 @@ def clear_template(document: Document, path: Path, in_place: bool) -> bool:
             document.set(target.getparent(), dict.fromkeys(("approved", "state", "subState"), ""))
         is_cleared = True
     return is_cleared
+
+
+def as_template(document: Document, out: Path, in_place: bool) -> Document:
+    """`document`, with no target language if that is its source language."""
+    return Document(document.content(), out) if _clear(document, out, in_place) else document
