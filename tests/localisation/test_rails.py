@@ -77,7 +77,8 @@ def test_an_empty_file_is_filled(tmp_path, earlier):
 
 
 def test_what_is_missing_is_added_in_place_with_its_comments(tmp_path):
-    source = "en:\n  # A\n  a: a\n  b: b\n\n  # C\n  c:\n    d: d\n  e:\n    f: f\n    g: g\n  h: h\n  i: {j: j, k: k}\n"
+    source = "en:\n  # A\n  a: a\n  b: b\n\n  # C\n  c:\n    d: d\n"
+    source += "  e:\n    f: f\n    g: g\n  h: h\n  i: {j: j, k: k}\n"
     earlier = "de:\n    # Mine\n    b: |+\n        x\n\n    e:\n        g: x # why\n    h:\n    i: {j: x}"
     assert filled(tmp_path, ".yml", source, earlier) == (
         "de:\n    # A\n    a: A\n    # Mine\n    b: |+\n        x\n\n    # C\n    c:\n        d: D\n"

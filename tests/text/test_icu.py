@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from latticemt.constraints.icu import with_categories
-from latticemt.constraints.sentence import SegmentConstraints
+from latticemt.constraints.masking import PlaceholderMasking
+from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.pipeline.segments import translate_segment
 from latticemt.text.codes import find_codes
 from latticemt.text.icu import find_choices, keeps_arguments, paired_branches, with_safe_apostrophes
@@ -126,6 +127,19 @@ def test_any_text_is_taken(source, text):
 @pytest.mark.parametrize("end", ["", "}}"])
 def test_deep_nesting_is_no_choice(end):
     assert not list(find_choices("{a, select, other {" * 20_000 + end * 20_000))
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("{ $num } files", "17 files"),
+        ("{{count}} new files", "17 new files"),
+        ("{count} file", "X file"),
+        ("{app} files", "X files"),
+    ],
+)
+def test_the_model_sees_a_number_for_a_count_before_a_plural(text, shown):
+    assert PlaceholderMasking(SentenceConstraints(text, SegmentConstraints("en", "de"))).source == shown
 
 
 def test_the_placeholders_of_the_formats_are_codes_and_prose_is_not():

@@ -15,7 +15,7 @@ from latticemt.constraints.terms.forms import TermTarget
 from latticemt.constraints.terms.matching import Occurrence
 from latticemt.formats.glossaries.terms import KEEP
 from latticemt.text.casing import capitalized
-from latticemt.text.codes import masked
+from latticemt.text.codes import is_named_count, masked
 from latticemt.text.scripts import UNJOINED
 from latticemt.text.tokenizer import Kind, kind_of
 
@@ -114,7 +114,8 @@ def _with_masks(text: str, plain: str, pieces: Sequence[MaskedSpan]) -> Iterator
                 mask in "([" and not after[:1].isspace(),
             )
         else:
-            mask = next(numbers if kind_of(piece.text) == Kind.COUNT else letters)
+            is_count = kind_of(piece.text) == Kind.COUNT or is_named_count(text, piece.start)
+            mask = next(numbers if is_count else letters)
             glued = bool(_GLUED_WORD.fullmatch(before)), bool(_GLUED_WORD.fullmatch(after))
         yield replace(piece, parent=parent, mask=mask, glued=glued)
 

@@ -53,6 +53,10 @@ _UNNUMBERED = regex.compile(r"%(?!\d+\$|L?(?:\d+|n)$|[({]|<\w+>.|[A-Z_]{3}|\#@\w
 _CODE = regex.compile(rf"{CODE}|(?P<name><[\w:-]++>)|(?P<stray>[%{{}}])", regex.V1)
 TAG_NAME = regex.compile(r"<(/?)([\w:-]+)")
 _PRINTF = regex.compile(r"%(?:(\d+)\$|(\(\w+\)))?[-+#0',\d.*$]*(<PRI\w+>|[a-zA-Z@]{1,3})")
+_COUNTING = regex.compile(
+    r"(?:%arg|%Ln|%?\{\{? ?\$?(?:n|num|quantity|count|\w{1,40}(?:Count|_count)|num[A-Z_]\w*+)"
+    r"(?:, ?number)? ?\}\}?)(?: \p{L}++)?? \p{L}{3,40}s\b(?<!ss|us)"
+)
 _NEEDS_NO_END = {"br", "hr", "p", "li", "td", "tr", "img", "input", "link", "meta"}
 _PARTNERS = {"{": "{}", "<": "<>&"}
 
@@ -92,6 +96,11 @@ class InlineCode:
 def is_unnumbered(placeholder: str) -> bool:
     """Whether a program fills `placeholder` by its position among the others, as it does `%s` and `{}`."""
     return bool(_UNNUMBERED.match(placeholder))
+
+
+def is_named_count(text: str, start: int) -> bool:
+    """Whether a placeholder's name and the plural after it show that it is a number: `{count} files`."""
+    return bool(_COUNTING.match(text, start))
 
 
 def is_argument_or_tag(text: str) -> bool:
