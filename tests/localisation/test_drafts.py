@@ -161,7 +161,7 @@ def forms_of(path):
     [
         ("de", {"one": "XA file", "other": "X%d files"}),
         ("ja", {"other": "X%d files"}),
-        ("ru", dict.fromkeys(("one", "few", "many", "other"), "X%d files")),
+        ("ru", {"one": "X%d file"} | dict.fromkeys(("few", "many", "other"), "X%d files")),
     ],
 )
 def test_plurals_get_the_targets_categories(tmp_path, language, forms):

@@ -33,7 +33,7 @@ def test_an_app_is_trained_on_filled_reviewed_and_checked(run, tmp_path):
     assert "took 7 pairs" in train("de", "--parallel", EXAMPLES / "git.en", EXAMPLES / "git.de").stdout
     assert train("fr").returncode == 0
     checked = run("translate", "--check", *FILES, *LANGUAGES)
-    assert checked.returncode == 1 and "de: entries: 3 translated, 2 missing" in checked.stdout
+    assert checked.returncode == 1 and "de: entries: 3 translated, 3 missing" in checked.stdout
 
     write(tmp_path / "de.csv", "en,de\nfile,Akte\n")
     write(tmp_path / "fr.csv", "en,fr\nfile,document\n")
@@ -42,7 +42,8 @@ def test_an_app_is_trained_on_filled_reviewed_and_checked(run, tmp_path):
     assert done.returncode == 0, done.stderr
     german, french = (etree.parse(tmp_path / f"res/values-{each}/strings.xml") for each in ("de", "fr"))
     pushed = german.findtext("string[@name='push_failed']")
-    assert "Branch" in pushed and pushed.count("%1$s") == 1
+    assert "nicht" in pushed and pushed.count("%1$s") == 1
+    assert german.findtext("string[@name='delete_title']") == "Den Branch löschen"
     assert ["Akte" in each.text and "%d" in each.text for each in german.iter("item")] == [True, True]
     forms = {each.get("quantity"): each.text for each in french.iter("item")}
     assert list(forms) == ["one", "many", "other"] and "document" in forms["other"]
@@ -52,10 +53,10 @@ def test_an_app_is_trained_on_filled_reviewed_and_checked(run, tmp_path):
     assert run("translate", "--check", *FILES, *LANGUAGES).returncode == 0
     assert "3 machine drafts" in train("de").stdout
     assert run("approve", "res/values-de", "push_failed").stdout == "entries: 1 approved\n"
-    assert "took 4 pairs" in train("de").stdout
+    assert "took 5 pairs" in train("de").stdout
     files = "--source", "res/values/strings.xml", "--reference", "res/values-de/strings.xml"
     scored = run("evaluate", *files, "--domain=de", "--model=none", "--workers=1", "--json=scores.json")
-    assert '"sentences": 4' in (tmp_path / "scores.json").read_text(), scored.stderr
+    assert '"sentences": 5' in (tmp_path / "scores.json").read_text(), scored.stderr
 
 
 def test_lines_in_several_languages(run, tmp_path):

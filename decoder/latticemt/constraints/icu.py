@@ -23,7 +23,7 @@ def _forms(texts: dict[str, str], choice: Choice, language: str) -> dict[str, st
     for category, count in counts.items():
         if count == 1 and category not in texts and _EXACT.get(category) in texts and not choice.has_offset:
             continue
-        is_own = source_for(category, shown, language, is_ordinal) != shown["other"]
+        is_own = source_for(category, shown, language, is_ordinal) == shown.get(category)
         if category == "one" and category in texts and not (is_own or is_ordinal or choice.has_offset):
             forms |= {"=1": texts["one"]} if "=1" not in texts and texts["one"] != texts["other"] else {}
         forms[category] = texts[category if is_own else "other"]

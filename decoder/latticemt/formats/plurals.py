@@ -8,10 +8,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from latticemt.text.codes import find_codes
+from latticemt.text.codes import find_codes, keeps_codes
 from latticemt.text.languages import base_language
 
 _RULE = re.compile(r"nplurals\s*=\s*(\d{1,2})\s*;\s*plural\s*=([^;]+)", re.IGNORECASE)
+_ONE = re.compile(r"(?:1|one|an?)(?= )", re.IGNORECASE)
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _GETTEXT_RULES = {
     **dict.fromkeys(("ca", "es", "he", "it", "pt"), "nplurals=2; plural=(n != 1);"),
@@ -94,6 +95,17 @@ def categories(tag: str, is_ordinal: bool = False) -> list[str]:
     return list(number_counts(tag, is_ordinal))
 
 
+def _counted(singular: str, plural: str) -> str:
+    """`%d file` for `One file`, if the singular has its number where the plural has its placeholder."""
+    for code in find_codes(plural):
+        found = _ONE.match(singular, code.start)
+        if found and singular[: code.start] == plural[: code.start]:
+            text = singular[: code.start] + code.text + singular[found.end() :]
+            if keeps_codes(find_codes(plural), find_codes(text)):
+                return text
+    return plural
+
+
 def source_for(category: str, texts: Mapping[str, str], tag: str, is_ordinal: bool = False) -> str:
     """Which of a message's `texts` a category of the language `tag` translates. `One file` cannot be 21."""
     other = texts["other"] if "other" in texts else list(texts.values())[-1]
@@ -103,7 +115,7 @@ def source_for(category: str, texts: Mapping[str, str], tag: str, is_ordinal: bo
     if is_ordinal:
         return other
     is_one_number = number_counts(tag, False).get(category, 0) <= 1
-    return own if is_one_number or len(find_codes(own)) >= len(find_codes(other)) else other
+    return own if is_one_number or len(find_codes(own)) >= len(find_codes(other)) else _counted(own, other)
 
 
 def forms_of(file: object, tag: str, is_ordinal: bool = False) -> list[str]:

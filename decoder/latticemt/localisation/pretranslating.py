@@ -201,6 +201,8 @@ def open_catalogues(
     In a folder, the languages say which string files are sources, and what their outputs are called.
     """
     files, problems, is_folder = [], [], Path(source).is_dir()
+    if not is_folder and os.fspath(out).endswith(os.sep):
+        out = Path(out, Path(source).name)
     for written, read in paths.routes(Path(source), Path(out), source_lang, target_lang).items():
         try:
             file = read_catalogue(read, written, is_folder)

@@ -5,6 +5,7 @@
     <!-- Branches -->
     <string name="create_branch">Create a branch</string>
     <string name="delete_branch">Delete the branch</string>
+    <string name="delete_title">Delete the branch</string>
     <string name="locked">The branch is locked.</string>
     <string name="push_failed">Cannot push the branch %1$s.</string>
 
