@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from latticemt.formats.paths import is_catalogue
+from latticemt.formats.paths import is_catalogue, required_format
 from latticemt.formats.registry import XCSTRINGS, format_of, refuse_unreadable
 from latticemt.saving import check_outputs, write_file
 from latticemt.text.labelled import segments
@@ -58,7 +58,9 @@ def translate(
     _check_choice(choices[0], lattices, check)
     options = vars(replace(search.given, text_only=output_format == OutputFormat.TEXT))
     has_entries = bool(source and is_catalogue(source))
-    if (renew or check) and not has_entries:
+    if (renew or check) and source and not has_entries:
+        required_format(Path(source))
+    if (renew or check) and not source:
         raise SettingsError("--renew and --check are for catalogues and string files; give one as --source")
     if renew and check:
         raise SettingsError("--check writes nothing; give --renew or --check, not both")

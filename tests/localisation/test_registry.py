@@ -3,11 +3,12 @@
 import gettext
 import gzip
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from latticemt import FileError
+from latticemt import FileError, train
 from latticemt.evaluation.sets import Sentences
 from latticemt.formats import registry
 from latticemt.formats.locales import expanded
@@ -167,6 +168,16 @@ def test_files_in_the_wrong_order_or_role_are_refused(tmp_path):
         gather([german], (), "en", "de")
     with pytest.raises(FileError, match="different formats"):
         gather((), [(english, write(tmp_path / "de.json", "{}"))], "en", "de")
+
+
+@pytest.mark.parametrize("two_step", [False, True])
+def test_training_never_reads_a_string_file_as_lines(tmp_path, two_step):
+    english = write(tmp_path / "a.properties", "# Menus\nopen=Open the file\nclose=Close the file\n")
+    german = write(tmp_path / "a_de.properties", "open=Die Datei öffnen\n".encode("latin-1"))
+    learn = partial(train, tmp_path / "domain", "en", "de", parallel=[(english, german)], two_step=two_step)
+    with pytest.raises(FileError, match="Java properties, where plain text is expected"):
+        learn(monolingual=[german])
+    assert learn().pairs == 1
 
 
 def test_a_test_set_has_the_reviewed_entries(tmp_path):

@@ -13,6 +13,7 @@ from latticemt.domains.manifest import read_manifest
 from latticemt.domains.memory import remember
 from latticemt.formats.glossaries.reading import read_glossary
 from latticemt.formats.memories.reading import gather
+from latticemt.formats.paths import is_catalogue, require_lines
 from latticemt.saving import write_file
 from latticemt.settings_file import IN_DOMAIN, read_settings, settings_text
 from latticemt.smt.training import LONGEST_PAIR, Progress, train_system
@@ -44,6 +45,9 @@ class Training:
 def _refuse_labelled(paths: Iterable[StrPath]) -> None:
     """A pipe is let through, as it can be read only once."""
     for path in filter(os.path.isfile, paths):
+        if is_catalogue(path):
+            continue
+        require_lines(path)
         if (text := TextFile(path)).is_labelled:
             raise FileError(
                 f"{text.start}: this is labelled text, where raw text is expected; "
@@ -99,6 +103,8 @@ def train(
     if not corpora and not parallel:
         raise SettingsError("give past translations with --corpus, or with --parallel")
     check_destination(out)
+    for path in monolingual:
+        require_lines(path)
     progress("reading", 0)
     tags = tag_of(source_lang), tag_of(target_lang)
     languages = base_language(tags[0]), base_language(tags[1])

@@ -28,6 +28,13 @@ def required_format(path: Path) -> Format:
     raise FileError(f"{path} {cause}; check its name and ending")
 
 
+def require_lines(path: StrPath) -> None:
+    """Raise `FileError` unless the file is plain text."""
+    if format := registry.format_of(Path(path)):
+        raise FileError(f"{path} is {format.name}, where plain text is expected; give a sentence a line")
+    registry.refuse_unreadable(Path(path))
+
+
 def in_language(names: Iterable[Path], tag: str, or_unnamed: bool = True) -> list[Path]:
     """Of each file's versions among these relative paths, the one in `tag`, or else with no language."""
     from latticemt.formats.locales import locale_of, without_language

@@ -34,7 +34,7 @@ QT = Format("Qt", (), "strings.qt.QtFile", is_bilingual=True)
 JSON = Format("JSON", (".json",), "strings.json_strings.JsonFile", has_zero=True)
 ARB = Format("ARB", (".arb",), "strings.arb.ArbFile")
 XCSTRINGS = Format(
-    "string catalog", (".xcstrings",), "strings.xcstrings.XcstringsFile", is_bilingual=True, has_zero=True
+    "Xcode strings", (".xcstrings",), "strings.xcstrings.XcstringsFile", is_bilingual=True, has_zero=True
 )
 PROPERTIES = Format("Java properties", (".properties",), "strings.properties.PropertiesFile")
 RESX = Format(".NET resources", (".resx", ".resw"), "strings.resx.ResxFile")

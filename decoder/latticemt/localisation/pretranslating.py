@@ -16,6 +16,7 @@ from latticemt.localisation.checking import Findings, check_file
 from latticemt.localisation.filling import CatalogueFilling, Filling
 from latticemt.localisation.strings import StringFilling
 from latticemt.text.languages import base_language, script_and_region, tag_of
+from latticemt_client.errors import LanguageError, quote
 from latticemt_client.files import FileError, StrPath
 from latticemt_client.items import Item
 from latticemt_client.results import Result
@@ -189,6 +190,8 @@ def _result(item: Item, stream: Iterator[tuple[Item, Result]], results: dict[Ite
 
 def check_catalogues(source: StrPath, out: StrPath, source_lang: str = "", target_lang: str = "") -> Findings:
     """What is missing or broken in `out` as the translation of `source`. No model is needed."""
+    if target_lang and not tag_of(target_lang):
+        raise LanguageError(f"{quote(target_lang)} is no language; give a code such as de or pt-BR")
     out = expanded(os.fspath(out), target_lang)
     return open_catalogues(source, out, source_lang, target_lang).check(source_lang, target_lang)
 

@@ -109,7 +109,9 @@ def _paired_files(source: Path, target: Path, languages: LanguagePair) -> Iterat
     is_same = source.resolve() == target.resolve()
     targets = {without_language(each): each for each in in_language(names[1], languages.target, not is_same)}
     for name in in_language(names[0], languages.source):
-        if other := targets.get(without_language(name)):
+        if is_same and registry.format_of(source / name) == XCSTRINGS:
+            yield source / name, target / name
+        elif other := targets.get(without_language(name)):
             found = locale_of(other) if other != name else None
             if (other != name or not is_same) and not (found and languages.side_of(found.tag) != 1):
                 yield source / name, target / other

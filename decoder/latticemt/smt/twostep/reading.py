@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
+from pathlib import Path
 
+from latticemt.formats.memories import keyed
 from latticemt.formats.memories.entries import LanguagePair
 from latticemt.formats.memories.reading import GatheredPairs, gather
 from latticemt.formats.memories.reading import Pair as Entry
 from latticemt.formats.memories.tables import in_step
+from latticemt.formats.paths import require_lines
 from latticemt.smt.twostep.analyses import Pair
 from latticemt.smt.twostep.design import TwoStep
 from latticemt.text.labelled import Labelled, Reader, TextFile
@@ -49,6 +52,8 @@ class Corpora:
 
     def pairs(self, source: StrPath, target: StrPath, to_tune: bool = False) -> list[Pair]:
         """The sentence pairs of two parallel files. Some may lack a side."""
+        require_lines(source)
+        require_lines(target)
         texts = TextFile(source), TextFile(target)
         if self._design.source_tags and not texts[0].is_labelled:
             raise FileError(
@@ -65,14 +70,16 @@ class Corpora:
         self, corpora: Sequence[StrPath], parallel: Sequence[tuple[StrPath, StrPath]], mix_variants: bool
     ) -> tuple[GatheredPairs, list[Pair]]:
         """As `memories.reading.gather`, and the same pairs with their labels."""
-        if corpora and self._design.source_tags:
+        by_key = [each for each in parallel if keyed.takes(*map(Path, each))]
+        raw = [*corpora, *(target for _, target in by_key)]
+        if raw and self._design.source_tags:
             raise SettingsError(
                 "--source-tags needs labelled text; give that with --parallel, and no --corpus"
             )
-        gathered = gather(corpora, (), *self._languages, mix_variants) if corpora else GatheredPairs()
-        self._first = (str(corpora[0]), False) if corpora else None
+        gathered = gather(corpora, by_key, *self._languages, mix_variants) if raw else GatheredPairs()
+        self._first = (str(raw[0]), False) if raw else None
         pairs = [(Labelled(each.source), Labelled(each.target)) for each in gathered.pairs]
-        for rank, files in enumerate(parallel, len(corpora)):
+        for rank, files in enumerate((each for each in parallel if each not in by_key), len(raw)):
             for source, target in self.pairs(*files):
                 if gathered.admits(source.text, target.text):
                     gathered.pairs.append(Entry(source.text, target.text, rank, ""))
