@@ -230,3 +230,14 @@ def test_a_documents_drafts_follow_their_paragraphs(tmp_path):
     assert fill(source, out).sent == [] and snapshot(tmp_path) == before
     assert approve(out) == 3 and len(gather((), [(source, out)], "en", "de").pairs) == 4
     assert fill(source, out, renew=True).sent == []
+
+
+def test_approving_a_document_settles_a_text_whose_source_changed(tmp_path):
+    source, out = write(tmp_path / "a.md", "One.\n\nTwo.\n"), tmp_path / "a.de.md"
+    fill(source, out)
+    out.write_text("Eins.\n\nZwei.\n")
+    fill(source, out)
+    source.write_text("One.\n\nTwo!\n")
+    assert len(fill(source, out).complaints) == len(gather((), [(source, out)], "en", "de").pairs) == 1
+    assert approve(out) == 1
+    assert fill(source, out).complaints == [] and len(gather((), [(source, out)], "en", "de").pairs) == 2

@@ -131,5 +131,6 @@ class Translated:
         # A key may have been renamed in both files, and a document's changes with its source.
         moved = self._moved.get((form, text, "" if self._is_document else source))
         if found := next((each for each in own if each.text == text), None if own else moved):
-            return found._replace(key=key, source=found.source or source)
+            is_current = self._is_document and found.state == State.REVIEWED  # its outline says otherwise
+            return found._replace(key=key, source=source if is_current else found.source or source)
         return Line(key, State.REVIEWED, source, text, form) if own else None

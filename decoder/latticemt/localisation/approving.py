@@ -1,11 +1,13 @@
 """Approving drafts as they are, in the record beside their file."""
 
 from collections.abc import Collection
+from operator import ne
 from pathlib import Path
 
 from latticemt.formats import registry
 from latticemt.formats.drafts import Line, Record, State
 from latticemt.formats.paths import required_format
+from latticemt.formats.strings.documents.blocks import approved
 from latticemt_client.errors import quote
 from latticemt_client.files import FileError, StrPath
 
@@ -21,7 +23,7 @@ def approve(path: StrPath, keys: Collection[str] = ()) -> int:
     """Make the drafts of a translated file or folder a person's: all, or those with `keys`. Counts them.
 
     `train` then learns them, and `translate` never replaces them. A key that was a person's already is
-    approved for its source as that is now.
+    approved for its source as that is now, and so is a whole document.
     """
     if isinstance(keys, str):
         raise TypeError("keys is a list of keys")
@@ -37,7 +39,9 @@ def approve(path: StrPath, keys: Collection[str] = ()) -> int:
     count = 0
     for file, record in records.items():
         lines = [_approved(each, keys) for each in record.lines]
-        if changed := {new.key for old, new in zip(record.lines, lines, strict=True) if old != new}:
-            record._replace(lines=lines).write(file)
-            count += len(changed)
+        outline = record.outline if keys else approved(record.outline)
+        if (new := Record(lines, outline)) != record:
+            new.write(file)
+            count += len({each.key for each in set(lines) - set(record.lines)})
+            count += sum(map(ne, outline, record.outline, strict=True))
     return count

@@ -65,10 +65,10 @@ class StringFilling:
         is_outdated = line.source != digest(message.texts)
         if line.state != State.REVIEWED:
             return is_outdated or line.state == State.FAILED or (self._renew and line.state == State.DRAFT)
-        if is_outdated and not self._file.format.is_document:
+        if is_outdated:
             self.notices.append(
                 f"{self._file.out}, line {own.line}: the source of {quote(message.key)} has changed since a "
-                "person reviewed it; edit it, or approve it again"
+                "person reviewed it; edit it, or approve its key again"
             )
         return False
 
