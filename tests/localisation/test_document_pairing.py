@@ -64,6 +64,22 @@ def test_a_persons_text_stays_when_its_source_changes_and_is_not_learnt_until_ed
     assert files.learnt() == {"Two dogs.": "Zwei Hunde."}
 
 
+def test_approval_settles_a_persons_text_whose_source_has_changed(files):
+    edit(files.source, "Two cats.", "Two cats!")
+    files.fill()
+    approve(files.out)
+    assert files.fill() == OUTPUT and not files.said
+    assert files.learnt()["Two cats!"] == "Zwei Katzen."
+
+
+def test_a_draft_stays_a_draft_when_its_like_is_inserted_before_it(tmp_path):
+    files = Files(tmp_path, "md", "# One\n\nYes\n")
+    files.fill()
+    edit(files.source, "# One", "Yes\n\n# One")
+    assert files.fill() == "YES\n\n# ONE\n\nYES\n"
+    assert not files.learnt()
+
+
 def test_a_persons_text_stays_when_its_source_goes(files):
     edit(files.source, "Two cats.\n\n", "")
     assert files.fill() == OUTPUT

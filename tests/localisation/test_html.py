@@ -118,6 +118,14 @@ def test_bad_input_is_refused(data, cause):
         HtmlFile(data, Path("a.html"))
 
 
+@pytest.mark.parametrize(
+    ("start", "expected"),
+    [("<html>", "&copy; &#252;"), ("<html><meta charset=utf-8>", "&copy; ü"), ("<p>", "&copy; ü")],
+)
+def test_references_stay_and_a_page_in_ascii_with_no_charset_stays_in_ascii(start, expected):
+    assert filled(start + "&copy; u", lambda text: text.replace("u", "ü")).endswith(">" + expected)
+
+
 def test_an_attribute_and_its_sentence_have_their_own_owners(tmp_path):
     files = Files(tmp_path, "html", '<p>See <img src="a" alt="a cod"> here</p>')
     files.fill()
@@ -125,6 +133,17 @@ def test_an_attribute_and_its_sentence_have_their_own_owners(tmp_path):
     assert files.fill(in_words(str.title), renew=True) == '<p>See <img src="a" alt="ein Dorsch"> Here</p>'
     edit(files.source, "here", "there")
     assert files.fill() == '<p>SEE <img src="a" alt="ein Dorsch"> THERE</p>'
+
+
+def test_a_persons_attribute_is_not_lost_with_its_element_or_by_renewing(tmp_path):
+    files = Files(tmp_path, "html", '<p>See <img alt="a cod"><p>Or <a href="a">this</a>')
+    files.fill()
+    edit(files.out, "A COD", "ein Dorsch")
+    edit(files.out, 'href="a"', 'href="a" title="Englisch"')
+    assert "Englisch" in files.fill(renew=True)
+    edit(files.source, '<img alt="a cod">', "nothing")
+    with pytest.raises(FileError, match="cannot be paired"):
+        files.fill()
 
 
 def test_new_blocks_and_changed_markup_reach_the_output(tmp_path):

@@ -72,8 +72,9 @@ title: Guide
 SECOND HEADING
 --------------
 
-RUN `make all` AND READ THE *SHORT* [MANUAL](doc/a_b.md "THE MANUAL"), OR SEE [THE
-NOTES][notes], [FAQ][faq] AND <https://example.org/x> AT https://example.org/a_b.
+RUN `make all` AND READ THE *SHORT* [MANUAL](doc/a_b.md "THE MANUAL"), OR SEE
+[THE NOTES][notes], [FAQ][faq] AND <https://example.org/x> AT
+https://example.org/a_b.
 
 > [!NOTE]
 > ONE LINE,\\
@@ -211,6 +212,14 @@ def test_a_translation_that_loses_or_makes_a_link_is_refused(translation):
 )
 def test_what_site_generators_read_is_left(source, expected):
     assert filled(source, shout) == (expected, 0)
+
+
+def test_a_table_that_parsers_read_differently_is_left():
+    assert filled("Name\n|-|\nText\n", shout) == ("Name\n|-|\nText\n", 1)
+
+
+def test_a_backtick_closes_no_earlier_one():
+    assert filled("` <hr> Text", lambda _: "a`") == ("` <hr> a&#96;", 0)
 
 
 SIGNS = [

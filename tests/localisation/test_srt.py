@@ -111,6 +111,15 @@ def test_a_cue_that_a_person_has_given_other_times_stays(tmp_path):
     assert files.fill(renew=True) == before
 
 
+def test_a_persons_cue_whose_times_another_has_taken_is_ambiguous(tmp_path):
+    files = Files(tmp_path, "srt", subtitles((0, "One."), (3, "Two.")))
+    files.fill()
+    edit(files.out, "ONE.", "Eins.")
+    files.source.write_text(subtitles((0, "Two.")))
+    with pytest.raises(FileError, match="line 1 is a person's text whose source is gone"):
+        files.fill()
+
+
 def test_times_that_overlap_in_part_are_ambiguous(tmp_path):
     files = Files(
         tmp_path, "srt", subtitles((0, "One.")), subtitles((0, "Eins.")).replace("00,000", "01,300")
@@ -123,6 +132,7 @@ def test_times_that_overlap_in_part_are_ambiguous(tmp_path):
     ("text", "line"),
     [
         ("Some text\n", 1),
+        (SOURCE.replace("00:00:03,000 --> 00:00:05,000\n", ""), 7),
         (SOURCE.replace("03,000 -->", "03,000 ->"), 7),
         (SOURCE.replace("00:00:08,000\n", "8\n"), 12),
     ],

@@ -21,11 +21,15 @@ _CHARSET = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _PRESCAN = 4096
+_PAGE = re.compile(r"<(?:html|head|!doctype)\b", re.IGNORECASE)
+_READ_AS = {"ascii": "cp1252", "iso8859-1": "cp1252"}
+"""As browsers do."""
 
 
 def _declared_charset(data: bytes, path: Path) -> str:
-    """A declaration that can be read as ASCII is not in UTF-16, so HTML takes that for UTF-8."""
-    name = next(filter(None, _CHARSET.findall(data[:_PRESCAN])), b"utf-8").decode()
+    """Empty if there is none. One that can be read as ASCII cannot be right in naming UTF-16."""
+    if not (name := next(filter(None, _CHARSET.findall(data[:_PRESCAN])), b"").decode()):
+        return ""
     try:
         "".encode(name)
     except LookupError:
@@ -67,10 +71,9 @@ class HtmlFile(MarkedUpFile):
     """An HTML file. The text between two block boundaries is a message, and so is an `alt` or `title`."""
 
     def __init__(self, data: bytes, path: Path) -> None:
-        charset = "utf-8" if data.startswith(codecs.BOM_UTF8) else _declared_charset(data, path)
+        charset = "utf-8" if data.startswith(codecs.BOM_UTF8) else _declared_charset(data, path) or "utf-8"
         check_charset(data, charset, path)
-        # Browsers read these two as Windows-1252.
-        super().__init__(data, path, "cp1252" if charset in ("ascii", "iso8859-1") else charset)
+        super().__init__(data, path, _READ_AS.get(charset, charset))
 
     def _segments(self, text: str) -> list[Segment]:
         reader = _read(text)
@@ -82,11 +85,15 @@ class HtmlFile(MarkedUpFile):
             text, _language_edits(text, source.language, tag_of(language)) if tag_of(language) else ()
         )
         charset = _declared_charset(text[:_PRESCAN].encode(), self.file.path)
-        if charset in ("ascii", "iso8859-1"):  # only what the file has is sure to be read as Windows-1252
-            own = set(self.file.text)
-            narrow = {
-                ord(each): each.encode(charset, "xmlcharrefreplace").decode(charset)
-                for each in set(text) - own
-            }
-            text, charset = text.translate(narrow), "cp1252"
-        return self.file.encoded(text, charset)
+        if not charset and source.file.text.isascii() and not self.file.has_mark and _PAGE.search(text):
+            text = self._within("ascii", text)  # a browser would have to guess
+        elif charset in _READ_AS:
+            text = self._within(charset, text)
+        return self.file.encoded(text, _READ_AS.get(charset, charset))
+
+    def _within(self, charset: str, text: str) -> str:
+        """With references for the characters that neither `charset` nor this file has."""
+        new = set(text) - set(self.file.text)
+        return text.translate(
+            {ord(each): each.encode(charset, "xmlcharrefreplace").decode(charset) for each in new}
+        )

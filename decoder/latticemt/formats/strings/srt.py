@@ -97,12 +97,19 @@ class SrtFile:
                     )
                 if is_open:
                     del self._pairs[cue]
-                elif self._standing(cue) == Standing.OUTDATED:
+                elif self._standing(cue, sentence) == Standing.OUTDATED:
                     self.notes.append(
                         f"{self.file.place(own.offset)}: a person's text stays, though its source has "
-                        "changed; edit it if need be"
+                        "changed; edit or approve it"
                     )
         self._find_covered(source)
+        times = {cue.times: cue for cue in source.cues}
+        self.doubts += [
+            f"{self.file.place(own.offset)} is a person's text whose source is gone, and "
+            f"{source.file.place(times[own.times].offset)} has taken its times; delete it, or give it others"
+            for own in self._own
+            if own.times in times and (entry := self._entries.get(own)) and entry.standing != Standing.OWN
+        ]
 
     def _paired(self, source: Self) -> dict[Cue, Cue]:
         """A cue whose source has been given other times follows it."""
@@ -143,12 +150,12 @@ class SrtFile:
                     "give the two the same times"
                 )
 
-    def _standing(self, cue: Cue) -> Standing:
+    def _standing(self, cue: Cue, sentence: str) -> Standing:
         own = self._pairs[cue]
         entry = self._entries.get(own)
         if not entry or entry.standing == Standing.OWN:
             return Standing.CURRENT
-        is_outdated = entry.source != cue.digest or (
+        is_outdated = (entry.source, entry.sentence) != (cue.digest, sentence) or (
             entry.standing == Standing.OUTDATED and entry.text == own.digest
         )
         return Standing.OUTDATED if is_outdated else Standing.CURRENT
@@ -162,7 +169,7 @@ class SrtFile:
             own = [self._pairs[cue] for cue in group if cue in self._pairs]
             if all(cue in self._pairs or cue in self._covered for cue in group):
                 is_sure = len(own) == len(group) and all(
-                    self._standing(cue) == Standing.CURRENT for cue in group
+                    self._standing(cue, _sentence_digest(group)) == Standing.CURRENT for cue in group
                 )
                 line = self.file.line(own[0].offset) if own else message.line
                 found.append(
@@ -223,7 +230,7 @@ class SrtFile:
             (
                 own,
                 _Entry(
-                    self._standing(cue) if whose == _PERSONS else Standing.CURRENT,
+                    self._standing(cue, sentence) if whose == _PERSONS else Standing.CURRENT,
                     own.times,
                     own.digest,
                     cue.digest,

@@ -83,6 +83,12 @@ class Entry(NamedTuple):
         return " ".join(self)
 
 
+def approved(outline: Sequence[str]) -> list[str]:
+    """An outline in which each of a person's texts counts as the translation of its present source."""
+    doubted = (Standing.OUTDATED, Standing.UNSURE)
+    return [Standing.CURRENT + line[1:] if line.startswith(doubted) else line for line in outline]
+
+
 def outline_rows(outline: Sequence[str], width: int, path: Path) -> list[tuple[Standing, list[str]]]:
     rows = [line.split(" ") for line in outline]
     if any(len(row) != width or row[0] not in Standing for row in rows):

@@ -1,6 +1,7 @@
 """SubRip cues: reading them, joining them into sentences, and sharing a translation out among them."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +22,11 @@ _TIME = r"(\d{1,4}):(\d\d?):(\d\d?)(?:[,.:](\d{1,3}))?"
 _HEAD = re.compile(
     rf"^(?:[ \t]*+\ufeff?(\d{{1,9}})[ \t\r]*+\n)?[ \t]*+{_TIME} *--> *{_TIME}(?![\d:]).*", re.MULTILINE
 )
-_BROKEN_HEAD = re.compile(r"^[ \t\d:,.]*+-->[ \t]*+[\d:].*|^\d++:\d++:\w++.{0,9}? *-+>.*", re.MULTILINE)
+_BROKEN_HEAD = regex.compile(
+    r"^[ \t\d:,.]*+-->[ \t]*+[\d:].*|^\d++:\d++:\w++.{0,9}? *-+>.*"
+    r"|(?<=\n\n\d{1,9}\n).+|(?<=\n\n)\d++(?=\s*+\Z)",
+    regex.MULTILINE,
+)
 _MARKUP = re.compile(r"</?(?:[ibus]|font)\b[^<>]*+>|\{\\[^{}]*+\}", re.IGNORECASE)
 _WRAPPER = re.compile(r"(<([ibus]|font)\b[^<>]*+>)((?:(?!</?\2\b).)*+)(</\2>)", re.IGNORECASE | re.DOTALL)
 _REOPENED = re.compile(r"</([ibu])>[ \t\r]*+\n[ \t]*+<\1>", re.IGNORECASE)
@@ -29,6 +34,8 @@ _PREFIX = re.compile(r"(?:\{\\[^{}]*+\}|[-‐–—](?![\d-])|>>|[♪♫]|\s)*+"
 _DASH = re.compile(rf"\n(?=[ \t]*+(?:{_MARKUP.pattern})*+(?:[-‐–—](?![\d-])|>>|[♪♫]))", re.IGNORECASE)
 _ELLIPSIS = ("...", "…")
 _CUT = regex.compile(rf" |(?<=[{UNSPACED}、，。])(?=[{UNSPACED}])")
+_NEAR = 20
+"""How many words from its proportional place a cut may be."""
 _LONGEST_PAUSE, _MOST_CUES, _LINE = 1500, 5, 42
 """Milliseconds within a sentence; cues of a sentence; characters of a line, as subtitlers have it."""
 
@@ -96,7 +103,7 @@ def _milliseconds(hours: str, minutes: str, seconds: str, fraction: str | None) 
 def read_cues(file: DocumentText) -> Iterator[Cue]:
     text, heads = file.text, list(_HEAD.finditer(file.text))
     starts = [*(each.start() for each in heads), len(text)]
-    faults = [re.compile(r"\S.*").search(text, 0, starts[0])]
+    faults = [regex.compile(r"\S.*").search(text, 0, starts[0])]
     for head, end in zip(heads, starts[1:], strict=True):
         faults.append(_BROKEN_HEAD.search(text, head.end(), end))
         own, times = text[head.end() : end].rstrip(), head.groups()
@@ -176,8 +183,10 @@ def _shared_out(text: str, weights: Sequence[int], within_pairs: bool) -> list[s
     ]
     cuts, shares = [0], list(accumulate(weights))[:-1][: len(places)]
     for number, share in enumerate(shares):
-        free = [each for each in places[: len(places) - len(shares) + number + 1] if each > cuts[-1]]
         wanted, reach = share * len(text) / sum(weights), len(text) / len(weights) / 4
+        first, last = bisect(places, cuts[-1]) if number else 0, len(places) - len(shares) + number
+        near = max(first, min(bisect(places, wanted), last))
+        free = places[max(first, near - _NEAR) : min(last, near + _NEAR) + 1]
         cuts.append(min(free, key=lambda at: abs(at - wanted) - reach * (text[at - 1] in ",.;:?!、，。")))
     return [text[first:last].strip(" ") for first, last in pairwise([*cuts, len(text)])]
 

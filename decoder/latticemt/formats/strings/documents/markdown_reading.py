@@ -24,7 +24,7 @@ _DELIMITERS = {"Emphasis": "*", "Strong": "**", "Strikethrough": "~~"}
 _CONTEXTS = {"Heading": Context.HEADING, "TableCell": Context.CELL}
 _ATX = re.compile(r"#{1,6}(?!\S)")
 _DIRECTIVE = re.compile(
-    r"(?::::|!!! |\?\?\?\+? |=== \"|--8<--)[^\n]*+"
+    r"(?::::|!!! |\?\?\?\+? |=== \"|--8<--|import [\w{}*, ]+ from ['\"])[^\n]*+"
     r"|(?:\{%[^\n]*%\}|\{\{[<%][^\n]*[>%]\}\}|\{:[^\n]*\}|\[![\w-]++\][+-]?)[ \t\r]*+$",
     re.MULTILINE,
 )

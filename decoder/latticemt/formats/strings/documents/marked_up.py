@@ -11,10 +11,10 @@ from latticemt.formats.strings.documents.blocks import Block, Entry, Standing, o
 from latticemt.formats.strings.documents.html_reading import MAX_DEPTH, TooDeep
 from latticemt.formats.strings.documents.merging import Plan, Step
 from latticemt.formats.strings.documents.pairing import Held, Pairing
-from latticemt.formats.strings.documents.segments import Context, Segment, outline_of
+from latticemt.formats.strings.documents.segments import Context, Segment, outline_of, paired_segments
 from latticemt.formats.strings.documents.text import DocumentText
 from latticemt.formats.strings.documents.writing import with_attributes, written
-from latticemt.formats.strings.messages import Message, Recorded, Texts, Translation, digest
+from latticemt.formats.strings.messages import Message, Recorded, Texts, Translation
 from latticemt_client.files import FileError
 
 _FRONT_MATTER = re.compile(
@@ -56,7 +56,6 @@ class MarkedUpFile(ABC):
         ]
         self._aligned: tuple[Self, Plan] | None = None
         self._drafts: set[str] = set()
-        self._approved: set[str] = set()
         self._is_copy = False
 
     @abstractmethod
@@ -74,7 +73,6 @@ class MarkedUpFile(ABC):
     def align(self, source: Self, history: Sequence[Recorded], outline: Sequence[str] = ()) -> None:
         rows = outline_rows(outline, len(Entry._fields), self.file.path)
         self._drafts = {each.text for each in history if each.is_draft}
-        self._approved = {each.text for each in history if not each.source}
         self._pairing = Pairing(
             source.blocks, self.blocks, [Entry(first, *rest) for first, rest in rows], self._drafts
         )
@@ -103,21 +101,22 @@ class MarkedUpFile(ABC):
         if self._standing(source.blocks[at], held) != Standing.OUTDATED or not self._kept(source, at, held):
             return ""
         line = source.file.line(source.blocks[at].segment.start)
-        return f"a person's text stays, but may not translate line {line} of the source; edit it if need be"
+        return f"a person's text stays, but may not translate line {line} of the source; edit or approve it"
 
     def _standing(self, source: Block, held: Held) -> Standing:
         if not (entry := held.entry):
             return Standing.OUTDATED if held.is_unsure else Standing.CURRENT
         if entry.source != source.segment.digest and held.block.segment.digest != source.segment.digest:
             return Standing.OUTDATED
-        is_seen = held.is_edited or digest({"": held.block.segment.text}) in self._approved
-        is_settled = entry.standing == Standing.OWN or (entry.standing == Standing.OUTDATED and is_seen)
+        is_settled = entry.standing == Standing.OWN or (
+            entry.standing == Standing.OUTDATED and held.is_edited
+        )
         return Standing.CURRENT if is_settled else entry.standing
 
     def _kept(self, source: Self, at: int, held: Held) -> dict[Segment, Segment]:
         """Its text for each of the source's in a block, unless that is to be filled."""
         ours, theirs = source.blocks[at].segment, held.block.segment
-        found = _counterparts(ours, theirs)
+        found = paired_segments(ours, theirs)
         is_changed = bool(held.entry and held.entry.source != ours.digest)
         numbers = {each: number for number, each in enumerate(theirs.with_attributes)}
         kept = {}
@@ -151,7 +150,7 @@ class MarkedUpFile(ABC):
             held = self._pairing.held[place]
             kept, block = self._kept(source, at, held), source.blocks[at]
             is_sure = self._standing(block, held) == Standing.CURRENT
-            is_open = set(_counterparts(block.segment, held.block.segment)) - set(kept)
+            is_open = set(paired_segments(block.segment, held.block.segment)) - set(kept)
             for key, _, segment in source._messages_of(at):
                 if own := kept.get(segment):
                     found.append(Message(key, {"": own.text_as(segment)}, self.file.line(own.start), is_sure))
@@ -210,7 +209,7 @@ class MarkedUpFile(ABC):
         if segment in new:
             result = written(text, segment, new[segment], attributes)
         elif held and (own := kept.get(segment)):
-            places = _counterparts(segment, own)
+            places = paired_segments(segment, own)
             theirs = {places[each]: value for each, value in attributes.items() if each in places}
             result = with_attributes(before, own.start, own.end, theirs, own.with_attributes[1:])
         else:
@@ -225,15 +224,3 @@ class MarkedUpFile(ABC):
             standing,
             [number for _, number, each in self._messages_of(at) if each not in kept and each not in new],
         )
-
-
-def _counterparts(source: Segment, own: Segment) -> dict[Segment, Segment]:
-    """A translated block's segment and attributes, for those of its source."""
-    found = {source: own}
-    for code, other in own.counterparts(source).items() if source.with_attributes[1:] else ():
-        free = list(other.attributes)
-        for attribute in code.attributes:
-            if same := next((each for each in free if each.kind == attribute.kind), None):
-                found[attribute] = same
-                free.remove(same)
-    return found

@@ -14,7 +14,7 @@ from latticemt.formats.strings.documents.matching import (
     split_moved,
     unique_matches,
 )
-from latticemt.formats.strings.documents.segments import Segment
+from latticemt.formats.strings.documents.segments import Segment, paired_segments
 from latticemt.formats.strings.messages import digest
 
 _NUMBER = re.compile(r"\d{2,}")
@@ -96,8 +96,8 @@ class Pairing:
         for ours, theirs in list(gaps(ordered, (len(source) - 1, len(output) - 1))):
             if ours and theirs:
                 found, others = self._by_markup(_free(ours, taken[0]), _free(theirs, taken[1]))
-                ordered += found
-                moved += others
+                ordered += filter(self._has_room, found)
+                moved += filter(self._has_room, others)
         self.ordered = sorted([*ordered, (len(source) - 1, len(output) - 1)])
         self.pairs = dict(self.ordered + moved)
         """The output's block for each of the source's that has one."""
@@ -125,6 +125,20 @@ class Pairing:
             for i, j in (dict(enumerate(first_embedding(*kinds))) | sure).items():
                 is_sure = i in sure or entries[i].standing == Standing.OWN
                 blocks[j].entry = entries[i] if is_sure else entries[i]._replace(standing=Standing.UNSURE)
+
+    def _has_room(self, match: Match) -> bool:
+        """Whether the source's block has a place for each attribute that a person has written."""
+        held, own = self.held[match[1]], self.held[match[1]].block.segment
+        placed = set(paired_segments(self.source[match[0]].segment, own).values())
+        is_kept = own.is_translatable and not held.is_draft(0, self.drafts)
+        return (
+            is_kept
+            or not held.entry
+            or all(
+                each in placed or not each.is_translatable or held.is_draft(number, self.drafts)
+                for number, each in enumerate(own.with_attributes)
+            )
+        )
 
     def _kind(self, block: Block) -> Hashable:
         return block.kind, block.segment.section * self._has_sections

@@ -114,8 +114,9 @@ class Segment:
 
     @cached_property
     def markup(self) -> str:
-        """A hash of its codes, in any order."""
-        return short_hash("\0".join(sorted(code.identity for code in self.codes if not code.is_literal)))
+        """A hash of its codes and the names of their attributes, in any order."""
+        names = [code.identity for code in self.codes if not code.is_literal]
+        return short_hash("\0".join(sorted(names + [each.kind for each in self.with_attributes[1:]])))
 
     @cached_property
     def tags(self) -> dict[Code, str]:
@@ -188,6 +189,18 @@ class Segment:
         ):
             raise InvalidTranslation("its translation nests the source's markup in another way")
         return parts
+
+
+def paired_segments(source: Segment, own: Segment) -> dict[Segment, Segment]:
+    """A translated block's segment and attributes, for those of its source."""
+    found = {source: own}
+    for code, other in own.counterparts(source).items() if source.with_attributes[1:] else ():
+        free = list(other.attributes)
+        for attribute in code.attributes:
+            if same := next((each for each in free if each.kind == attribute.kind), None):
+                found[attribute] = same
+                free.remove(same)
+    return found
 
 
 def _sort(code: Code, is_exact: bool) -> tuple[bool, str]:

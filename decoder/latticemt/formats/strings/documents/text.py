@@ -17,6 +17,7 @@ class DocumentText:
         self.path = path
         self._mark = next((each for each in _MARKS if data.startswith(each)), b"")
         self.encoding = _MARKS.get(self._mark, encoding)
+        self.has_mark = bool(self._mark)
         data = data.removeprefix(self._mark)
         try:
             text = data.decode(self.encoding)

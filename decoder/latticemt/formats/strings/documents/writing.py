@@ -1,7 +1,11 @@
 """Writing a translation so that it is text, and checking that by parsing it again."""
 
+import html
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+
+from markdown_it import MarkdownIt
 
 from latticemt.formats.catalogue import InvalidTranslation
 from latticemt.formats.editing import spliced
@@ -10,14 +14,17 @@ from latticemt.formats.strings.documents.markdown_reading import markdown_segmen
 from latticemt.formats.strings.documents.segments import Code, Context, Part, Segment, outline_of
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
-_INVISIBLE = {"\xa0": "&nbsp;", "\xad": "&shy;"}
-_IN_HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", **_INVISIBLE})
+_REFERENCE = re.compile(r"&#?\w{1,32};")
 _IN_MARKDOWN = re.compile(
     r"[`*\[\]~]|\\(?![a-zA-Z\d])|<(?! )|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<=[{])[{%]"
 )
 _STARTS_BLOCK = re.compile(r"\A(?:\d{1,9}(?=[.)](?: |\Z))|(?=[>=|:+-]|#+(?: |\Z)|!!!|\?\?\?))")
 _DELIMITER = re.compile(r"[*~]+")
 _AFTER_ADDRESS = re.compile(r"""[?!.,:;'")]*+(?: |\Z)""")
+_TABLE_RULE = re.compile(r"\n(?=[^\n]*\|)(?=[^\n]*-)[ \t>|:-]++\r?$", re.MULTILINE)
+_NEW_LINE = re.compile(r"\n[ \t>]*+")
+_SECOND_PARSER = MarkdownIt().enable("strikethrough")
+_ELEMENTS = ("em_open", "strong_open", "s_open", "link_open", "image", "code_inline", "html_inline")
 _FRAMES = {Context.HEADING: ("# ", ""), Context.CELL: ("| ", " |\n|-|")}
 _WIDTHS = range(60, 121)
 
@@ -35,6 +42,8 @@ def written(document: str, segment: Segment, translation: str, attributes: Mappi
     """What stands for `segment` of `document`. Raises `InvalidTranslation` if its markup would change."""
     if _CONTROL.search(translation):
         raise InvalidTranslation("its translation has a control character")
+    if segment.context == Context.PARAGRAPH and _TABLE_RULE.search(document, segment.start, segment.end):
+        raise InvalidTranslation("only some parsers read it as a table; start each of its rows with |")
     parts = _tidied(segment.parse(translation))
     if not any(isinstance(part, str) and part.strip() for part in parts):
         raise InvalidTranslation("its translation has no text")
@@ -45,7 +54,8 @@ def written(document: str, segment: Segment, translation: str, attributes: Mappi
         if segment.context in (Context.ATTRIBUTE, Context.TITLE):
             return _quoted(document, segment, parts, pieces)
         plain = list(_pieces(document, segment, parts, {}, caution))
-        if _reads_as(_wrapped(document, segment, parts, plain), segment) == outline_of(parts):
+        text = _wrapped(document, segment, parts, plain)
+        if _reads_as(text, segment) == outline_of(parts) and _has_same_elements(text, document, segment):
             return _wrapped(document, segment, parts, pieces)
     raise InvalidTranslation("its translation would change the markup around it")
 
@@ -90,6 +100,7 @@ def _pieces(
 ) -> Iterator[str]:
     """With `caution` 1, emphasis is spelt with `*`, which works within a word. With 2, its neighbours are
     character references too, so that it works beside punctuation."""
+    references = _references(document[segment.start : segment.end])
     for before, part, after in zip([None, *parts], parts, [*parts[1:], None], strict=False):
         if isinstance(part, Code) and not part.is_literal:
             own = part.spelling or with_attributes(
@@ -99,9 +110,11 @@ def _pieces(
             continue
         text = part if isinstance(part, str) else part.identity
         if segment.context in (Context.HTML, Context.ATTRIBUTE):
-            yield re.sub(r"(?<=\{)[{%#]", _reference, text.translate(_IN_HTML))
+            yield re.sub(r"(?<=\{)[{%#]", _reference, html.escape(text, quote=False).translate(references))
             continue
-        text = _IN_MARKDOWN.sub(r"\\\g<0>", text).replace("\xa0", "&nbsp;")
+        text = _IN_MARKDOWN.sub(r"\\\g<0>", text).translate(references)
+        if segment.is_mid_line or segment.context == Context.TITLE:  # or it could close an earlier backtick
+            text = text.replace("\\`", "&#96;")
         if segment.context == Context.CELL:
             text = text.replace("|", "\\|")
         elif segment.context == Context.HEADING and after is None:
@@ -115,6 +128,12 @@ def _pieces(
         if caution > 1 and isinstance(before, Code) and _is_delimiter(before) and before.closes:
             text = re.sub(r"\A[^\W_]", _reference, text)
         yield text
+
+
+def _references(source: str) -> dict[int, str]:
+    """The source's own spelling of characters such as `&nbsp;` and `&copy;`."""
+    spellings = {html.unescape(each): each for each in _REFERENCE.findall(source)}
+    return {ord(sign): each for sign, each in spellings.items() if len(sign) == 1 and not sign.isascii()}
 
 
 def _is_break(part: Part) -> bool:
@@ -169,6 +188,19 @@ def _wrapped(document: str, segment: Segment, parts: Sequence[Part], pieces: lis
     return "".join(text)
 
 
+def _has_same_elements(text: str, document: str, segment: Segment) -> bool:
+    """By a second Markdown parser, as parsers differ on emphasis beside punctuation."""
+    if segment.context == Context.HTML or not segment.codes:
+        return True
+    ours, theirs = (
+        Counter(
+            token.type for token in _SECOND_PARSER.parseInline(_NEW_LINE.sub("\n", each))[0].children or ()
+        )
+        for each in (document[segment.start : segment.end], text)
+    )
+    return all(ours[name] == theirs[name] for name in _ELEMENTS)
+
+
 def _reads_as(text: str, segment: Segment) -> str | None:
     """What a parser makes of `text` in a block like that of `segment`."""
     if segment.context == Context.HTML:
@@ -179,7 +211,7 @@ def _reads_as(text: str, segment: Segment) -> str | None:
     else:
         before, after = _FRAMES.get(segment.context, ("", ""))
         definitions = "".join(code.definition for code in segment.codes)
-        text = re.sub(r"\n[ \t>]*+", "\n", text)
+        text = _NEW_LINE.sub("\n", text)
         found = markdown_segments(f"{before}{'x<hr>' * segment.is_mid_line}{text}{after}\n\n{definitions}")
         found = [each for each in found[segment.is_mid_line :] if each.context == segment.context]
         if len(found) == 1 and not re.fullmatch(r"1|2/H1|4Table/TableHead/TableCell1", found[0].kind):
