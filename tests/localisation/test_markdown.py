@@ -202,6 +202,7 @@ def test_a_translation_that_loses_or_makes_a_link_is_refused(translation):
         ("{% if a %}\nSome text\n{% endif %}\n", "{% if a %}\nSOME TEXT\n{% endif %}\n"),
         ("## Setup {#setup}\n", "## SETUP {#setup}\n"),
         ("+++\ntitle = 'a'\n+++\nText\n", "+++\ntitle = 'a'\n+++\nTEXT\n"),
+        ("See [`a` call][]\n\n[`a` call]: a\n", "SEE [`a` CALL][`a` call]\n\n[`a` call]: a\n"),
         ("One\n\n---\nTwo\n---\n", "ONE\n\n---\nTWO\n---\n"),
         ("See [faq][] now\n\n[faq]: a\n", "SEE [FAQ][faq] NOW\n\n[faq]: a\n"),
         ('<a href="a">\nLink text\n</a>\n', '<a href="a">\nLINK TEXT\n</a>\n'),

@@ -192,11 +192,12 @@ def _has_same_elements(text: str, document: str, segment: Segment) -> bool:
     """By a second Markdown parser, as parsers differ on emphasis beside punctuation."""
     if segment.context == Context.HTML or not segment.codes:
         return True
+    references: dict[str, object] = {}
+    _SECOND_PARSER.parse("".join(code.definition for code in segment.codes), references)
+    texts = (_NEW_LINE.sub("\n", each) for each in (document[segment.start : segment.end], text))
     ours, theirs = (
-        Counter(
-            token.type for token in _SECOND_PARSER.parseInline(_NEW_LINE.sub("\n", each))[0].children or ()
-        )
-        for each in (document[segment.start : segment.end], text)
+        Counter(token.type for token in _SECOND_PARSER.parseInline(each, references)[0].children or ())
+        for each in texts
     )
     return all(ours[name] == theirs[name] for name in _ELEMENTS)
 
