@@ -123,6 +123,13 @@ def check_localisation(printed, folder):
     assert "Den Branch _pushen" in (folder / "po/de.po").read_text()
 
 
+def check_string_files(printed, folder):
+    assert "1 from memory, 2 by machine, 0 failed" in printed[0]
+    assert "1 approved" in printed[2] and "0 from memory, 1 by machine" in printed[2]
+    assert 'quantity="few"' in (folder / "res/values-ro/strings.xml").read_text()
+    assert printed[3].count("0 missing, 0 broken") == 2
+
+
 def check_translating(printed, folder):
     assert printed[0] == 2 * (EXAMPLES / "git.de").read_text()
 
@@ -133,6 +140,7 @@ CHECKS = {
     "evaluating.md": check_evaluating,
     "lattices.md": check_lattices,
     "localisation.md": check_localisation,
+    "string-files.md": check_string_files,
     "translating.md": check_translating,
 }
 """What a page's examples must do, beyond ending well."""
