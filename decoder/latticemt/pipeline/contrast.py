@@ -3,6 +3,7 @@
 If a text fits the source without one of its words better than the source itself, it lacks that word.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import regex
@@ -34,10 +35,11 @@ def with_edit(source: str, text: str, span: tuple[int, int], words: str, margin:
     return Rival(edited, text, Discrepancy(kind, own or words, span), margin)
 
 
-def without_word(source: str, text: str, word: str, margin: float) -> Rival:
-    """The rival whose text lacks `word`."""
-    shorter = regex.sub(rf" ?\b{regex.escape(word)}\b", "", text, count=1).lstrip()
-    return Rival(source, shorter, Discrepancy(DiscrepancyKind.MADE_UP, word), margin)
+def without_words(source: str, text: str, words: Sequence[str], margin: float) -> Rival:
+    """The rival whose text lacks `words`."""
+    for word in map(re.escape, words):
+        text = re.sub(rf"\b{word}['’]| ?\b{word}\b(?!['’])", "", text, count=1).lstrip()
+    return Rival(source, text, Discrepancy(DiscrepancyKind.MADE_UP, " ".join(words)), margin)
 
 
 def without_prefixes(source: str, text: str, language: str) -> Iterator[Rival]:

@@ -12,7 +12,7 @@ from latticemt.pipeline.contrast import (
     confirmed,
     with_edit,
     without_prefixes,
-    without_word,
+    without_words,
 )
 from latticemt.pipeline.engine import Steps
 from latticemt.pipeline.evidence import Evidence, Rival
@@ -71,9 +71,10 @@ class WordCheck:
             is_sure = sentence.stems[place] in self._counterparts.sure_sources
             margin = (SUSPECTED if self._doubts.is_inserted(place) else NARROW) if is_sure else WIDE
             yield with_edit(source, text, self._span(place, place + 1), "", margin)
-        for word in made_up:
-            is_sure = word_stem(word) in self._counterparts.sure_targets
-            yield without_word(source, text, word, NARROW if is_sure else WIDEST)
+        # Sure words go together, since half of a negation such as `ne … pas` is no better than the whole.
+        if sure := [word for word in made_up if word_stem(word) in self._counterparts.sure_targets]:
+            yield without_words(source, text, sorted(sure, key=text.find), NARROW)
+        yield from (without_words(source, text, [word], WIDEST) for word in made_up if word not in sure)
 
     def _lost(self, place: int) -> Discrepancy:
         span = self._span(place, place + 1)
@@ -97,4 +98,4 @@ def repair_for(constraints: SentenceConstraints, evidence: Evidence, only_drafte
         if any(first - 1 <= start < max(end, first + 1) for first, end in spans)
     )
     kept = (word for each in evidence.confirmed.values() for word in each.kept)
-    return Repair(places, (*(each.words for each in made_up), *kept), only_drafted)
+    return Repair(places, (*(word for each in made_up for word in each.words.split()), *kept), only_drafted)

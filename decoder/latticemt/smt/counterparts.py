@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from latticemt.jit import exact
@@ -32,6 +33,10 @@ _MAIN_SHARE, _MAIN_PRECISION = 0.04, 0.3
 """A member of a cover that has neither may be there by chance."""
 _OFTEN_ALONE, _ABOVE_MEAN = 0.15, 1.25
 """A word needs no counterpart if this share of it has no link; a common one, at so many times the mean."""
+_LEAST_MEAN = 0.06
+"""Where the target has more words than the source, as French has, the mean is too low to judge by."""
+_ELIDED = regex.compile(r"(?i)(?<=^[^\W\daeiou])'\w$")
+"""The word of one letter after an elided one, which the tokenizer takes for a contraction: `n'a`."""
 _MUCH, _LITTLE = 0.2, 0.02
 """Two stems translate each other if their links are the first share of one, or the second of both."""
 
@@ -39,7 +44,7 @@ _MUCH, _LITTLE = 0.2, 0.02
 @lru_cache(1 << 14)
 def word_stem(token: str) -> int:
     """The stem of a token that is a word; -1 for any other."""
-    return stem_of(token.replace("’", "'")) if bare(token)[-1:].isalpha() else -1
+    return stem_of(_ELIDED.sub("", token.replace("’", "'"))) if bare(token)[-1:].isalpha() else -1
 
 
 def stems_within(words: Iterable[str]) -> set[int]:
@@ -146,7 +151,8 @@ class Counterparts:
         causes, effects = target.covers(source), source.covers(target)
         are_invariable = target.are_invariable(causes)
         tokens, alone = _link_counts(links, source.stems)
-        most = np.where(source.is_common, _ABOVE_MEAN * alone.sum() / max(1, tokens.sum()), _OFTEN_ALONE)
+        mean = max(_LEAST_MEAN, alone.sum() / max(1, tokens.sum()))
+        most = np.where(source.is_common, _ABOVE_MEAN * mean, _OFTEN_ALONE)
         is_loose = alone > most * tokens + 1
         self.invariable_sources = source.stems_of(source.are_invariable(effects) & ~is_loose)
         self.invariable_targets = target.stems_of(are_invariable)
