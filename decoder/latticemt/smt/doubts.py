@@ -183,8 +183,11 @@ class Doubts:
         own = tokenize(draft)[source.first[place + 1] - 1 : source.last[place + 1]] if len(source.ids) else []
         return bool(own) and self._words.keys() >= set(map(word_stem, own))
 
-    def edits(self, draft: str) -> Iterator[Edit]:
-        """The differences from close matches that the text does not seem to show. `draft` does show them."""
+    def edits(self, draft: str, lost: Sequence[int] = ()) -> Iterator[Edit]:
+        """The differences from close matches that the text does not seem to show. `draft` does show them.
+
+        For a word at one of the places `lost`, the match's word in its stead is a sharper rival than none.
+        """
         sentence, drafted = self._sentence, set(map(bare, tokenize(draft))) if self._matches else set()
         for match in self._matches:
             steps = SequenceMatcher(None, sentence.ids.tolist(), match.ids, False).get_opcodes()
@@ -197,7 +200,7 @@ class Doubts:
                 kept = tuple(
                     word for at in range(low, high) for word in self._kept(match, at) if word not in drafted
                 )
-                if is_copy or kept:
+                if is_copy or kept or (kind == "replace" and any(first <= at < last for at in lost)):
                     words = bare(spell(match.words[low:high])).strip() if high > low else ""
                     extra = {*match.stems[low:high], *sentence.stems[first:last]} if kind != "replace" else ()
                     is_sure = any(each in self._counterparts.sure_sources for each in extra)
