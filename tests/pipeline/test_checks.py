@@ -5,6 +5,7 @@ import pytest
 from latticemt import Item, Settings, TooLargeError, Translator, train
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.domains.domain import Domain
+from latticemt.pipeline.contrast import without_words
 from latticemt.pipeline.request import prepare
 from latticemt.pipeline.unconstrained import ModelPipeline
 from latticemt.smt.counterparts import word_stem
@@ -80,6 +81,28 @@ def test_a_text_is_doubted_where_it_keeps_the_words_of_a_match(states):
     edits = list(Doubts(sentence, "Branch ist heute nicht neu").edits(""))
     assert ("not", "nicht") in [(each.words, each.kept[0]) for each in edits if each.kept]
     assert not list(Doubts(sentence, "Branch ist heute neu").edits(""))
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "left"),
+    [
+        ("il ne sont pas là", ["ne", "pas"], "il sont là"),
+        ("il n'est pas là", ["n", "pas"], "il est là"),
+        ("Nicht hier", ["Nicht"], "hier"),
+    ],
+)
+def test_a_rival_lacks_a_whole_negation(text, words, left):
+    assert without_words("it is here", text, words, 0).text == left
+
+
+def test_an_elided_word_keeps_its_stem_before_one_letter():
+    assert word_stem("n'a") == word_stem("n’y") == word_stem("n")
+    assert word_stem("I'm") != word_stem("I")
+
+
+def test_a_word_is_doubted_where_the_match_has_it_without_its_affix(states):
+    doubts = Doubts(states.sentence("the branch is unopen here"), "Branch ist hier auf")
+    assert "open" in [each.words for each in doubts.edits("")]
 
 
 def test_a_text_gets_the_verb_that_its_draft_ends_in(states):

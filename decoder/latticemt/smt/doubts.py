@@ -55,6 +55,12 @@ def _chance(lexicon: Table, sources: Ids, target: int) -> float:
     return best
 
 
+def _are_akin(first: str, second: str) -> bool:
+    """Whether one word is the other with an affix, which often makes its opposite: `invalid`, `without`."""
+    shorter, longer = sorted((first.lower(), second.lower()), key=len)
+    return len(shorter) > 2 and longer.isalpha() and shorter in longer
+
+
 class Doubts:
     """The doubts about one translation of a sentence."""
 
@@ -200,8 +206,12 @@ class Doubts:
                 kept = tuple(
                     word for at in range(low, high) for word in self._kept(match, at) if word not in drafted
                 )
-                if is_copy or kept or (kind == "replace" and any(first <= at < last for at in lost)):
-                    words = bare(spell(match.words[low:high])).strip() if high > low else ""
+                words = bare(spell(match.words[low:high])).strip() if high > low else ""
+                is_doubtful = kind == "replace" and (
+                    any(first <= at < last for at in lost)
+                    or (differs and _are_akin(words, " ".join(sentence.tokens[first:last])))
+                )
+                if is_copy or kept or is_doubtful:
                     extra = {*match.stems[low:high], *sentence.stems[first:last]} if kind != "replace" else ()
                     is_sure = any(each in self._counterparts.sure_sources for each in extra)
                     yield Edit(first, last, words, kept, is_copy and is_sure)
