@@ -17,6 +17,8 @@ UNKNOWN = "\U000ffffd"
 _SPACE = "▁"
 _CACHED_UNITS = 1 << 16
 _CACHED_LENGTH = 64
+_RECENT_TEXTS = 256
+"""The stages of a sentence each ask for its tokens."""
 
 
 class Vocabulary:
@@ -30,18 +32,20 @@ class Vocabulary:
         end: int,
         unknown: int,
     ) -> None:
-        self._encode = encode
+        self._encode = lambda text: tuple(encode(text))
         self._pieces = {index: piece for piece, index in ids.items() if index not in special}
         self._pieces[unknown] = UNKNOWN
         self.end, self.unknown = end, unknown
-        self._cached = lru_cache(_CACHED_UNITS)(self.encode)
+        self._cached, self._recent = (
+            lru_cache(size)(self._encode) for size in (_CACHED_UNITS, _RECENT_TEXTS)
+        )
 
     def equals(self, other: Vocabulary) -> bool:
         return (self._pieces, self.end) == (other._pieces, other.end)
 
     def encode(self, text: str) -> Tokens:
         """The ids of `text`, with no end token."""
-        return tuple(self._encode(text))
+        return self._recent(text)
 
     def encode_unit(self, unit: str) -> Tokens:
         """The ids of a run of text between two spaces. A text's ids are those of its runs, in order."""
