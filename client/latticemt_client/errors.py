@@ -31,7 +31,7 @@ class LabelError(LatticeError):
 
 
 class GuaranteeError(ClientError):
-    """A source's tags are unbalanced, or no translation keeps its placeholders, tags and terms."""
+    """No translation keeps the source's placeholders, tags and terms."""
 
 
 class TooLargeError(ClientError):

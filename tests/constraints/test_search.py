@@ -8,7 +8,7 @@ from copy import copy
 import pytest
 from lxml import etree
 
-from latticemt import GuaranteeError, Item, Term, TooLargeError, Translator, train
+from latticemt import Item, Term, TooLargeError, Translator, train
 from latticemt.domains.domain import Domain
 from latticemt.search.constraint import AnyToken, Expansion
 from support import graphs, memory
@@ -104,10 +104,19 @@ def test_fallback_from_a_supplied_lattice_keeps_them_too(t5_int8):
     assert (result.text, result.origin) == ("Das Haus {a} ist klein.", "model")
 
 
-def test_unbalanced_tags_fail_alone(translators):
+@pytest.mark.parametrize(
+    "source",
+    [
+        "Open <b>the file",
+        "<html>Open</b> the file",
+        "<b>Open <i>the</b> file</i>",
+        'Open <a id="x"> the file',
+    ],
+)
+def test_unbalanced_tags_are_kept_in_their_order(translators, source):
     for translator in translators.values():
-        bad, good = translator.translate_many(["Open <b>the file", "Open the file."])
-        assert isinstance(bad.error, GuaranteeError) and "Datei" in good.text
+        text = translator.translate(source).text
+        assert re.findall("<.*?>", text) == re.findall("<.*?>", source) and "Datei" in text
 
 
 def test_a_draft_that_runs_on_does_not_fail_its_sentence(t5_int8, domain, monkeypatch):

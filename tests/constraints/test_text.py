@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from latticemt import GuaranteeError
 from latticemt.constraints.accelerators import (
     Accelerator,
     find_accelerator,
@@ -101,11 +100,11 @@ def test_a_stored_translation_may_number_its_placeholders_but_not_lose_or_swap_t
 
 
 @pytest.mark.parametrize(
-    "text", ["Click <b>Save", "Click Save</b>", "<b>a <i>b</b> c</i>", 'See <a href="x"> it']
+    ("text", "part"),
+    [("<html>Click <b>Save", "Click <b>Save"), ("Click Save</b>", "Click Save"), ("</p>See it<p>", "See it")],
 )
-def test_unbalanced_tags(text):
-    with pytest.raises(GuaranteeError, match=r"the tag '<.*at character \d+ .*correct the source"):
-        lay_out(text, "en", "de")
+def test_a_tag_with_no_partner_stays_outside_if_it_is_no_word(text, part):
+    assert [each.text for each in lay_out(text, "en", "de").parts] == [part]
 
 
 @pytest.mark.parametrize(

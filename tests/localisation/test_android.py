@@ -129,12 +129,9 @@ def test_an_array_keeps_its_length():
     assert fill(source, android(*array("A")), {"array/r[3]": "D"}).decode() == expected
 
 
-def test_a_reference_and_a_shifted_array_are_kept_but_not_learnt():
-    source, earlier = (
-        android(string("a", "A"), *array("a", "b")),
-        android(string("a", "@string/b"), *array("B")),
-    )
-    assert [each.is_reviewed for each in earlier.translations(source, "de")] == [False, False]
+def test_a_reference_is_kept_but_not_learnt():
+    source, earlier = android(string("a", "A")), android(string("a", "@string/b"))
+    assert [each.is_reviewed for each in earlier.translations(source, "de")] == [False]
 
 
 @pytest.mark.parametrize(

@@ -135,6 +135,15 @@ def test_the_columns_with_the_two_languages(name):
     assert pairs[0] == OPEN and len(pairs) == 8 and not skipped
 
 
+@pytest.mark.parametrize("name", ["manual.docx", "User guide.PDF", "src/main.c.in:12", "menu.file.open"])
+@pytest.mark.parametrize("header", ["Source,German", "Source,Target"])
+def test_file_names_are_no_sources(file, header, name):
+    with pytest.raises(FileError, match="the column 'Source' holds names such as"):
+        learnt(file(f"{header}\n{name},Datei öffnen\n{name},Ordner löschen"))
+    pair = f"Open {name}", f"{name} öffnen"
+    assert learnt(file(f"{header}\n{','.join(pair)}"))[0] == [pair]
+
+
 @pytest.mark.parametrize(
     ("header", "row"),
     [

@@ -60,7 +60,7 @@ class _ErrorKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorKind.V
     ERROR_KIND_INTERNAL: _ErrorKind.ValueType  # 3
     """A fault of the server, or an item that stops every worker that runs it."""
     ERROR_KIND_GUARANTEE: _ErrorKind.ValueType  # 4
-    """The source's tags are unbalanced, or no translation keeps its placeholders, tags and terms."""
+    """No translation keeps the source's placeholders, tags and terms."""
 
 class ErrorKind(_ErrorKind, metaclass=_ErrorKindEnumTypeWrapper): ...
 
@@ -72,7 +72,7 @@ ERROR_KIND_LIMIT: ErrorKind.ValueType  # 2
 ERROR_KIND_INTERNAL: ErrorKind.ValueType  # 3
 """A fault of the server, or an item that stops every worker that runs it."""
 ERROR_KIND_GUARANTEE: ErrorKind.ValueType  # 4
-"""The source's tags are unbalanced, or no translation keeps its placeholders, tags and terms."""
+"""No translation keeps the source's placeholders, tags and terms."""
 Global___ErrorKind: _TypeAlias = ErrorKind  # noqa: Y015
 
 @_typing.final

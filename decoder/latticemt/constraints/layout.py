@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 import regex
 
 from latticemt.constraints.accelerators import Accelerator, find_accelerator, with_accelerator
-from latticemt.text.codes import InlineCode, check_balance, find_codes, masked, syntax_of
+from latticemt.text.codes import InlineCode, find_codes, masked, syntax_of
 from latticemt.text.scripts import UNSPACED, UNSPACED_LANGUAGES
 from latticemt.text.sentences import split_sentences, with_spaces_after_stops
 from latticemt_client.errors import GuaranteeError
@@ -141,20 +141,18 @@ class _Tags:
 
 def _is_markup(tag: InlineCode) -> bool:
     """Whether a single code only lays text out. Any other may stand for a word, which can move."""
-    return bool(re.match(r"<(?:br|hr|p|li|td|tr)\b|\{[%#]|<%[^=]", tag.text, re.IGNORECASE))
+    return bool(
+        re.match(r"</|<(?:html|center|h[1-6]|br|hr|p|li|td|tr)\b|\{[%#]|<%[^=]", tag.text, re.IGNORECASE)
+    )
 
 
 def lay_out(segment: str, source_lang: str, target_lang: str, longest: int = 0) -> Layout:
-    """The layout of `segment`, in which a line of at most `longest` characters stays whole.
-
-    Raises `GuaranteeError` for unbalanced tags.
-    """
+    """The layout of `segment`, in which a line of at most `longest` characters stays whole."""
     text = segment if segment.isascii() else unicodedata.normalize("NFC", segment.translate(_OWN_CHARACTERS))
     text = with_spaces_after_stops(text, source_lang)
     codes = find_codes(text)
     if not any(map(str.isalpha, masked(text, codes, " "))):
         return Layout([Part(segment.strip())], segment.partition(segment.strip())[::2])
-    check_balance(text, codes)
     syntax = syntax_of(codes)
     if key := find_accelerator(text, source_lang):
         text, syntax = text[: key.position] + text[key.position + 1 :], syntax + key.mark

@@ -1,17 +1,28 @@
 """The record of drafts: a hidden file beside an output, which says what the machine wrote, and from what."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from latticemt.formats.strings.messages import Document, Message, Recorded, StringFile, digest
+from latticemt.formats.strings.messages import (
+    Document,
+    Message,
+    Recorded,
+    StringFile,
+    UnevenList,
+    WithLists,
+    digest,
+)
 from latticemt.saving import write_file
 from latticemt_client.files import FileError, read_lines
 
 _FORMAT = 1
 _HEADER = {"format": _FORMAT, "about": "What latticemt wrote. Commit this; see `latticemt approve --help`."}
+_POSITION = re.compile(r"(?<![^\[.])\d+(?![^\].])")
+"""In the key of a list's item."""
 
 
 class State(StrEnum):
@@ -118,9 +129,13 @@ class Translated:
         self._keys, self._is_document = record_keys(source), is_document
         self._by_key: defaultdict[tuple[str, str], list[Line]] = defaultdict(list)
         self._moved: dict[tuple[str, str, str], Line] = {}
+        self._shifted: dict[tuple[str, str, str, str], Line] = {}
+        self.uneven = list(target.uneven_lists(source, language)) if isinstance(target, WithLists) else []
         current = set(self._keys.values())
         for line in lines:
             self._by_key[line.key, line.form].append(line)
+            if isinstance(target, WithLists) and (name := _POSITION.sub("", line.key)) != line.key:
+                self._shifted[name, line.form, line.text, line.source] = line
             if line.key not in current:
                 self._moved[line.form, line.text, "" if is_document else line.source] = line
 
@@ -130,7 +145,17 @@ class Translated:
         text, own = text_digest(self.messages[message.key].texts[form]), self._by_key.get((key, form), ())
         # A key may have been renamed in both files, and a document's changes with its source.
         moved = self._moved.get((form, text, "" if self._is_document else source))
-        if found := next((each for each in own if each.text == text), None if own else moved):
+        shifted = self._shifted.get((_POSITION.sub("", key), form, text, source)) if self._shifted else None
+        if found := next((each for each in own if each.text == text), shifted or (None if own else moved)):
             is_current = self._is_document and found.state == State.REVIEWED  # its outline says otherwise
             return found._replace(key=key, source=source if is_current else found.source or source)
         return Line(key, State.REVIEWED, source, text, form) if own else None
+
+    def machine_items(self, uneven: UnevenList) -> int:
+        """How many of a list's items are as the machine wrote them."""
+        return sum(
+            line.state != State.REVIEWED and line.text == text_digest(self.messages[key].texts.get("", ""))
+            for key in uneven.items
+            if key in self.messages
+            for line in self._by_key.get((key, ""), ())[-1:]
+        )

@@ -7,7 +7,7 @@ from latticemt.formats.drafts import Line, Record, State, Translated, record_key
 from latticemt.formats.opening import CatalogueFile, StringFiles
 from latticemt.formats.plurals import CATEGORIES, forms_of, source_for
 from latticemt.formats.registry import XCSTRINGS
-from latticemt.formats.strings.messages import Document, Message, Translation, digest
+from latticemt.formats.strings.messages import Document, Message, Translation, UnevenList, digest
 from latticemt_client.errors import quote
 from latticemt_client.files import FileError
 from latticemt_client.items import Item
@@ -38,8 +38,30 @@ class StringFilling:
             if holder.doubts:
                 raise FileError(holder.doubts[0])
             self.notices += holder.notes
+        self._unpaired = {key for each in held.uneven for key in self._leave(each, held)} if held else set()
         for message in self._source.messages:
-            self._sort(message, held)
+            if message.key not in self._unpaired:
+                self._sort(message, held)
+
+    def _leave(self, uneven: UnevenList, held: Translated) -> list[str]:
+        """Report a list that cannot be filled, and return its keys. One that is all the machine's can grow."""
+        length, drafts = len(uneven.items), held.machine_items(uneven)
+        if drafts == length < uneven.source_length:
+            return []
+        place = f"{self._file.out}, line {uneven.line}"
+        cause = (
+            f"the list {quote(uneven.name)} has a length of {length}, and its source of "
+            f"{uneven.source_length}; put an empty item where one is new, and delete any that is gone"
+        )
+
+        def refuse(_: Target) -> list[str]:
+            raise InvalidTranslation(f"in {place}, {cause}")
+
+        if drafts or length < uneven.source_length:
+            self.untranslated.append(UntranslatedUnit(uneven.source_line, [], refuse, uneven.name))
+        else:
+            self.notices.append(f"{place}: warning: {cause}")
+        return [*uneven.keys, *uneven.items]
 
     def _forms(self, message: Message) -> list[str]:
         """The forms that the target language needs."""
@@ -149,6 +171,7 @@ class StringFilling:
         # An entry that has left the source stays in the output, and is still a draft if it returns.
         is_keyed = not (file.format.is_bilingual or file.format.is_document)
         left = {each.key for each in written.messages if each.key not in self._keys} if is_keyed else set()
+        left |= self._unpaired
         others = [each for each in file.record.lines if each.lang != self._lang or each.key in left]
         return content, Record(
             sorted(own + others, key=lambda each: (each.lang, each.key, each.form)), outline

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 
 import regex
 
-from latticemt_client.errors import GuaranteeError, quote
-
-_HTML = "a|b|i|u|p|br|hr|em|tt|li|ul|ol|td|tr|big|sub|sup|div|code|span|emph|small|strong"
+_HTML = "a|b|i|u|p|br|hr|em|tt|li|ul|ol|td|tr|big|sub|sup|div|code|span|emph|small|strong|html|center|h[1-6]"
 LONG_TAG = r"""<[\w:-]{1,40}+(?: ++[\w:-]++=(?:"[^"<>]{0,2000}+"|'[^'<>]{0,2000}+'))++ *+/?>|<\w{1,40}+ />"""
 _NO_PERCENT = r"(?:(?<!\d)|(?=%[\d.]*+[sdxouc](?!\p{L})))"
 _WIDTH = r"(?:[\d*]++\$?)*+(?:\.(?:[\d*]++\$?)++)?"
@@ -57,7 +55,6 @@ _COUNTING = regex.compile(
     r"(?:%arg|%Ln|%?\{\{? ?\$?(?:n|num|quantity|count|\w{1,40}(?:Count|_count)|num[A-Z_]\w*+)"
     r"(?:, ?number)? ?\}\}?)(?: \p{L}++)?? \p{L}{3,40}s\b(?<!ss|us)"
 )
-_NEEDS_NO_END = {"br", "hr", "p", "li", "td", "tr", "img", "input", "link", "meta"}
 _PARTNERS = {"{": "{}", "<": "<>&"}
 
 
@@ -146,18 +143,6 @@ def _pair(codes: Sequence[InlineCode]) -> None:
     for at, code in enumerate(codes):
         code.parent = inside
         inside = at if code.partner > at else codes[code.partner].parent if code.partner >= 0 else inside
-
-
-def check_balance(text: str, codes: Sequence[InlineCode]) -> None:
-    """Refuse unbalanced tags. A bare name that no word follows, as in `diff <a> <b>`, is an argument."""
-    for code in codes:
-        if code.name and code.partner < 0 and (tag := TAG_NAME.match(code.text)):
-            is_argument = " " not in code.text and not text[code.end : code.end + 1].isalnum()
-            if tag[1] or not (tag[2].lower() in _NEEDS_NO_END or is_argument):
-                fault = "closes no tag that is open" if tag[1] else "is not closed where it must be"
-                raise GuaranteeError(
-                    f"the tag {quote(code.text)} at character {code.start + 1} {fault}; correct the source"
-                )
 
 
 def masked(text: str, spans: Iterable[InlineCode | tuple[int, int]], filler: str) -> str:

@@ -1,5 +1,6 @@
 """Which columns of a table hold the two languages."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,7 +8,11 @@ from latticemt.formats.memories.entries import LanguagePair, WrongLanguages
 from latticemt.formats.memories.headings import Heading, heading_of
 from latticemt.formats.memories.rows import Line, Row, Table, tables_of
 from latticemt.text.languages import base_language
+from latticemt_client.errors import quote
 from latticemt_client.files import FileError
+
+_FILE_NAME = re.compile(r"\w\.[a-zA-Z]\w++(?=[^\s.]*+\s*+\Z)")
+"""The end of a file's name or of a dotted key, in a cell's last word."""
 
 
 class Columns(NamedTuple):
@@ -45,6 +50,19 @@ def _completed(headings: list[Heading], languages: LanguagePair) -> LanguagePair
     if len(set(tags)) != languages.count(""):
         return languages
     return LanguagePair(*(own or tags.pop(0) for own in languages))
+
+
+def _refuse_file_names(columns: Columns) -> None:
+    """`Source` may say where each text is from. A name that is part of a text stays in its translation."""
+    source, target = min(columns.sources), min(columns.targets)
+    rows = [row for row, _ in columns.table.top[columns.start :] if len(row) > max(source, target)]
+    pairs = [(row[source], row[target]) for row in rows if row[source].strip() and row[target].strip()]
+    names = [own for own, other in pairs if (name := _FILE_NAME.search(own[-200:])) and name[0] not in other]
+    if not columns.sources[source] and 2 * len(names) > len(pairs):
+        raise FileError(
+            f"{columns.table.path}: the column {quote(columns.headings[source])} holds names such as "
+            f"{quote(names[0])}, not text; head the column of the source texts with their language"
+        )
 
 
 def _headed(table: Table, given: LanguagePair) -> Columns | None:
@@ -99,5 +117,7 @@ def columns_of(path: Path, languages: LanguagePair, most_cells: int = 2) -> tupl
     """
     tables = {table: _headed(table, languages) for table in tables_of(path)}
     if headed := list(filter(None, tables.values())):
+        for columns in headed:
+            _refuse_file_names(columns)
         return headed, [table for table, columns in tables.items() if not columns]
     return [_unheaded(table, languages, most_cells) for table in tables], []

@@ -18,6 +18,7 @@ from latticemt.text.icu import paired_branches
 from latticemt_client.files import FileError
 
 _UNSURE = "untranslated, or with no certain partner in the translated document"
+_UNEVEN = "in a list whose length is not its source's"
 _WORD, _COPIED_WORDS = re.compile(r"(?<!\S)[^\W\d_]{2,}\b"), 4
 """Many tools export the source in place of a missing translation. A shorter copy may be right, as `OK` is."""
 
@@ -74,9 +75,10 @@ def _pairs(source: Path, target: Path, languages: LanguagePair) -> Entries:
     record = Record.read(target).of(languages.target if format == XCSTRINGS else "")
     translated = Translated(files[0], files[1], languages.target, record)
     absent = _UNSURE if isinstance(files[1], Document) and files[1].doubts else Skipped.UNTRANSLATED
+    unpaired = {key for each in translated.uneven for key in each.keys}
     for message in files[0].messages:
-        if message.key not in translated.messages:
-            yield absent
+        if message.key in unpaired or message.key not in translated.messages:
+            yield _UNEVEN if message.key in unpaired else absent
             continue
         forms = forms_of(files[0], languages.target, message.is_ordinal)
         for form, text in translated.messages[message.key].texts.items():

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from latticemt.formats.editing import Edit
 from latticemt.formats.plurals import CATEGORIES
 from latticemt.formats.strings.android_text import AndroidText, is_text, written
-from latticemt.formats.strings.messages import Message, Texts, Translation
+from latticemt.formats.strings.messages import Message, Texts, Translation, UnevenList
 from latticemt.formats.strings.xml_file import Children, XmlStrings
 from latticemt.formats.xml import Element
 
@@ -103,16 +103,26 @@ class AndroidFile:
                     yield key, value(key, element, items)
 
     def translations(self, source: Self, language: str) -> list[Message]:
-        """A reference is no text to learn from, nor is an array whose length is not the source's."""
+        """A reference is no text to learn from."""
         found = []
         for key, value in self._values.items():
             texts = {name: text for name, text in value.texts.items() if text}
             if texts and key in source._sources:
-                own, theirs = (each._resources.elements[value.resource] for each in (self, source))
-                is_paired = own is value.element or len(own) == len(theirs)
                 is_plain = all(map(is_text, value.items.values()))
-                found.append(Message(key, texts, self._file.line(value.element), is_paired and is_plain))
+                found.append(Message(key, texts, self._file.line(value.element), is_plain))
         return found
+
+    def _items(self, name: str) -> list[str]:
+        return [f"{name}[{at}]" for at in range(len(self._resources.elements[name].findall("item")))]
+
+    def uneven_lists(self, source: Self, language: str) -> Iterator[UnevenList]:
+        for name, array in self._resources.elements.items():
+            if name.startswith("array/") and name in source._resources.elements:
+                own, theirs = self._items(name), source._items(name)
+                keys = [each for each in theirs if each in source._sources]
+                if own and keys and own != theirs:
+                    line = source._file.line(source._resources.elements[name])
+                    yield UnevenList(name, self._file.line(array), own, line, len(theirs), keys)
 
     def check(self, message: Message, texts: Texts) -> None:
         for quantity, text in texts.items():
@@ -191,8 +201,8 @@ class AndroidFile:
         """The edit that appends the items which an array of `earlier` lacks. A gap takes the source."""
         file, array = earlier._file, earlier._resources.elements[key]
         items = []
-        for at in range(len(array.findall("item")), len(self._resources.elements[key].findall("item"))):
-            value, new = self._values[f"{key}[{at}]"], translations.get(f"{key}[{at}]")
+        for item in self._items(key)[len(earlier._items(key)) :]:
+            value, new = self._values[item], translations.get(item)
             items.append(
                 self._new(value, new.texts, file.encoding).text if new else self._file.whole(value.element)
             )

@@ -1,12 +1,12 @@
 """JSON string files: flat and nested, of i18next, FormatJS, WebExtensions and the like."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from latticemt.formats.strings.json_tree import JsonDocument
-from latticemt.formats.strings.messages import Message, Texts, Translation
+from latticemt.formats.strings.messages import Message, Texts, Translation, UnevenList
 from latticemt.formats.strings.tree_entries import Keys, MessageTree, language_roots
 from latticemt.formats.strings.trees import Node, Planned
 from latticemt.text.icu import with_safe_apostrophes
@@ -72,6 +72,9 @@ class JsonFile:
                 children={name: Node(children={source._field: each}) for name, each in root.children.items()}
             )
         return list(source._tree.found_in(root, language))
+
+    def uneven_lists(self, source: Self, language: str) -> Iterable[UnevenList]:
+        return source._tree.uneven_in(self._root_for(source))
 
     def check(self, message: Message, texts: Texts) -> None:
         """Any text can be escaped."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self, runtime_checkable
 
@@ -60,6 +60,27 @@ class StringFile(Protocol):
         All other bytes of `earlier` stay. With no `earlier`, the new file takes this one's order, comments
         and indentation.
         """
+
+
+class UnevenList(NamedTuple):
+    """A translated list whose length is not its source's, so that its items have no certain partners."""
+
+    name: str
+    line: int
+    items: list[str]
+    """The key of each of its items."""
+    source_line: int
+    source_length: int
+    keys: list[str]
+    """Those of the source's messages in the list, at any depth."""
+
+
+@runtime_checkable
+class WithLists(Protocol):
+    """A string file that can hold lists, whose items are paired by position."""
+
+    def uneven_lists(self, source: Self, language: str) -> Iterable[UnevenList]:
+        """Its lists that are not empty, and are longer or shorter than those of `source`."""
 
 
 class Recorded(NamedTuple):

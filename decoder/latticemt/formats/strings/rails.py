@@ -2,12 +2,12 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from latticemt.formats.strings.messages import Message, Texts, Translation
+from latticemt.formats.strings.messages import Message, Texts, Translation, UnevenList
 from latticemt.formats.strings.tree_entries import Keys, MessageTree, language_roots
 from latticemt.formats.strings.trees import Node, Planned
 from latticemt.formats.strings.yaml_tree import MERGE, YamlDocument
@@ -53,6 +53,9 @@ class RailsFile:
     def translations(self, source: Self, language: str) -> list[Message]:
         root = self._root_for(source, language)
         return list(source._tree.found_in(root, language)) if root else []
+
+    def uneven_lists(self, source: Self, language: str) -> Iterable[UnevenList]:
+        return source._tree.uneven_in(self._root_for(source, language) or Node())
 
     def check(self, message: Message, texts: Texts) -> None:
         """Any text can be quoted."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from babel import localedata
 
 from latticemt.formats.plurals import CATEGORIES, number_counts
-from latticemt.formats.strings.messages import Message, Texts
+from latticemt.formats.strings.messages import Message, Texts, UnevenList
 from latticemt.formats.strings.trees import Node, Planned
 from latticemt.text.languages import is_language_code
 
@@ -143,6 +143,23 @@ class MessageTree:
                 message = _message(key, root.at(*entry.parent), entry.names_in(language))
             if message.texts:
                 yield message
+
+    def uneven_in(self, root: Node) -> Iterator[UnevenList]:
+        """The outermost lists of another tree whose length is not the one here."""
+        found: dict[Keys, UnevenList] = {}
+        for key, entry in self.entries.items():
+            own, theirs = root, self.root
+            for depth, name in enumerate(entry.keys):
+                if own.kind == theirs.kind == "list" and 0 < len(own.children) != len(theirs.children):
+                    if (keys := entry.keys[:depth]) not in found:
+                        items = [".".join((*keys, each)) for each in own.children]
+                        found[keys] = UnevenList(
+                            ".".join(keys), own.line, items, theirs.line, len(theirs.children), []
+                        )
+                    found[keys].keys.append(key)
+                    break
+                own, theirs = own.at(name), theirs.at(name)
+        return iter(found.values())
 
     def planned(self, translations: Mapping[str, Texts], language: str) -> Planned:
         """The tree with these translations. Other messages are left out, unless a list would shift."""
