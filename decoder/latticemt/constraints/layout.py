@@ -22,6 +22,7 @@ _ONE_BREAK = re.compile(r"[ \t]*\r?\n[ \t]*")
 _BLOCK = re.compile(
     r"p|div|li|[uod]l|d[td]|t[dhr]|table|t(?:head|body|foot)|h[1-6]|blockquote|section|option|title", re.I
 )
+_MARKUP = re.compile(r"</|<(?:html|center|h[1-6]|br|hr|p|li|td|tr)\b|\{[%#]|<%[^=]", re.I)
 _OWN_CHARACTERS = dict.fromkeys(range(0xFDD0, 0xFDF0))
 _WRAPPED, _SURELY_WRAPPED = 30, 60
 """A line of so many characters may have been broken for its width."""
@@ -141,9 +142,7 @@ class _Tags:
 
 def _is_markup(tag: InlineCode) -> bool:
     """Whether a single code only lays text out. Any other may stand for a word, which can move."""
-    return bool(
-        re.match(r"</|<(?:html|center|h[1-6]|br|hr|p|li|td|tr)\b|\{[%#]|<%[^=]", tag.text, re.IGNORECASE)
-    )
+    return bool(_MARKUP.match(tag.text))
 
 
 def lay_out(segment: str, source_lang: str, target_lang: str, longest: int = 0) -> Layout:

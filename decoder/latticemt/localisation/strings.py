@@ -44,7 +44,7 @@ class StringFilling:
                 self._sort(message, held)
 
     def _leave(self, uneven: UnevenList, held: Translated) -> list[str]:
-        """Report a list that cannot be filled, and return its keys. One that is all the machine's can grow."""
+        """Report a list that cannot be filled, and return its keys. A list of drafts can grow."""
         length, drafts = len(uneven.items), held.machine_items(uneven)
         if drafts == length < uneven.source_length:
             return []
