@@ -1,4 +1,5 @@
 from functools import cache
+from inspect import unwrap
 
 import pytest
 from hypothesis import settings
@@ -23,11 +24,14 @@ QUICK = (
     "twostep/test_labelled",
 )
 SLOW_FIXTURES = {"data", "t5", "t5_int8", "t5_reference", "tiny_folder"}
+SLOW_TOOLS = {"aapt", "gnustep", "java", "lrelease", "read_by_ruby", "resgen"}
+"""The functions that start a platform's own program. A test that names one is not quick."""
 
 
 def pytest_itemcollected(item):
     name = item.nodeid.removeprefix("tests/")
-    if name.startswith(QUICK) and "command" not in name and SLOW_FIXTURES.isdisjoint(item.fixturenames):
+    is_slow = SLOW_FIXTURES & {*item.fixturenames} or SLOW_TOOLS & {*unwrap(item.function).__code__.co_names}
+    if name.startswith(QUICK) and "command" not in name and not is_slow:
         item.add_marker("quick")
 
 

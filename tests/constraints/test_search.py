@@ -119,6 +119,11 @@ def test_unbalanced_tags_are_kept_in_their_order(translators, source):
         assert re.findall("<.*?>", text) == re.findall("<.*?>", source) and "Datei" in text
 
 
+def test_the_plural_form_for_one_takes_the_singular(t5_int8):
+    results = t5_int8.translate_many([Item("%d hour", form=0), Item("%d hours", form=1)])
+    assert [each.text for each in results] == ["%d Stunde", "%d Stunden"]
+
+
 def test_a_draft_that_runs_on_does_not_fail_its_sentence(t5_int8, domain, monkeypatch):
     monkeypatch.setattr(AnyToken, "expand", lambda *_: Expansion([(5, 0.0, True)]))
     source = "Cannot push the window right now."

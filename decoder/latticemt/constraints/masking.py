@@ -6,7 +6,7 @@ Models copy those far better than `%2$s` or `<g id="1">`, which their vocabulari
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, cycle
+from itertools import chain, count, cycle
 
 import regex
 
@@ -96,9 +96,17 @@ def _unused(plain: str) -> tuple[Iterator[str], Iterator[str], Iterator[tuple[st
     return letters, (str(n) for n in count(17, 6) if str(n) not in used), cycle(pairs or _BRACKETS[:1])
 
 
-def _with_masks(text: str, plain: str, pieces: Sequence[MaskedSpan]) -> Iterator[MaskedSpan]:
+def _is_count(text: str, piece: MaskedSpan) -> bool:
+    return kind_of(piece.text) == Kind.COUNT or is_named_count(text, piece.start)
+
+
+def _with_masks(
+    text: str, plain: str, pieces: Sequence[MaskedSpan], is_singular: bool
+) -> Iterator[MaskedSpan]:
     """Each piece with its parent, its mask and its spacing. `plain` is `text` without its codes."""
     (letters, numbers, brackets), opened, done = _unused(plain), [(-1, "")], 0
+    if is_singular and sum(_is_count(text, each) for each in pieces) == 1 and not re.search(r"\b1\b", plain):
+        numbers = chain("1", numbers)
     for index, piece in enumerate(pieces):
         before, after = text[max(done, piece.start - 4) : piece.start], text[piece.end : piece.end + 4]
         parent, mask, done = opened[-1][0], piece.mask, piece.end
@@ -114,8 +122,7 @@ def _with_masks(text: str, plain: str, pieces: Sequence[MaskedSpan]) -> Iterator
                 mask in "([" and not after[:1].isspace(),
             )
         else:
-            is_count = kind_of(piece.text) == Kind.COUNT or is_named_count(text, piece.start)
-            mask = next(numbers if is_count else letters)
+            mask = next(numbers if _is_count(text, piece) else letters)
             glued = bool(_GLUED_WORD.fullmatch(before)), bool(_GLUED_WORD.fullmatch(after))
         yield replace(piece, parent=parent, mask=mask, glued=glued)
 
@@ -141,7 +148,8 @@ class PlaceholderMasking:
             for at, each in enumerate(plain)
             if each in self.brackets
         ]
-        self.pieces = list(_with_masks(text, plain, sorted(found, key=lambda each: each.start)))
+        found.sort(key=lambda each: each.start)
+        self.pieces = list(_with_masks(text, plain, found, constraints.rules.is_singular))
         self.source, done = "", 0
         for piece in self.pieces:
             neighbours = text[done : piece.start][-1:], text[piece.end : piece.end + 1]

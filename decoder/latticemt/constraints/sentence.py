@@ -27,6 +27,8 @@ class SegmentConstraints:
     syntax: str = ""
     unused: Collection[tuple[TermTarget, ...]] | None = None
     """The terms that the model does not use by itself, if that is known."""
+    is_singular: bool = False
+    """Whether it is the plural form for 1, so that the words around its count take the singular."""
 
     @property
     def languages(self) -> tuple[str, str]:

@@ -95,6 +95,11 @@ def categories(tag: str, is_ordinal: bool = False) -> list[str]:
     return list(number_counts(tag, is_ordinal))
 
 
+def is_singular(form: int | None, tag: str) -> bool:
+    """Whether the plural form of this number is the one for 1, in every format's order."""
+    return form == 0 and categories(tag)[:1] == ["one"]
+
+
 def _counted(singular: str, plural: str) -> str:
     """`%d file` for `One file`, if the singular has its number where the plural has its placeholder."""
     for code in find_codes(plural):

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from latticemt.constraints.sentence import SegmentConstraints
+from latticemt.formats.plurals import is_singular
 from latticemt.lattice.reading import compiled
 from latticemt.limits import MAX_CHARACTERS
 from latticemt.models.description import check_scores
@@ -56,6 +58,7 @@ def prepare(setup: Setup, item: Item) -> Plan:
             "the model 'none', rescoring and the oracle only pick among a lattice's paths; "
             "give one, a domain, or another model"
         )
+    rules = replace(rules, is_singular=is_singular(item.form, direction.target))
     return partial(translate_alone, setup, source, rules)
 
 
