@@ -70,10 +70,10 @@ def translate(
     if len(choices) > 1:
         _check_languages(source, out, lattices, has_entries)
     outs = [out and with_language(out, each.target_lang) for each in choices]
-    if not has_entries:
-        check_outputs(outs, [source, lattices, search.settings, *(each.glossary for each in choices)])
     if source and not has_entries:
         refuse_unreadable(Path(source))
+    if not has_entries:
+        check_outputs(outs, [source, lattices, search.settings, *(each.glossary for each in choices)])
     status = 0
     with Connection(choices, machine, remote) as connection:
         for choice, own in zip(choices, outs, strict=True):

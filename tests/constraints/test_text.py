@@ -97,6 +97,8 @@ def test_a_stored_translation_may_number_its_placeholders_but_not_lose_or_swap_t
     assert takes("%2$d hat %1$s", False) and takes("%s hat %8i", False)
     assert not any(takes(each, False) for each in ("%d hat %s", "%s hat", "%1$d hat %2$s", "%s hat %d %s"))
     assert takes_same_arguments("%d file", "eine Datei", True)
+    takes = partial(takes_same_arguments, 'added $t(tracks, {"count": {{n}} })')
+    assert takes("{{n}} $t(titel) dazu", False) and not takes("$t(titel) dazu", False)
 
 
 @pytest.mark.parametrize(

@@ -194,6 +194,8 @@ def _arguments(codes: Sequence[InlineCode]) -> set[tuple[object, str]]:
         if code.text != "%m" and (printf := _PRINTF.fullmatch(code.text)):
             position += 1 + code.text.count("*")
             found.add((printf[2] or int(printf[1] or position), printf[3].replace("i", "d")))
+        elif code.text.startswith("$t("):  # each language may refer to messages of its own choice
+            found |= _arguments(find_codes(code.text[3:]))
         elif not code.is_escape:
             seen[code.text] += code.is_tag or code.text[:2] in ("{}", "{:", "{!")
             found.add((seen[code.text], code.text))
