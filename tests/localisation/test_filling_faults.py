@@ -12,7 +12,7 @@ from lxml import etree
 from latticemt import FileError, Hypothesis, Result, Translator, train
 from latticemt.formats.memories.reading import gather
 from latticemt.localisation.pretranslating import check_catalogues, open_catalogues
-from latticemt.text.codes import check_balance, find_codes
+from latticemt.text.codes import find_codes
 from support.servers import output_of
 
 FAULTS = Path(__file__).with_name("faults")
@@ -158,7 +158,7 @@ def test_a_tool_sees_its_own_status(file, name, draft, match):
 def test_a_code_in_a_tag_that_is_text_and_a_text_that_is_too_long(file):
     done = fill(path := file("icu.xlf"), origin="memory")
     assert done.asked[5] == 'See <a href="{x_PH}">the guide</a>.'
-    check_balance(done.asked[5], find_codes(done.asked[5]))
+    assert [each.partner for each in find_codes(done.asked[5])] == [1, 0]
     assert '>XSee &lt;a href="<x id="PH" equiv-text="url"/>"&gt;the guide&lt;/a&gt;.</target>' in done.text
     waiting = [
         name for name, each in units(path).items() if each.find("{*}target").get("state") != "translated"
