@@ -23,9 +23,9 @@ QUICK = (
     "text/",
     "twostep/test_labelled",
 )
-SLOW_FIXTURES = {"data", "t5", "t5_int8", "t5_reference", "tiny_folder"}
-SLOW_TOOLS = {"aapt", "gnustep", "java", "lrelease", "read_by_ruby", "resgen"}
-"""The functions that start a platform's own program. A test that names one is not quick."""
+SLOW_FIXTURES = {"data", "french", "t5", "t5_int8", "t5_reference", "tiny_folder"}
+SLOW_TOOLS = {"aapt", "gnustep", "java", "lrelease", "read_by_ruby", "resgen", "train"}
+"""The functions that start a platform's own program, or train. A test that names one is not quick."""
 
 
 def pytest_itemcollected(item):

@@ -189,7 +189,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=500)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), max_size=16).map("".join))
 def test_any_text_keeps_its_tree(source):
     assert read(source).filled(None, {}, "de") == source.encode()

@@ -36,7 +36,7 @@ def test_a_new_file_has_the_layout_of_its_source(tmp_path, earlier, change):
 
 
 def test_an_earlier_file_keeps_its_bytes_and_its_layout(tmp_path):
-    earlier = '{\r\n  "menu": {\r\n    "days": ["M\\u00f6"],\r\n    "old": "a\\/b"\r\n  }\r\n}'
+    earlier = '{\r\n  "menu": {\r\n    "days": ["M\\u00f6", ""],\r\n    "old": "a\\/b"\r\n  }\r\n}'
     assert filled(tmp_path, ".json", SOURCE, earlier, translate=lambda text: text + "ü") == (
         '{\r\n  "open": "Open\\u00fc",\r\n  "menu": {\r\n    "days": ["M\\u00f6", "Tue\\u00fc"],\r\n'
         '    "quit": "Quit {{app}}\\u00fc",\r\n    "old": "a\\/b"\r\n  }\r\n}'

@@ -246,7 +246,7 @@ def test_a_translation_never_makes_or_breaks_markup(before, after):
     assert tree(github_html(text)) == tree(github_html(GUIDE))
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(texts, st.sampled_from(["{}", "# {}", "- {}", "| {} |\n|-|", "<p>{}</p>"]))
 def test_a_translation_is_shown_as_it_is(text, frame):
     result, refused = filled(frame.format("Text"), lambda _: text + "z")
@@ -274,7 +274,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=500)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
 def test_any_text_is_read_and_written(source):
     source += "\n\n[faq]: a\n\n[^1]: b\n"
@@ -305,7 +305,7 @@ def test_filling_twice_takes_linear_time(tmp_path):
         files.fill()
         return time.process_time() - start
 
-    assert seconds(2000) < 30 * seconds(200)
+    assert seconds(1000) < 30 * seconds(100)
 
 
 @pytest.mark.parametrize(

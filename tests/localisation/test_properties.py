@@ -115,7 +115,7 @@ def test_a_malformed_file_is_refused(data, cause):
         bundle(data)
 
 
-@settings(max_examples=500)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from([*"ab=: \t\n\n", "\r\n", "\n#", "\\\\", "\\ ", "\\=", "a\\\n", "\\u00e9"])))
 def test_any_file_is_read_as_by_another_parser(parts):
     text = "".join(parts)

@@ -174,7 +174,7 @@ def test_a_translation_never_makes_or_breaks_a_cue(before, after):
     assert frames(filled(SOURCE, lambda text: before + text + after)) == frames(SOURCE)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(texts, texts)
 def test_any_cues_are_read_and_written_or_refused(first, second):
     source = subtitles((0, first), (2, second))

@@ -21,8 +21,8 @@ from latticemt_client.files import FileError, read_lines
 
 _FORMAT = 1
 _HEADER = {"format": _FORMAT, "about": "What latticemt wrote. Commit this; see `latticemt approve --help`."}
-_POSITION = re.compile(r"(?<![^\[.])\d+(?![^\].])")
-"""In the key of a list's item."""
+_POSITION = re.compile(r"(?<![^\[.])\d+(?![^\].])|(?<=^[\da-f]{12})-\d+$")
+"""In the key of a list's item, or of a text that a document repeats."""
 
 
 class State(StrEnum):
@@ -131,11 +131,13 @@ class Translated:
         self._moved: dict[tuple[str, str, str], Line] = {}
         self._shifted: dict[tuple[str, str, str, str], Line] = {}
         self.uneven = list(target.uneven_lists(source, language)) if isinstance(target, WithLists) else []
-        current = set(self._keys.values())
+        current = {name: self.messages.get(key) for key, name in self._keys.items()}
+        can_shift = is_document or isinstance(target, WithLists)
         for line in lines:
             self._by_key[line.key, line.form].append(line)
-            if isinstance(target, WithLists) and (name := _POSITION.sub("", line.key)) != line.key:
-                self._shifted[name, line.form, line.text, line.source] = line
+            held = current.get(line.key)
+            if can_shift and not (held and text_digest(held.texts.get(line.form, "")) == line.text):
+                self._shifted[_POSITION.sub("", line.key), line.form, line.text, line.source] = line
             if line.key not in current:
                 self._moved[line.form, line.text, "" if is_document else line.source] = line
 
