@@ -129,7 +129,7 @@ class FluentFile:
                 for key in keys:
                     part = parts[key]
                     head = self._file.text[part.first : part.start]
-                    indent = next(reversed(old.values())).indent or part.indent
+                    indent = [*old.values()][-1].indent or part.indent
                     yield Edit(at, at, f"\n{indent}{head}{self._value(key, part, texts, indent)}")
 
     def filled(self, earlier: Self | None, translations: Mapping[str, Translation], language: str) -> bytes:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self, runtime_checkable
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 type Texts = Mapping[str, str]
 """A message's text for each CLDR plural category, or under `""` its one text."""
@@ -79,7 +79,7 @@ class UnevenList(NamedTuple):
 class WithLists(Protocol):
     """A string file that can hold lists, whose items are paired by position."""
 
-    def uneven_lists(self, source: Self, language: str) -> Iterable[UnevenList]:
+    def uneven_lists(self, source: Any, language: str) -> Iterable[UnevenList]:
         """Its lists that are not empty, and are longer or shorter than those of `source`."""
 
 
