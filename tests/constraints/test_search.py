@@ -109,7 +109,7 @@ def test_fallback_from_a_supplied_lattice_keeps_them_too(t5_int8):
     [
         "Open <b>the file",
         "<html>Open</b> the file",
-        "<b>Open <i>the</b> file</i>",
+        "<b>Please <i>open</b> the file</i> now.",
         'Open <a id="x"> the file',
     ],
 )

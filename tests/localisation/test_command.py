@@ -120,11 +120,12 @@ def test_each_call_has_its_own_glossary(address):
             ["--source", "app.pot", "--out", "de.po", "--target-lang=de", "--glossary", "bad.csv"],
             "bad.csv, line",
         ),
-        (["--source", "bad.csv", "--out", "bad.csv"], "would replace another file"),
+        (["--source", "a.txt", "--out", "a.txt"], "would replace another file"),
     ],
 )
 def test_wrong_usage_loads_no_model(tmp_path, flags, message):
     (tmp_path / "app.pot").write_text(POT)
+    (tmp_path / "a.txt").write_text("Open\n")
     (tmp_path / "bad.csv").write_text("en,de,kind\nfile,Datei,\nfile,Datei,forbidden\n")
     done = translate(tmp_path, "--model", "./absent", *flags)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
