@@ -128,6 +128,7 @@ def test_a_downloaded_model_never_calls_the_hub(tiny_folder, tmp_path):
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
         environment |= {"HF_HOME": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
+        environment["HF_HUB_ETAG_TIMEOUT"] = "1500000000"  # more than a connection can wait
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen([sys.executable, "-c", script], env=environment, **pipes) as child:
             child.stdout.readline()

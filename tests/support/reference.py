@@ -7,6 +7,7 @@ from functools import cache
 import torch
 import transformers
 
+from latticemt.models.loading import limit_hub_timeouts
 from latticemt.text.escapes import unescape
 from latticemt.text.spacing import Spacer
 
@@ -15,6 +16,7 @@ class Reference:
     """English to German. `prompt` goes before the source, and `languages` to the tokenizer."""
 
     def __init__(self, name, prompt="translate English to German: ", **languages):
+        limit_hub_timeouts()
         self.model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32).eval()
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, **languages)
         self.prompt = prompt

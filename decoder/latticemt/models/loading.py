@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 import transformers
+from huggingface_hub import constants as hub_settings
 from huggingface_hub import try_to_load_from_cache
 
 from latticemt.machine import check_dtype
@@ -84,10 +85,17 @@ def _read(name: str, place: str) -> tuple[Any, Any]:
     return model, tokenizer
 
 
+def limit_hub_timeouts() -> None:
+    """Keep the hub's timeouts to what `epoll` can wait. With a longer one, httpcore2 2.19 cannot connect."""
+    for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        setattr(hub_settings, name, min(getattr(hub_settings, name), 2**31 // 1000))
+
+
 def _read_pretrained(name: str) -> tuple[Any, Any]:
     """The transformers model and tokenizer. The hub is called only for what has not been downloaded."""
     # Otherwise a download of `.bin` weights has the hub convert them, and fetches them again.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+    limit_hub_timeouts()
     try:
         with _quietly():
             if not Path(name).is_dir() and isinstance(

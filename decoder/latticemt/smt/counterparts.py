@@ -41,7 +41,7 @@ _MUCH, _LITTLE = 0.2, 0.02
 """Two stems translate each other if their links are the first share of one, or the second of both."""
 
 
-@lru_cache(1 << 14)
+@lru_cache(1 << 17)
 def word_stem(token: str) -> int:
     """The stem of a token that is a word; -1 for any other."""
     return stem_of(_ELIDED.sub("", token.replace("’", "'"))) if bare(token)[-1:].isalpha() else -1

@@ -46,7 +46,7 @@ def _system_dependent(data: bytes, encoding: str) -> Iterator[polib.MOEntry]:
 
 def _compiled(data: bytes, path: Path) -> tuple[dict[str, str], list[parsing.PoEntry]]:
     try:
-        catalogue = polib.mofile(data)  # type: ignore[call-overload]
+        catalogue = polib.mofile(data)
         found = [*catalogue, *_system_dependent(data, catalogue.encoding)]
     except UnicodeError:
         raise FileError(f"{path} is not in the encoding that its header names; save it as UTF-8") from None
