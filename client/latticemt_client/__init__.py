@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from latticemt_client.builder import LatticeBuilder, combine_outputs
+from latticemt_client.corrections import Correction, Learnt, Refusal
 from latticemt_client.errors import (
     AuthenticationError,
     ClientError,
     DeadlineError,
+    DomainError,
     GuaranteeError,
     InvalidRequestError,
     LatticeError,
@@ -20,7 +22,7 @@ from latticemt_client.errors import (
 )
 from latticemt_client.files import Dialect, FileError, Payload
 from latticemt_client.items import Item, Lattice, Term
-from latticemt_client.results import Hypothesis, Result
+from latticemt_client.results import Hypothesis, Result, StoredPair
 
 if TYPE_CHECKING:
     from latticemt_client.aio import AsyncClient
@@ -31,8 +33,10 @@ __all__ = [
     "AuthenticationError",
     "Client",
     "ClientError",
+    "Correction",
     "DeadlineError",
     "Dialect",
+    "DomainError",
     "FileError",
     "GuaranteeError",
     "Hypothesis",
@@ -42,10 +46,13 @@ __all__ = [
     "LatticeBuilder",
     "LatticeError",
     "LatticeMTError",
+    "Learnt",
     "OverloadedError",
     "Payload",
+    "Refusal",
     "Result",
     "ServerError",
+    "StoredPair",
     "Term",
     "TooLargeError",
     "UnavailableError",

@@ -6,9 +6,10 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from latticemt_client.corrections import Learnt, Refusal
 from latticemt_client.errors import GuaranteeError, LatticeError, ServerError, TooLargeError
 from latticemt_client.items import Term
-from latticemt_client.results import Hypothesis, LatticeSize, Result, Stack
+from latticemt_client.results import Hypothesis, LatticeSize, Result, Stack, StoredPair
 from latticemt_client.v1 import translator_pb2 as pb
 
 _ERRORS = {
@@ -21,6 +22,9 @@ _TYPES: dict[type, Callable[..., Any]] = {
     pb.Hypothesis: Hypothesis,
     pb.Stack: Stack,
     pb.LatticeSize: LatticeSize,
+    pb.StoredPair: StoredPair,
+    pb.Refusal: partial(Refusal, position=0, cause=""),
+    pb.LearnResponse: Learnt,
     pb.Term: partial(Term, source="", target=""),
     pb.Settings: dict,
     pb.Error: lambda kind=0, message="": _ERRORS.get(kind, ServerError)(message),
@@ -29,7 +33,7 @@ _TYPES: dict[type, Callable[..., Any]] = {
 
 
 def from_message(message: Message) -> Any:
-    """The `Result`, or the part of one, that `message` holds."""
+    """The `Result` or `Learnt`, or the part of one, that `message` holds."""
     fields = {}
     for field, value in message.ListFields():
         if field.message_type:
@@ -43,9 +47,9 @@ def _plain(value: Any) -> Any:
     match value:
         case list():
             return list(map(_plain, value))
-        case Hypothesis() | Stack() | LatticeSize():
+        case Hypothesis() | Stack() | LatticeSize() | StoredPair():
             return vars(value)
-        case Term():
+        case Term() | Refusal():
             return value._asdict()
         case Exception():
             kinds = (kind for kind, error in _ERRORS.items() if isinstance(value, error))
@@ -58,3 +62,8 @@ def result_message(result: Result) -> pb.Result:
     fields = {name: _plain(value) for name, value in vars(result).items()}
     fields["origin"] = f"ORIGIN_{result.origin.upper() or 'UNSPECIFIED'}"
     return pb.Result(**fields)
+
+
+def learnt_message(learnt: Learnt) -> pb.LearnResponse:
+    """`learnt` as the schema's message."""
+    return pb.LearnResponse(**{name: _plain(value) for name, value in vars(learnt).items()})

@@ -41,6 +41,14 @@ class LatticeSize:
 
 
 @dataclass(frozen=True)
+class StoredPair:
+    """A source in a domain's memory, and its translation."""
+
+    source: str = ""
+    target: str = ""
+
+
+@dataclass(frozen=True)
 class Result:
     """The answer for one item: its translations and how they were found, or its error."""
 
@@ -70,6 +78,10 @@ class Result:
     warnings: list[str] = field(default_factory=list)
     """What the best text may have lost or made up, where no other passed the checks. Each names the words."""
     error: LatticeMTError | None = None
+    confidence: float | None = None
+    """The chance, from 0 to 1, that a reviewer changes little: a chrF of 80 or more against their text."""
+    closest: StoredPair | None = None
+    """With a domain, the stored pair whose source is most like this one. `match` says how alike it is."""
 
     @property
     def text(self) -> str:

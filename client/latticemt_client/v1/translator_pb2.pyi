@@ -477,17 +477,21 @@ class Result(_message.Message):
     BROKEN_TERMS_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    CLOSEST_FIELD_NUMBER: _builtins.int
     origin: Global___Origin.ValueType
     lattice_weight: _builtins.float
     """The weight that the search used."""
     rows: _builtins.int
-    """The decoder rows that were run."""
+    """The decoder rows that its searches asked for."""
     queue_seconds: _builtins.float
     read_seconds: _builtins.float
     search_seconds: _builtins.float
     match: _builtins.int
     """With a domain, how alike its closest source is, in percent. Only the very same is 100."""
     domain_version: _builtins.str
+    confidence: _builtins.float
+    """The chance, from 0 to 1, that a reviewer changes little: a chrF of 80 or more against their text."""
     @_builtins.property
     def hypotheses(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hypothesis]:
         """Best first, with distinct texts. Empty only with `error`."""
@@ -520,6 +524,10 @@ class Result(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What the best text may have lost or made up, where no other passed the checks. Each names the words."""
 
+    @_builtins.property
+    def closest(self) -> Global___StoredPair:
+        """With a domain, the stored pair whose source is most like this one. `match` says how alike it is."""
+
     def __init__(
         self,
         *,
@@ -540,21 +548,49 @@ class Result(_message.Message):
         broken_terms: _abc.Iterable[Global___Term] | None = ...,
         settings: Global___Settings | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        confidence: _builtins.float | None = ...,
+        closest: Global___StoredPair | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "_match", b"_match", "error", b"error", "lattice_weight", b"lattice_weight", "match", b"match", "settings", b"settings", "size_after", b"size_after", "size_before", b"size_before"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_lattice_weight", b"_lattice_weight", "_match", b"_match", "closest", b"closest", "confidence", b"confidence", "error", b"error", "lattice_weight", b"lattice_weight", "match", b"match", "settings", b"settings", "size_after", b"size_after", "size_before", b"size_before"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight", "_match", b"_match", "broken_terms", b"broken_terms", "domain_version", b"domain_version", "error", b"error", "hypotheses", b"hypotheses", "lattice_weight", b"lattice_weight", "match", b"match", "origin", b"origin", "queue_seconds", b"queue_seconds", "read_seconds", b"read_seconds", "rows", b"rows", "search_seconds", b"search_seconds", "settings", b"settings", "size_after", b"size_after", "size_before", b"size_before", "stacks", b"stacks", "terms", b"terms", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_lattice_weight", b"_lattice_weight", "_match", b"_match", "broken_terms", b"broken_terms", "closest", b"closest", "confidence", b"confidence", "domain_version", b"domain_version", "error", b"error", "hypotheses", b"hypotheses", "lattice_weight", b"lattice_weight", "match", b"match", "origin", b"origin", "queue_seconds", b"queue_seconds", "read_seconds", b"read_seconds", "rows", b"rows", "search_seconds", b"search_seconds", "settings", b"settings", "size_after", b"size_after", "size_before", b"size_before", "stacks", b"stacks", "terms", b"terms", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
+    _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
     _WhichOneofReturnType__lattice_weight: _TypeAlias = _typing.Literal["lattice_weight"]  # noqa: Y015
     _WhichOneofArgType__lattice_weight: _TypeAlias = _typing.Literal["_lattice_weight", b"_lattice_weight"]  # noqa: Y015
     _WhichOneofReturnType__match: _TypeAlias = _typing.Literal["match"]  # noqa: Y015
     _WhichOneofArgType__match: _TypeAlias = _typing.Literal["_match", b"_match"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__confidence) -> _WhichOneofReturnType__confidence | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__lattice_weight) -> _WhichOneofReturnType__lattice_weight | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__match) -> _WhichOneofReturnType__match | None: ...
 
 Global___Result: _TypeAlias = Result  # noqa: Y015
+
+@_typing.final
+class StoredPair(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    target: _builtins.str
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        target: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["source", b"source", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StoredPair: _TypeAlias = StoredPair  # noqa: Y015
 
 @_typing.final
 class Settings(_message.Message):
@@ -909,6 +945,136 @@ class ScoreResponse(_message.Message):
 Global___ScoreResponse: _TypeAlias = ScoreResponse  # noqa: Y015
 
 @_typing.final
+class Correction(_message.Message):
+    """A source and its right translation."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    CONTEXT_FIELD_NUMBER: _builtins.int
+    DRAFT_FIELD_NUMBER: _builtins.int
+    FORM_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    target: _builtins.str
+    """To forget every translation of the source, leave it empty."""
+    context: _builtins.str
+    """Such as a PO file's `msgctxt`."""
+    draft: _builtins.str
+    """The machine translation that was corrected, if there was one. It is not stored."""
+    form: _builtins.int
+    """For a plural message, which of the target language's forms `target` is."""
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        target: _builtins.str = ...,
+        context: _builtins.str = ...,
+        draft: _builtins.str = ...,
+        form: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_form", b"_form", "form", b"form"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_form", b"_form", "context", b"context", "draft", b"draft", "form", b"form", "source", b"source", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__form: _TypeAlias = _typing.Literal["form"]  # noqa: Y015
+    _WhichOneofArgType__form: _TypeAlias = _typing.Literal["_form", b"_form"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__form) -> _WhichOneofReturnType__form | None: ...
+
+Global___Correction: _TypeAlias = Correction  # noqa: Y015
+
+@_typing.final
+class LearnRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOMAIN_FIELD_NUMBER: _builtins.int
+    PAIRS_FIELD_NUMBER: _builtins.int
+    FORGET_FIELD_NUMBER: _builtins.int
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _builtins.int
+    domain: _builtins.str
+    forget: _builtins.bool
+    """Take the pairs out of the domain."""
+    idempotency_key: _builtins.str
+    """Up to 64 random letters, digits and hyphens, the same in each attempt of this call. A call that has been applied
+    is then not applied again, so that a retry cannot undo a later correction.
+    """
+    @_builtins.property
+    def pairs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Correction]:
+        """Oldest first. Each is taken or refused alone."""
+
+    def __init__(
+        self,
+        *,
+        domain: _builtins.str = ...,
+        pairs: _abc.Iterable[Global___Correction] | None = ...,
+        forget: _builtins.bool = ...,
+        idempotency_key: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["domain", b"domain", "forget", b"forget", "idempotency_key", b"idempotency_key", "pairs", b"pairs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LearnRequest: _TypeAlias = LearnRequest  # noqa: Y015
+
+@_typing.final
+class LearnResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEARNT_FIELD_NUMBER: _builtins.int
+    FORGOTTEN_FIELD_NUMBER: _builtins.int
+    REFUSED_FIELD_NUMBER: _builtins.int
+    DOMAIN_VERSION_FIELD_NUMBER: _builtins.int
+    learnt: _builtins.int
+    """How many of the pairs are now in the domain."""
+    forgotten: _builtins.int
+    """How many stored pairs were taken out."""
+    domain_version: _builtins.str
+    @_builtins.property
+    def refused(self) -> _containers.RepeatedCompositeFieldContainer[Global___Refusal]: ...
+    def __init__(
+        self,
+        *,
+        learnt: _builtins.int = ...,
+        forgotten: _builtins.int = ...,
+        refused: _abc.Iterable[Global___Refusal] | None = ...,
+        domain_version: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["domain_version", b"domain_version", "forgotten", b"forgotten", "learnt", b"learnt", "refused", b"refused"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LearnResponse: _TypeAlias = LearnResponse  # noqa: Y015
+
+@_typing.final
+class Refusal(_message.Message):
+    """A pair that was left out, and why."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POSITION_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
+    position: _builtins.int
+    """Among the pairs of the call, from 0."""
+    cause: _builtins.str
+    def __init__(
+        self,
+        *,
+        position: _builtins.int = ...,
+        cause: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "position", b"position"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Refusal: _TypeAlias = Refusal  # noqa: Y015
+
+@_typing.final
 class InfoRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -971,12 +1137,15 @@ class DomainInfo(_message.Message):
     SOURCE_LANG_FIELD_NUMBER: _builtins.int
     TARGET_LANG_FIELD_NUMBER: _builtins.int
     PAIRS_FIELD_NUMBER: _builtins.int
+    LEARNS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     version: _builtins.str
     """A hash of all that it holds."""
     source_lang: _builtins.str
     target_lang: _builtins.str
     pairs: _builtins.int
+    learns: _builtins.bool
+    """Whether it takes `Learn` calls."""
     def __init__(
         self,
         *,
@@ -985,10 +1154,11 @@ class DomainInfo(_message.Message):
         source_lang: _builtins.str = ...,
         target_lang: _builtins.str = ...,
         pairs: _builtins.int = ...,
+        learns: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "pairs", b"pairs", "source_lang", b"source_lang", "target_lang", b"target_lang", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["learns", b"learns", "name", b"name", "pairs", b"pairs", "source_lang", b"source_lang", "target_lang", b"target_lang", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1064,7 +1234,7 @@ class Limits(_message.Message):
     nbest: _builtins.int
     """Also the most texts to score for one source."""
     batch: _builtins.int
-    """The items of one `Translate` or `Score` call."""
+    """The items of one `Translate`, `Score` or `Learn` call."""
     queue_items: _builtins.int
     queue_bytes: _builtins.int
     streams: _builtins.int

@@ -54,6 +54,11 @@ class TranslatorStub:
                 request_serializer=latticemt__client_dot_v1_dot_translator__pb2.ScoreRequest.SerializeToString,
                 response_deserializer=latticemt__client_dot_v1_dot_translator__pb2.ScoreResponse.FromString,
                 _registered_method=True)
+        self.Learn = channel.unary_unary(
+                '/latticemt.v1.Translator/Learn',
+                request_serializer=latticemt__client_dot_v1_dot_translator__pb2.LearnRequest.SerializeToString,
+                response_deserializer=latticemt__client_dot_v1_dot_translator__pb2.LearnResponse.FromString,
+                _registered_method=True)
         self.Info = channel.unary_unary(
                 '/latticemt.v1.Translator/Info',
                 request_serializer=latticemt__client_dot_v1_dot_translator__pb2.InfoRequest.SerializeToString,
@@ -90,6 +95,15 @@ class TranslatorServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Learn(self, request, context):
+        """Stores corrections in a domain, or takes pairs out of it. When it returns, the change is on disk, and every
+        later item is translated with it. It also fails with PERMISSION_DENIED (the domain does not learn, or the key
+        does not teach) and FAILED_PRECONDITION (the domain's folder cannot be written).
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Info(self, request, context):
         """Lists the server's models, domains and limits.
         """
@@ -114,6 +128,11 @@ def add_TranslatorServicer_to_server(servicer, server):
                     servicer.Score,
                     request_deserializer=latticemt__client_dot_v1_dot_translator__pb2.ScoreRequest.FromString,
                     response_serializer=latticemt__client_dot_v1_dot_translator__pb2.ScoreResponse.SerializeToString,
+            ),
+            'Learn': grpc.unary_unary_rpc_method_handler(
+                    servicer.Learn,
+                    request_deserializer=latticemt__client_dot_v1_dot_translator__pb2.LearnRequest.FromString,
+                    response_serializer=latticemt__client_dot_v1_dot_translator__pb2.LearnResponse.SerializeToString,
             ),
             'Info': grpc.unary_unary_rpc_method_handler(
                     servicer.Info,
@@ -207,6 +226,33 @@ class Translator:
             '/latticemt.v1.Translator/Score',
             latticemt__client_dot_v1_dot_translator__pb2.ScoreRequest.SerializeToString,
             latticemt__client_dot_v1_dot_translator__pb2.ScoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Learn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/latticemt.v1.Translator/Learn',
+            latticemt__client_dot_v1_dot_translator__pb2.LearnRequest.SerializeToString,
+            latticemt__client_dot_v1_dot_translator__pb2.LearnResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -44,6 +44,11 @@ class TranslatorStub:
     """Translates any number of items, and answers in their order. A busy server reads more slowly."""
     Score: _grpc.UnaryUnaryMultiCallable[_translator_pb2.ScoreRequest, _translator_pb2.ScoreResponse]
     """Gives the model's scores for translations that the caller has."""
+    Learn: _grpc.UnaryUnaryMultiCallable[_translator_pb2.LearnRequest, _translator_pb2.LearnResponse]
+    """Stores corrections in a domain, or takes pairs out of it. When it returns, the change is on disk, and every
+    later item is translated with it. It also fails with PERMISSION_DENIED (the domain does not learn, or the key
+    does not teach) and FAILED_PRECONDITION (the domain's folder cannot be written).
+    """
     Info: _grpc.UnaryUnaryMultiCallable[_translator_pb2.InfoRequest, _translator_pb2.InfoResponse]
     """Lists the server's models, domains and limits."""
 
@@ -63,6 +68,11 @@ class TranslatorAsyncStub(TranslatorStub):
     """Translates any number of items, and answers in their order. A busy server reads more slowly."""
     Score: _aio.UnaryUnaryMultiCallable[_translator_pb2.ScoreRequest, _translator_pb2.ScoreResponse]  # type: ignore[assignment]
     """Gives the model's scores for translations that the caller has."""
+    Learn: _aio.UnaryUnaryMultiCallable[_translator_pb2.LearnRequest, _translator_pb2.LearnResponse]  # type: ignore[assignment]
+    """Stores corrections in a domain, or takes pairs out of it. When it returns, the change is on disk, and every
+    later item is translated with it. It also fails with PERMISSION_DENIED (the domain does not learn, or the key
+    does not teach) and FAILED_PRECONDITION (the domain's folder cannot be written).
+    """
     Info: _aio.UnaryUnaryMultiCallable[_translator_pb2.InfoRequest, _translator_pb2.InfoResponse]  # type: ignore[assignment]
     """Lists the server's models, domains and limits."""
 
@@ -97,6 +107,17 @@ class TranslatorServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_translator_pb2.ScoreResponse, _abc.Awaitable[_translator_pb2.ScoreResponse]]:
         """Gives the model's scores for translations that the caller has."""
+
+    @_abc_1.abstractmethod
+    def Learn(
+        self,
+        request: _translator_pb2.LearnRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_translator_pb2.LearnResponse, _abc.Awaitable[_translator_pb2.LearnResponse]]:
+        """Stores corrections in a domain, or takes pairs out of it. When it returns, the change is on disk, and every
+        later item is translated with it. It also fails with PERMISSION_DENIED (the domain does not learn, or the key
+        does not teach) and FAILED_PRECONDITION (the domain's folder cannot be written).
+        """
 
     @_abc_1.abstractmethod
     def Info(
