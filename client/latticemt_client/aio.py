@@ -9,10 +9,13 @@ import grpc
 
 from latticemt_client.backlog import Backlog, serialize
 from latticemt_client.connection import Connection
+from latticemt_client.corrections import Learnt
 from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
+from latticemt_client.learning import LearnCalls
 from latticemt_client.messages import from_message
 from latticemt_client.requests import ItemLike, LatticeLike, Options, score_request, translate_request
 from latticemt_client.results import Hypothesis, Result
+from latticemt_client.retries import Retries
 from latticemt_client.v1 import translator_pb2 as pb
 
 
@@ -74,12 +77,32 @@ class AsyncClient(Connection[grpc.aio.Channel]):
         response = await self.call(self._score, score_request([(source, texts)], options), timeout)
         return cast(Result, from_message(response.results[0])).checked().hypotheses
 
+    async def learn(
+        self, pairs: Iterable[tuple[Any, ...]], *, domain: str, timeout: float | None = None
+    ) -> Learnt:
+        return await self._teach(LearnCalls(pairs, domain, forget=False), timeout)
+
+    async def forget(
+        self, pairs: Iterable[tuple[Any, ...]], *, domain: str, timeout: float | None = None
+    ) -> Learnt:
+        return await self._teach(LearnCalls(pairs, domain, forget=True), timeout)
+
     async def info(self, *, timeout: float | None = None) -> pb.InfoResponse:
         return cast(pb.InfoResponse, await self.call(self._info, pb.InfoRequest(), timeout))
 
     async def call(self, method: Any, request: object, timeout: float | None) -> Any:
         """Call a unary `method` of `channel`, with this client's key, retries and errors."""
+        return await self._call(method, request, self._retries(timeout))
+
+    async def _teach(self, calls: LearnCalls, timeout: float | None) -> Learnt:
         retries = self._retries(timeout)
+        with calls.telling_progress():
+            for request in calls.requests():
+                calls.add(await self._call(self._learn, request, retries))
+                retries.progressed()
+        return calls.result()
+
+    async def _call(self, method: Any, request: object, retries: Retries) -> Any:
         while True:
             try:
                 response = await method(request, timeout=retries.time_left(), metadata=self._metadata)

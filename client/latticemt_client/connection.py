@@ -80,6 +80,7 @@ class Connection[Channel: (grpc.Channel, grpc.aio.Channel)]:
             self.channel = self._api.insecure_channel(address, _CHANNEL_OPTIONS)
         self._translate = self._unary("Translate", pb.TranslateRequest, pb.TranslateResponse)
         self._score = self._unary("Score", pb.ScoreRequest, pb.ScoreResponse)
+        self._learn = self._unary("Learn", pb.LearnRequest, pb.LearnResponse)
         self._info = self._unary("Info", pb.InfoRequest, pb.InfoResponse)
         # A stream's requests are serialized before they are sent, and kept until they are answered.
         self._stream: Any = self.channel.stream_stream(

@@ -17,6 +17,10 @@ class ClientError(LatticeMTError):
     """The base of the errors that end a call, or fail one of its items."""
 
 
+class DomainWriteError(ClientError, DomainError):
+    """A server does not learn for a domain, or cannot write into its folder."""
+
+
 class LatticeError(ClientError):
     """A lattice is malformed, cyclic or has no complete path."""
 
@@ -63,7 +67,7 @@ class OverloadedError(ClientError):
 
 
 class AuthenticationError(ClientError):
-    """The API key is missing or wrong."""
+    """The API key is missing or wrong, or may not teach."""
 
 
 class DeadlineError(ClientError):

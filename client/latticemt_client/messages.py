@@ -23,8 +23,6 @@ _TYPES: dict[type, Callable[..., Any]] = {
     pb.Stack: Stack,
     pb.LatticeSize: LatticeSize,
     pb.StoredPair: StoredPair,
-    pb.Refusal: partial(Refusal, position=0, cause=""),
-    pb.LearnResponse: Learnt,
     pb.Term: partial(Term, source="", target=""),
     pb.Settings: dict,
     pb.Error: lambda kind=0, message="": _ERRORS.get(kind, ServerError)(message),
@@ -33,7 +31,7 @@ _TYPES: dict[type, Callable[..., Any]] = {
 
 
 def from_message(message: Message) -> Any:
-    """The `Result` or `Learnt`, or the part of one, that `message` holds."""
+    """The `Result`, or the part of one, that `message` holds."""
     fields = {}
     for field, value in message.ListFields():
         if field.message_type:

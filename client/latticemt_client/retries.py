@@ -18,12 +18,13 @@ _ERRORS = {
     StatusCode.NOT_FOUND: errors.UnknownModelError,
     StatusCode.UNAUTHENTICATED: errors.AuthenticationError,
     StatusCode.PERMISSION_DENIED: errors.AuthenticationError,
+    StatusCode.FAILED_PRECONDITION: errors.DomainWriteError,
 }
 _LOST = (StatusCode.UNAVAILABLE, StatusCode.CANCELLED)
 
 
 class Retries:
-    """The attempts of one call. Translating has no side effects, so any call may be repeated."""
+    """The attempts of one call. Any may be repeated: only `Learn` has effects, and a key against doubling."""
 
     def __init__(self, address: str, patience: float, timeout: float | None, reached: bool) -> None:
         self._address, self._patience, self._timeout, self._reached = address, patience, timeout, reached
@@ -69,8 +70,9 @@ class Retries:
         if code in _LOST and hinted:
             return errors.UnavailableError(f"{self._address}: {details}")
         if code in (*_LOST, StatusCode.UNIMPLEMENTED):
+            runs = "it runs" if code in _LOST else "it is as new as this client"
             return errors.UnavailableError(
-                f"cannot reach a latticemt server at {self._address}; check that it runs, "
+                f"cannot reach a latticemt server at {self._address}; check that {runs}, "
                 f"and the address and TLS settings ({details.rpartition('last error: ')[2]})"
             )
         return _ERRORS.get(code, errors.ServerError)(details)

@@ -9,10 +9,13 @@ import grpc
 
 from latticemt_client.backlog import Backlog, serialize
 from latticemt_client.connection import Connection
+from latticemt_client.corrections import Learnt
 from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
+from latticemt_client.learning import LearnCalls
 from latticemt_client.messages import from_message
 from latticemt_client.requests import ItemLike, LatticeLike, Options, score_request, translate_request
 from latticemt_client.results import Hypothesis, Result
+from latticemt_client.retries import Retries
 from latticemt_client.v1 import translator_pb2 as pb
 
 
@@ -79,13 +82,36 @@ class Client(Connection[grpc.Channel]):
         response = self.call(self._score, score_request([(source, texts)], options), timeout)
         return cast(Result, from_message(response.results[0])).checked().hypotheses
 
+    def learn(self, pairs: Iterable[tuple[Any, ...]], *, domain: str, timeout: float | None = None) -> Learnt:
+        """Store any number of `(source, target)` pairs or `Correction`s, oldest first. Each is refused alone.
+
+        On return they are on disk, and every later call uses them.
+        """
+        return self._teach(LearnCalls(pairs, domain, forget=False), timeout)
+
+    def forget(
+        self, pairs: Iterable[tuple[Any, ...]], *, domain: str, timeout: float | None = None
+    ) -> Learnt:
+        """Take pairs out of a domain. An empty target stands for every translation of its source."""
+        return self._teach(LearnCalls(pairs, domain, forget=True), timeout)
+
     def info(self, *, timeout: float | None = None) -> pb.InfoResponse:
         """The server's models and limits."""
         return cast(pb.InfoResponse, self.call(self._info, pb.InfoRequest(), timeout))
 
     def call(self, method: Any, request: object, timeout: float | None) -> Any:
         """Call a unary `method` of `channel`, with this client's key, retries and errors."""
+        return self._call(method, request, self._retries(timeout))
+
+    def _teach(self, calls: LearnCalls, timeout: float | None) -> Learnt:
         retries = self._retries(timeout)
+        with calls.telling_progress():
+            for request in calls.requests():
+                calls.add(self._call(self._learn, request, retries))
+                retries.progressed()
+        return calls.result()
+
+    def _call(self, method: Any, request: object, retries: Retries) -> Any:
         while True:
             try:
                 response = method(request, timeout=retries.time_left(), metadata=self._metadata)

@@ -3,6 +3,8 @@
 from latticemt_client.files import MAX_LATTICE_BYTES
 
 MAX_MESSAGE_BYTES = MAX_LATTICE_BYTES + (16 << 20)
+MAX_LEARN_PAIRS, MAX_LEARN_BYTES = 10_000, 16 << 20
+"""The most pairs in one `Learn` call, and the most bytes of their text."""
 
 SERVICE = "latticemt.v1.Translator"
 LIVENESS = "liveness"

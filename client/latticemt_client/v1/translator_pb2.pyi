@@ -1224,6 +1224,8 @@ class Limits(_message.Message):
     QUEUE_ITEMS_FIELD_NUMBER: _builtins.int
     QUEUE_BYTES_FIELD_NUMBER: _builtins.int
     STREAMS_FIELD_NUMBER: _builtins.int
+    LEARN_PAIRS_FIELD_NUMBER: _builtins.int
+    LEARN_BYTES_FIELD_NUMBER: _builtins.int
     message_bytes: _builtins.int
     lattice_bytes: _builtins.int
     """One lattice, unpacked."""
@@ -1234,10 +1236,13 @@ class Limits(_message.Message):
     nbest: _builtins.int
     """Also the most texts to score for one source."""
     batch: _builtins.int
-    """The items of one `Translate`, `Score` or `Learn` call."""
+    """The items of one `Translate` or `Score` call."""
     queue_items: _builtins.int
     queue_bytes: _builtins.int
     streams: _builtins.int
+    learn_pairs: _builtins.int
+    """The pairs of one `Learn` call, and the bytes of their text."""
+    learn_bytes: _builtins.int
     def __init__(
         self,
         *,
@@ -1251,10 +1256,12 @@ class Limits(_message.Message):
         queue_items: _builtins.int = ...,
         queue_bytes: _builtins.int = ...,
         streams: _builtins.int = ...,
+        learn_pairs: _builtins.int = ...,
+        learn_bytes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "batch", b"batch", "beam", b"beam", "characters", b"characters", "lattice_bytes", b"lattice_bytes", "message_bytes", b"message_bytes", "nbest", b"nbest", "queue_bytes", b"queue_bytes", "queue_items", b"queue_items", "streams", b"streams"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "batch", b"batch", "beam", b"beam", "characters", b"characters", "lattice_bytes", b"lattice_bytes", "learn_bytes", b"learn_bytes", "learn_pairs", b"learn_pairs", "message_bytes", b"message_bytes", "nbest", b"nbest", "queue_bytes", b"queue_bytes", "queue_items", b"queue_items", "streams", b"streams"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -97,8 +97,8 @@ class TranslatorServicer:
 
     def Learn(self, request, context):
         """Stores corrections in a domain, or takes pairs out of it. When it returns, the change is on disk, and every
-        later item is translated with it. It also fails with PERMISSION_DENIED (the domain does not learn, or the key
-        does not teach) and FAILED_PRECONDITION (the domain's folder cannot be written).
+        later item is translated with it. It also fails with PERMISSION_DENIED (the key may not teach) and
+        FAILED_PRECONDITION (the server does not learn for the domain, or cannot write into its folder).
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

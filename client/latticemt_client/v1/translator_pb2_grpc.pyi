@@ -46,8 +46,8 @@ class TranslatorStub:
     """Gives the model's scores for translations that the caller has."""
     Learn: _grpc.UnaryUnaryMultiCallable[_translator_pb2.LearnRequest, _translator_pb2.LearnResponse]
     """Stores corrections in a domain, or takes pairs out of it. When it returns, the change is on disk, and every
-    later item is translated with it. It also fails with PERMISSION_DENIED (the domain does not learn, or the key
-    does not teach) and FAILED_PRECONDITION (the domain's folder cannot be written).
+    later item is translated with it. It also fails with PERMISSION_DENIED (the key may not teach) and
+    FAILED_PRECONDITION (the server does not learn for the domain, or cannot write into its folder).
     """
     Info: _grpc.UnaryUnaryMultiCallable[_translator_pb2.InfoRequest, _translator_pb2.InfoResponse]
     """Lists the server's models, domains and limits."""
@@ -70,8 +70,8 @@ class TranslatorAsyncStub(TranslatorStub):
     """Gives the model's scores for translations that the caller has."""
     Learn: _aio.UnaryUnaryMultiCallable[_translator_pb2.LearnRequest, _translator_pb2.LearnResponse]  # type: ignore[assignment]
     """Stores corrections in a domain, or takes pairs out of it. When it returns, the change is on disk, and every
-    later item is translated with it. It also fails with PERMISSION_DENIED (the domain does not learn, or the key
-    does not teach) and FAILED_PRECONDITION (the domain's folder cannot be written).
+    later item is translated with it. It also fails with PERMISSION_DENIED (the key may not teach) and
+    FAILED_PRECONDITION (the server does not learn for the domain, or cannot write into its folder).
     """
     Info: _aio.UnaryUnaryMultiCallable[_translator_pb2.InfoRequest, _translator_pb2.InfoResponse]  # type: ignore[assignment]
     """Lists the server's models, domains and limits."""
@@ -115,8 +115,8 @@ class TranslatorServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_translator_pb2.LearnResponse, _abc.Awaitable[_translator_pb2.LearnResponse]]:
         """Stores corrections in a domain, or takes pairs out of it. When it returns, the change is on disk, and every
-        later item is translated with it. It also fails with PERMISSION_DENIED (the domain does not learn, or the key
-        does not teach) and FAILED_PRECONDITION (the domain's folder cannot be written).
+        later item is translated with it. It also fails with PERMISSION_DENIED (the key may not teach) and
+        FAILED_PRECONDITION (the server does not learn for the domain, or cannot write into its folder).
         """
 
     @_abc_1.abstractmethod
