@@ -59,6 +59,25 @@ class Manifest:
         """Whether its source is labelled text."""
         return bool(self.design.get("two_step", {}).get("source_tags"))
 
+    @property
+    def lineage(self) -> str:
+        """The version that `train` wrote. Folding and forgetting leave it as it is."""
+        return str(self.design.get("lineage", self.version))
+
+    @property
+    def folded(self) -> int:
+        """The number of the last correction that the index has."""
+        return int(self.design.get("folded", 0))
+
+    @property
+    def can_fold(self) -> bool:
+        """Whether the index can be built again. That of a two-step domain needs labels, which are not kept."""
+        return "two_step" not in self.design
+
+    def version_at(self, number: int) -> str:
+        """The version of the domain with its corrections up to this number."""
+        return f"{self.version}+{number}" if number else self.version
+
     def languages(self, source: str, target: str) -> tuple[str, str]:
         """The domain's languages, or those that are asked for, which must be the same but for a region."""
         own = self.source_lang, self.target_lang

@@ -54,6 +54,12 @@ def lemma_of(form: str, language: str) -> str | None:
         return None
 
 
+def has_dictionary(language: str) -> bool:
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    return language in SUPPORTED_LANGUAGES
+
+
 def _respelled(word: str) -> list[str]:
     """What its British or American spelling may be. Most of these are no words, and so find no term."""
     return [pattern.sub(other, word) for pattern, other in _SPELLINGS if pattern.search(word)]
