@@ -19,11 +19,14 @@ def _print(report: Report, label: str) -> None:
     print(
         f"{label}entries: {report.from_memory:,} from memory, {report.by_machine:,} by machine, "
         f"{report.failed:,} failed, {report.already_translated:,} translated already"
+        + (f", {report.left_empty:,} left empty" if report.left_empty else "")
         + (f"; {report.with_warnings:,} with warnings" if report.with_warnings else "")
     )
     counts = report.written, report.unchanged, report.skipped, report.broken
     files = dict(zip(("written", "unchanged", "skipped", "failed"), counts, strict=True))
     print(f"{label}files: " + ", ".join(f"{count:,} {name}" for name, count in files.items() if count))
+    for line in report.confidence.table():
+        print(label + line)
 
 
 def pretranslate(
@@ -33,6 +36,7 @@ def pretranslate(
     options: dict[str, Any],
     connection: Connection,
     renew: bool,
+    min_confidence: float,
     label: str,
 ) -> int:
     """Fill files, and count the entries and files that failed. A model loads only if it is needed."""
@@ -53,7 +57,8 @@ def pretranslate(
                 advance()
                 yield result
 
-        report = catalogues.fill(translate, choice.source_lang, choice.target_lang, complain, renew)
+        languages = choice.source_lang, choice.target_lang
+        report = catalogues.fill(translate, *languages, complain, renew, min_confidence)
     _print(report, label)
     return report.failed + report.broken
 

@@ -14,6 +14,7 @@ import typer
 
 from latticemt.formats.paths import is_catalogue, required_format
 from latticemt.formats.registry import XCSTRINGS, format_of, refuse_unreadable
+from latticemt.localisation.bands import Bands, check_min_confidence, is_too_weak
 from latticemt.saving import check_outputs, write_file
 from latticemt.text.labelled import segments
 from latticemt_cli import catalogues
@@ -21,7 +22,7 @@ from latticemt_cli.groups import path_option
 from latticemt_cli.languages import Connection, ModelChoices, with_language
 from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, SearchOptions
 from latticemt_cli.output import OutputFormat, complain, progress, render, warn
-from latticemt_client import Result
+from latticemt_client import Hypothesis, Result
 from latticemt_client.errors import LanguageError, SettingsError
 from latticemt_client.files import FileError, open_bytes, read_pairs
 
@@ -46,6 +47,9 @@ def translate(
     check: Annotated[
         bool, typer.Option("--check", help="Write nothing; exit with 1 if an entry is missing or broken.")
     ] = False,
+    min_confidence: Annotated[
+        float, typer.Option(help="Leave entries and lines empty below this confidence, from 0 to 1.")
+    ] = 0.0,
     model: ModelChoices,
     search: SearchOptions,
     formats: Formats,
@@ -56,6 +60,7 @@ def translate(
     source, out = (None if each == "-" else each for each in (source, out))
     choices = model.choices()
     _check_choice(choices[0], lattices, check)
+    check_min_confidence(min_confidence)
     options = vars(replace(search.given, text_only=output_format == OutputFormat.TEXT))
     has_entries = bool(source and is_catalogue(source))
     if (renew or check) and source and not has_entries:
@@ -80,12 +85,14 @@ def translate(
             label = f"{choice.target_lang}: " * (len(choices) > 1)
             try:
                 if not (has_entries and source and own):
-                    job = source, lattices, own, output_format, formats
+                    job = source, lattices, own, output_format, formats, min_confidence
                     failed = _translate_lines(*job, choice, options, connection)
                 elif check:
                     failed = catalogues.check(source, own, choice, remote, label)
                 else:
-                    failed = catalogues.pretranslate(source, own, choice, options, connection, renew, label)
+                    failed = catalogues.pretranslate(
+                        source, own, choice, options, connection, renew, min_confidence, label
+                    )
                 status = max(status, 1 if failed else 0)
             except (FileError, LanguageError) as error:
                 if not label:
@@ -121,6 +128,7 @@ def _translate_lines(
     out: str | None,
     output_format: OutputFormat,
     formats: Formats,
+    min_confidence: float,
     choice: ModelChoice,
     options: dict[str, Any],
     connection: Connection,
@@ -132,16 +140,36 @@ def _translate_lines(
     typed = source is None and sys.stdin.isatty()
     first = [] if typed else list(islice(pairs, 1))  # so that a wrong file is reported before a model loads
     failed: list[int] = []
+    sources, bands = deque[str](), Bands()
+    items = _noted(chain(first, pairs), sources)
     with (
-        closing(connection.client(choice).translate_many(chain(first, pairs), **options)) as results,
+        closing(connection.client(choice).translate_many(items, **options)) as results,
         progress(partial(_count_lines, source), wanted=not typed) as advance,
     ):
-        lines = _lines(results, output_format, source, places, failed, advance)
+        kept = _sifted(results, sources, min_confidence, bands)
+        lines = _lines(kept, output_format, source, places, failed, advance)
         if out:
             write_file((f"{line}\n".encode() for line in lines), out)
         for line in lines:
             print(line, flush=True)
+    if out or min_confidence or (sys.stderr.isatty() and not typed):  # a filter in a pipe stays silent
+        for line in bands.table("lines"):
+            print(line, file=sys.stderr)
     return len(failed)
+
+
+def _noted[T](pairs: Iterable[tuple[str, T]], sources: deque[str]) -> Iterator[tuple[str, T]]:
+    for pair in pairs:
+        sources.append(pair[0])
+        yield pair
+
+
+def _sifted(results: Iterable[Result], sources: deque[str], least: float, bands: Bands) -> Iterator[Result]:
+    """`results`, counted in `bands`, and with no text where the confidence is below `least`."""
+    for result in results:
+        is_weak = bool(result.text) and is_too_weak(result.confidence, least)
+        bands.add(result.confidence, sources.popleft(), is_weak)
+        yield replace(result, hypotheses=[Hypothesis()], warnings=[], broken_terms=[]) if is_weak else result
 
 
 def _place(source: str | None, number: int) -> str:

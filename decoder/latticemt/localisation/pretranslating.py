@@ -1,17 +1,24 @@
 """Filling the untranslated entries of a catalogue or string file, or of a folder of them."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import langcodes
 
 from latticemt.formats import paths
-from latticemt.formats.catalogue import InvalidTranslation, Target, UntranslatedUnit
+from latticemt.formats.catalogue import (
+    Assessment,
+    FuzzyMatch,
+    InvalidTranslation,
+    Target,
+    UntranslatedUnit,
+    one_line,
+)
 from latticemt.formats.locales import expanded
 from latticemt.formats.opening import CatalogueFile, StringFiles, check_writable, read_catalogue
+from latticemt.localisation.bands import Bands, check_min_confidence, is_too_weak
 from latticemt.localisation.checking import Findings, check_file
 from latticemt.localisation.filling import CatalogueFilling, Filling
 from latticemt.localisation.strings import StringFilling
@@ -20,9 +27,6 @@ from latticemt_client.errors import LanguageError, quote
 from latticemt_client.files import FileError, StrPath
 from latticemt_client.items import Item
 from latticemt_client.results import Result
-
-_BLANKS = re.compile(r"[\s\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
-"""White space, and the characters that a PO comment or XML cannot hold."""
 
 
 @dataclass
@@ -41,6 +45,10 @@ class Report:
     """In other languages."""
     broken: int = 0
     """They could not be read or written."""
+    left_empty: int = 0
+    """The entries whose confidence was below the least that was asked for."""
+    confidence: Bands = field(default_factory=Bands, compare=False, repr=False)
+    """The entries that were filled or left empty, by band."""
 
 
 def _is_variant(code: str, wanted: str) -> bool:
@@ -55,7 +63,16 @@ def _is_variant(code: str, wanted: str) -> bool:
 def _notes(result: Result) -> list[str]:
     broken = ", ".join(dict.fromkeys(map(str, result.broken_terms)))
     notes = [f"the translation does not follow the glossary for: {broken}"] if broken else []
-    return [_BLANKS.sub(" ", each).strip() for each in (*notes, *result.warnings)]
+    return list(map(one_line, (*notes, *result.warnings)))
+
+
+def _assessment(result: Result) -> Assessment:
+    """A text from memory is its own closest match."""
+    if not (result.closest and result.match) or result.origin == "memory":
+        return Assessment(result.confidence)
+    return Assessment(
+        result.confidence, FuzzyMatch(result.closest.source, result.closest.target, result.match)
+    )
 
 
 def _target(unit: UntranslatedUnit, results: list[Result]) -> Target:
@@ -69,7 +86,24 @@ def _target(unit: UntranslatedUnit, results: list[Result]) -> Target:
     forms = [(item.source, result.text) for item, result in answers if item.form is not None]
     is_inexact = any(result.match not in (None, 100) for result in results)
     needs_review = not from_memory or is_inexact or any(notes) or len(set(forms)) < len(forms)
-    return Target([result.text for result in results], from_memory, needs_review, notes)
+    texts = [result.text for result in results]
+    return Target(texts, from_memory, needs_review, notes, list(map(_assessment, results)))
+
+
+def _fill(unit: UntranslatedUnit, results: list[Result], min_confidence: float, report: Report) -> None:
+    """An entry is as sure as the weakest of its texts."""
+    translation = _target(unit, results)
+    known = (each.confidence for each in results if each.confidence is not None)
+    confidence = min(known, default=None)
+    if is_weak := bool(results) and is_too_weak(confidence, min_confidence):
+        unit.annotate(translation.assessments)
+        report.left_empty += 1
+    else:
+        unit.fill(translation)
+        report.from_memory += translation.from_memory
+        report.by_machine += not translation.from_memory
+        report.with_warnings += any(each.warnings for each in results)
+    report.confidence.add(confidence, " ".join(each.source for each in unit.items), is_weak)
 
 
 def _filling(file: CatalogueFile, language: str, renew: bool) -> Filling:
@@ -144,8 +178,10 @@ class Catalogues:
         target_lang: str,
         complain: Callable[[str], None],
         renew: bool = False,
+        min_confidence: float = 0.0,
     ) -> Report:
         """Fill and write the files one by one. `translate` is called once, or never if nothing is missing."""
+        check_min_confidence(min_confidence)
         pending_files = self._settle(source_lang, target_lang, renew)
         units = (unit for _, pending in pending_files for unit in pending.untranslated)
         items = list(dict.fromkeys(item for unit in units for item in unit.items))
@@ -159,15 +195,10 @@ class Catalogues:
             for unit in pending.untranslated:
                 answers = [_result(each, stream, results) for each in unit.items]
                 try:
-                    translation = _target(unit, answers)
-                    unit.fill(translation)
+                    _fill(unit, answers, min_confidence, report)
                 except InvalidTranslation as error:
                     complain(f"{file.source}, line {unit.line}: {error}")
                     report.failed += 1
-                else:
-                    report.from_memory += translation.from_memory
-                    report.by_machine += not translation.from_memory
-                    report.with_warnings += any(each.warnings for each in answers)
             for notice in pending.notices:
                 complain(notice)
             try:

@@ -2,16 +2,20 @@
 
 import codecs
 import re
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from latticemt.formats.catalogue import (
+    Assessment,
     InvalidTranslation,
     Renews,
     Target,
     TranslatedUnit,
     UntranslatedUnit,
+    confidence_notes,
+    one_line,
     too_long,
 )
 from latticemt.formats.charsets import in_charset
@@ -45,6 +49,14 @@ def _clear_template(file: PoFile) -> None:
     if (header := file.header) and is_empty and base_language(tag_of(file.fields.get("language", ""))) == own:
         text = re.sub(r"(?im)^(Language|Plural-Forms)\s*:.*\n?", "", header.texts[0])
         set_texts(header, [text], file.newline, False)
+
+
+def _match_notes(assessments: Sequence[Assessment]) -> Iterator[str]:
+    """Of the closest match that any of an entry's forms has."""
+    matches = (each.closest for each in assessments if each.closest)
+    if match := max(matches, key=lambda each: each.percent, default=None):
+        yield f"closest source ({match.percent}%): {one_line(match.source)}"
+        yield f"its translation: {one_line(match.target)}"
 
 
 class PoCatalogue:
@@ -108,7 +120,12 @@ class PoCatalogue:
                 return
             missing, is_fuzzy = items, False
         fill = partial(self._fill, entry, texts.copy(), missing, is_fuzzy)
-        self.untranslated.append(UntranslatedUnit(entry.line, missing, fill, key))
+        annotate = partial(self._annotate, entry)
+        self.untranslated.append(UntranslatedUnit(entry.line, missing, fill, key, annotate))
+
+    def _annotate(self, entry: PoEntry, assessments: Sequence[Assessment]) -> None:
+        if not any(entry.texts):
+            set_notes(entry, chain(confidence_notes(assessments), _match_notes(assessments)), self._file)
 
     def _written(self, entry: PoEntry, text: str) -> str:
         encoding, source = self._file.encoding, entry.key[1]
@@ -135,7 +152,9 @@ class PoCatalogue:
         longest = max(map(len, written))
         sizes = [note for most in length_limits(entry.flags) for note in too_long(longest, most)]
         set_texts(entry, texts, self._file.newline, self._wraps)
-        set_notes(entry, chain(*translation.notes, sizes), self._file)
+        assessments = translation.assessments
+        notes = chain(confidence_notes(assessments), *translation.notes, sizes, _match_notes(assessments))
+        set_notes(entry, notes, self._file)
         mark(entry, translation.needs_review or stays_fuzzy or bool(sizes), self._file.newline)
         self._is_filled = True
         return written

@@ -1,14 +1,24 @@
 """Filling an XLIFF file of version 1 or 2."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from latticemt.formats.catalogue import Renews, Target, TranslatedUnit, UntranslatedUnit
+from latticemt.formats.catalogue import (
+    Assessment,
+    FuzzyMatch,
+    Renews,
+    Target,
+    TranslatedUnit,
+    UntranslatedUnit,
+    confidence_notes,
+)
 from latticemt.formats.charsets import check_charset, declared_charset
 from latticemt.formats.plurals import plurals_of, usual_rule
 from latticemt.formats.xliff import status, units
 from latticemt.formats.xliff.inline import text_of, without_codes
+from latticemt.formats.xliff.matches import segment_id, set_matches
 from latticemt.formats.xliff.merging import Key, complete_plurals, keyed_units, merge
 from latticemt.formats.xliff.notes import set_notes
 from latticemt.formats.xliff.rebuilding import rebuilt
@@ -62,6 +72,9 @@ class XliffCatalogue:
         self.untranslated: list[UntranslatedUnit] = []
         self.kept: list[TranslatedUnit] = []
         self._notes: defaultdict[Element, dict[str, list[str]]] = defaultdict(dict)
+        self._matches: defaultdict[Element, dict[str, FuzzyMatch | None]] = defaultdict(dict)
+        self._attributes: defaultdict[Element, dict[str, str]] = defaultdict(dict)
+        """What is to be set on segments of version 2."""
         self._language, self._is_filled = "", False
 
     def pending(self, target_lang: str, renews: Renews) -> XliffCatalogue:
@@ -87,7 +100,8 @@ class XliffCatalogue:
                 wanted = drafts
             if wanted:
                 items = list(map(self._item, wanted))
-                self.untranslated.append(UntranslatedUnit(line, items, partial(self._fill, wanted), name))
+                fill, annotate = partial(self._fill, wanted), partial(self._annotate, wanted)
+                self.untranslated.append(UntranslatedUnit(line, items, fill, name, annotate))
             else:
                 self.kept.append(translated([each for each in slots if each.text.strip()]))
         return self
@@ -122,10 +136,25 @@ class XliffCatalogue:
             translation = translation._replace(needs_review=True)
         for segment, content in contents.items():
             self._write_target(segment, content, translation)
-        for slot, notes in zip(slots, translation.notes, strict=True):
-            self._notes[self._unit(slot.segment)][self._name(slot)] = notes + sizes.pop(slot.segment, [])
-        self._is_filled = True
+        assessments = translation.assessments or [Assessment()] * len(slots)
+        for slot, notes, assessment in zip(slots, translation.notes, assessments, strict=True):
+            self._describe(slot, assessment, notes + sizes.pop(slot.segment, []))
         return translation.texts
+
+    def _annotate(self, slots: list[Slot], assessments: Sequence[Assessment]) -> None:
+        for slot, assessment in zip(slots, assessments, strict=True):
+            if slot.is_open:
+                self._describe(slot, assessment, [])
+
+    def _describe(self, slot: Slot, assessment: Assessment, notes: list[str]) -> None:
+        unit, name = self._unit(slot.segment), self._name(slot)
+        self._notes[unit][name] = confidence_notes([assessment]) + notes
+        if unit is not slot.segment:
+            name = segment_id(slot.segment)
+            if assessment.closest and not slot.segment.get("id"):
+                self._attributes[slot.segment]["id"] = name
+        self._matches[unit][name] = assessment.closest
+        self._is_filled = True
 
     def _content(self, segment: Element, contents: dict[Element, str]) -> str:
         """A target's content. Sentences go into its own marks, or else into a copy of the `seg-source`."""
@@ -145,7 +174,7 @@ class XliffCatalogue:
         if name_of(segment) == "segment":
             # Version 2 has no state for a text that awaits review.
             state, detail = ("initial", "needs-review") if translation.needs_review else ("translated", "")
-            document.set(segment, {"state": state, "subState": detail and f"latticemt:{detail}"})
+            self._attributes[segment] |= {"state": state, "subState": detail and f"latticemt:{detail}"}
         else:
             marks = [each.get("mid", "") for each in contents]
             status.set_tool_status(document, segment, marks, translation)
@@ -166,7 +195,10 @@ class XliffCatalogue:
         if self._as_read and not self._is_filled:
             return self._as_read
         for unit, notes in self._notes.items():
+            set_matches(self._document, unit, self._matches[unit])  # first, as version 2 has them
             set_notes(self._document, unit, notes)
+        for segment, values in self._attributes.items():
+            self._document.set(segment, values)
         for holder in language_holders(self._document):
             name = target_attribute(holder)
             if not holder.get(name) and self._language:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from latticemt.formats.xml import Element, name_of
 from latticemt.formats.xml_editing import Document, around, with_attributes
 
-_AUTHOR = "latticemt"
+AUTHOR = "latticemt"
 _EARLIER = "Earlier translation of “"
 _SEGMENT = re.compile(r"segment (.+?): ")
 _TEXTS = ("{*}source", "{*}seg-source", "{*}target")
@@ -22,7 +22,7 @@ def _author_attribute(unit: Element) -> str:
 
 
 def _add(document: Document, unit: Element, texts: Sequence[str]) -> None:
-    tag = with_attributes(document.new_tag("note", unit), {_author_attribute(unit): _AUTHOR})
+    tag = with_attributes(document.new_tag("note", unit), {_author_attribute(unit): AUTHOR})
     notes = [around(tag, document.escaped(text)) for text in texts]
     if (holder := _holder(unit)) is None:
         first = next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))
@@ -47,7 +47,7 @@ def set_notes(document: Document, unit: Element, notes: Mapping[str, Sequence[st
 
     def is_stale(note: Element) -> bool:
         text = note.text or ""
-        if note.get(_author_attribute(unit)) != _AUTHOR or text.startswith(_EARLIER):
+        if note.get(_author_attribute(unit)) != AUTHOR or text.startswith(_EARLIER):
             return False
         return "" in notes or not (segment := _SEGMENT.match(text)) or segment[1] in notes
 

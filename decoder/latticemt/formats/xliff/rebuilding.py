@@ -9,7 +9,7 @@ from latticemt.formats.xml import Element
 from latticemt.formats.xml_editing import Document
 from latticemt_client.errors import quote
 
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def _written(piece: InlinePart, document: Document) -> str:
@@ -24,7 +24,7 @@ def _written(piece: InlinePart, document: Document) -> str:
 
 def rebuilt(text: str, source: Element, document: Document) -> str:
     """The XML for `text`, which translates `source`."""
-    if found := _NOT_XML.search(text):
+    if found := NOT_XML.search(text):
         raise InvalidTranslation(f"the translation has {found[0]!r}, which XML cannot hold")
     pieces = parts_of(source)
     if not (spellings := {piece.text for piece in pieces if piece.element is not None}):
