@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from latticemt import __version__
-from latticemt_cli import approve, evaluate, health, info, serve, steps, train, translate, tune
+from latticemt_cli import approve, evaluate, export, health, info, learn, serve, steps, train, translate, tune
 from latticemt_cli.command import Command
 from latticemt_cli.groups import with_groups
 from latticemt_cli.lattice import best, convert, draw
@@ -17,8 +17,8 @@ from latticemt_client import FileError
 from latticemt_client.errors import LatticeMTError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-_COMMANDS = translate.translate, approve.approve, train.train, evaluate.evaluate, tune.tune
-for command in (*_COMMANDS, serve.serve, info.info, health.health):
+_COMMANDS = translate.translate, approve.approve, train.train, learn.learn, export.export
+for command in (*_COMMANDS, evaluate.evaluate, tune.tune, serve.serve, info.info, health.health):
     app.command(cls=Command)(with_groups(command))
 lattice = typer.Typer(no_args_is_help=True, help="Look at lattices, and convert them.")
 for subcommand in (best.best, lattice_info.info, convert.convert, draw.draw):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from latticemt.settings import Settings
 from latticemt.smt.twostep.design import TwoStep
 from latticemt_client.builder import LatticeBuilder, combine_outputs
+from latticemt_client.corrections import Correction, Learnt, Refusal
 from latticemt_client.errors import (
     DomainError,
     GuaranteeError,
@@ -19,10 +20,11 @@ from latticemt_client.errors import (
 )
 from latticemt_client.files import Dialect, FileError, Payload
 from latticemt_client.items import Item, Lattice, Term
-from latticemt_client.results import Hypothesis, LatticeSize, Result, Stack
+from latticemt_client.results import Hypothesis, LatticeSize, Result, Stack, StoredPair
 
 if TYPE_CHECKING:
     from latticemt.constraints.terms.matching import Glossary
+    from latticemt.domains.exporting import export
     from latticemt.domains.training import train
     from latticemt.formats.glossaries.reading import read_glossary
     from latticemt.lattice.reading import read_lattices
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Correction",
     "Dialect",
     "DomainError",
     "FileError",
@@ -47,12 +50,15 @@ __all__ = [
     "LatticeError",
     "LatticeMTError",
     "LatticeSize",
+    "Learnt",
     "ModelError",
     "Payload",
+    "Refusal",
     "Result",
     "Settings",
     "SettingsError",
     "Stack",
+    "StoredPair",
     "Term",
     "TooLargeError",
     "Translator",
@@ -60,6 +66,7 @@ __all__ = [
     "approve",
     "check_catalogues",
     "combine_outputs",
+    "export",
     "read_glossary",
     "read_lattices",
     "train",
@@ -69,6 +76,7 @@ __all__ = [
 _SLOW_TO_IMPORT = {
     "approve": "localisation.approving",
     "check_catalogues": "localisation.pretranslating",
+    "export": "domains.exporting",
     "Glossary": "constraints.terms.matching",
     "read_glossary": "formats.glossaries.reading",
     "read_lattices": "lattice.reading",

@@ -4,6 +4,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -16,12 +17,15 @@ from latticemt.pipeline.request import prepare, prepare_scoring
 from latticemt.pipeline.setup import Setup
 from latticemt.settings import UNSET, Settings, SettingsFiles
 from latticemt.settings_file import domain_settings, read_settings
-from latticemt_client.errors import LatticeMTError
+from latticemt_client.corrections import Learnt
+from latticemt_client.errors import DomainError, LatticeMTError
 from latticemt_client.files import UNSETTLED, Dialect, StrPath, read_pairs
 from latticemt_client.items import Item, Term
 from latticemt_client.results import Hypothesis, Result
 
 if TYPE_CHECKING:
+    from latticemt.domains.domain import Domain
+    from latticemt.domains.following import FollowedDomain
     from latticemt.localisation.pretranslating import Report
 
 _MOST_THREADS = 8
@@ -48,21 +52,47 @@ class Translator:
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        self.domain = None
+        self._domain: Domain | None = None
+        self._followed: FollowedDomain | None = None
         self._files = SettingsFiles(
             read_settings(settings), UNSET if domain is None else domain_settings(domain)
         )
         if domain is not None:
-            from latticemt.domains.domain import Domain
+            from latticemt.domains import following
 
-            self.domain = Domain.load(domain)
-            source_lang, target_lang = self.domain.manifest.languages(source_lang, target_lang)
+            self._followed = following.FollowedDomain(domain)
+            source_lang, target_lang = self._followed.current().manifest.languages(source_lang, target_lang)
         self.model = open_model(
             os.fspath(model), dtype, device, max(1, threads or min(usable_cores(), _MOST_THREADS))
         )
         self.direction = self.model.description.languages.direction(source_lang, target_lang)
         self._languages = source_lang or self.direction.source, target_lang or self.direction.target
         self._lock = threading.RLock()
+
+    @property
+    def domain(self) -> Domain | None:
+        """The domain, with every correction so far. One that is assigned stays as it is, and cannot learn."""
+        return self._followed.current() if self._followed else self._domain
+
+    @domain.setter
+    def domain(self, domain: Domain | None) -> None:
+        self._domain, self._followed = domain, None
+
+    def learn(self, pairs: Iterable[tuple[Any, ...]]) -> Learnt:
+        """Add corrections to the domain: pairs of source and translation, or `Correction`s.
+
+        When this returns they are on disk, and all who hold the domain use them. A bad pair is refused alone.
+        """
+        return self._learning().learn(pairs)
+
+    def forget(self, pairs: Iterable[tuple[Any, ...]]) -> Learnt:
+        """Take pairs out of the domain. An empty translation stands for all of its source."""
+        return self._learning().forget(pairs)
+
+    def _learning(self) -> FollowedDomain:
+        if not self._followed:
+            raise DomainError("there is no domain to learn in; give the Translator one that `train` wrote")
+        return self._followed
 
     def translate(self, source: str, lattice: LatticeLike | None = None, **settings: Any) -> Result:
         """Translate one segment, along its lattice if it has one. A failure is raised."""
@@ -82,8 +112,12 @@ class Translator:
         """
         if not isinstance(glossary, Glossary):
             glossary = Glossary([Term(*each) for each in glossary]) if glossary else None
-        setup = Setup(self.model, self.direction, Settings(**settings), self._files, self.domain, glossary)
-        return self._run(partial(prepare, setup, item) for item in map(Item.of, items))
+        setup = Setup(self.model, self.direction, Settings(**settings), self._files, None, glossary)
+        return self._run(partial(self._prepare, setup, item) for item in map(Item.of, items))
+
+    def _prepare(self, setup: Setup, item: Item) -> Plan:
+        """Each item has the corrections made before it, so a long stream takes up new ones."""
+        return prepare(replace(setup, domain=self.domain), item)
 
     def translate_files(
         self, source: StrPath, lattices: StrPath | None = None, dialect: Dialect = UNSETTLED, **settings: Any
@@ -98,18 +132,20 @@ class Translator:
         complain: Callable[[str], None] = warnings.warn,
         *,
         renew: bool = False,
+        min_confidence: float = 0.0,
         **settings: Any,
     ) -> Report:
         """Fill a catalogue or string file, or a folder of them. `complain` is told of each failure.
 
         `{lang}` in `out` is the target language. With `renew`, unedited drafts are translated again.
+        Entries below `min_confidence` are left empty.
         """
         from latticemt.formats.locales import expanded
         from latticemt.localisation.pretranslating import open_catalogues
 
         translate = partial(self.translate_many, text_only=True, **settings)
         catalogues = open_catalogues(source, expanded(os.fspath(out), self._languages[1]), *self._languages)
-        return catalogues.fill(translate, *self._languages, complain, renew)
+        return catalogues.fill(translate, *self._languages, complain, renew, min_confidence)
 
     def score(self, source: str, texts: Sequence[str], *, tokenized: bool = False) -> list[Hypothesis]:
         """The model's score for each of `texts` as a translation of `source`."""

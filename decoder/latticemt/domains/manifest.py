@@ -60,6 +60,10 @@ class Manifest:
         return bool(self.design.get("two_step", {}).get("source_tags"))
 
     @property
+    def base_languages(self) -> tuple[str, str]:
+        return base_language(self.source_lang), base_language(self.target_lang)
+
+    @property
     def lineage(self) -> str:
         """The version that `train` wrote. Folding and forgetting leave it as it is."""
         return str(self.design.get("lineage", self.version))

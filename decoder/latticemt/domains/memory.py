@@ -3,14 +3,14 @@
 import hashlib
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from latticemt.formats.memories.reading import Pair
+from latticemt.formats.memories.entries import Pair
 
 
 def _key(text: str, person: bytes = b"") -> bytes:
@@ -53,6 +53,17 @@ class Memory(NamedTuple):
         )
         return is_known or not is_limited
 
+    def texts(self) -> Iterator[str]:
+        """The translation under each key."""
+        data = self.targets.tobytes()
+        return (data[start:end].decode() for start, end in pairwise(self.bounds.tolist()))
+
+    def without(self, sources: Iterable[str], texts: Collection[str]) -> Memory:
+        """The memory without these sources, and without these translations under any key."""
+        data, gone = self.keys.tobytes(), set(map(_key, sources))
+        rows = ((data[16 * at : 16 * at + 16], text) for at, text in enumerate(self.texts()))
+        return _table({key: text for key, text in rows if key not in gone and text not in texts})
+
     def _stored(self, digest: bytes) -> str | None:
         key = np.array(digest, self.keys.dtype)
         at = int(self.keys.searchsorted(key))
@@ -84,6 +95,10 @@ def remember(pairs: Sequence[Pair]) -> Memory:
         if any(contexts) and (differs or "" not in contexts):
             texts |= dict.fromkeys(_context_keys(key, *contexts), "")
     texts |= {key: group[0].target if len(group) == 1 else _best(group) for key, group in groups.items()}
+    return _table(texts)
+
+
+def _table(texts: Mapping[bytes, str]) -> Memory:
     keys = sorted(texts)
     targets = [texts[key].encode(errors="replace") for key in keys]
     bounds = np.cumsum([0, *map(len, targets)])

@@ -8,18 +8,24 @@ from functools import partial
 from itertools import chain
 
 from latticemt.constraints.accelerators import without_accelerators
-from latticemt.domains.domain import Domain, check_destination, save
+from latticemt.domains.corrections.learner import Learner, has_corrections
+from latticemt.domains.domain import Domain
+from latticemt.domains.folding import fold
 from latticemt.domains.manifest import read_manifest
 from latticemt.domains.memory import remember
+from latticemt.domains.storing import check_destination, save
+from latticemt.domains.texts import SentenceTexts, corpus_arrays
 from latticemt.formats.glossaries.reading import read_glossary
-from latticemt.formats.memories.reading import gather
+from latticemt.formats.memories.entries import LanguagePair
+from latticemt.formats.memories.reading import GatheredPairs, gather
 from latticemt.formats.paths import is_catalogue, require_lines
 from latticemt.saving import write_file
 from latticemt.settings_file import IN_DOMAIN, read_settings, settings_text
-from latticemt.smt.training import LONGEST_PAIR, Progress, train_system
+from latticemt.smt.rebuilding import empty_model
+from latticemt.smt.training import LONGEST_PAIR, Progress, Trained, train_system
 from latticemt.smt.twostep.design import TwoStep
 from latticemt.text.labelled import TextFile
-from latticemt.text.languages import base_language, tag_of
+from latticemt.text.languages import base_language
 from latticemt_client.errors import DomainError, LanguageError, SettingsError
 from latticemt_client.files import FileError, StrPath, read_lines
 from latticemt_client.items import Term
@@ -60,7 +66,7 @@ def _stored_terms(out: StrPath, languages: tuple[str, str]) -> Sequence[Term]:
     with suppress(DomainError, LanguageError):
         manifest = read_manifest(out)
         manifest.languages(*languages)
-        return Domain.load(out).terms if manifest.design.get("terms") else ()
+        return Domain.stored(out).terms if manifest.design.get("terms") else ()
     return ()
 
 
@@ -74,6 +80,18 @@ def _refuse_shrinking(out: StrPath, pairs: int) -> None:
             f"the domain {os.fspath(out)} has {stored:,} pairs, and would be replaced by one of {pairs:,}; "
             "give all its files again with the new ones, or add --force"
         )
+
+
+def _refuse_other_languages(out: StrPath, languages: tuple[str, str]) -> None:
+    """A domain's corrections stay through training, so they must fit."""
+    try:
+        with suppress(DomainError):
+            read_manifest(out).languages(*languages)
+    except LanguageError:
+        if has_corrections(out):
+            raise DomainError(
+                f"the domain {os.fspath(out)} has corrections in other languages; name a new folder"
+            ) from None
 
 
 def train(
@@ -100,16 +118,20 @@ def train(
         raise TypeError(
             "corpora and monolingual are lists of paths, and parallel is a list of pairs of paths"
         )
-    if not corpora and not parallel:
-        raise SettingsError("give past translations with --corpus, or with --parallel")
+    is_empty = not corpora and not parallel
+    if is_empty and (two_step or monolingual or tune):
+        raise SettingsError(
+            "--two-step, --monolingual and --tune need past translations; give them with --corpus or --parallel"
+        )
     check_destination(out)
     for path in monolingual:
         require_lines(path)
     progress("reading", 0)
-    tags = tag_of(source_lang), tag_of(target_lang)
+    tags = LanguagePair.checked(source_lang, target_lang)
+    _refuse_other_languages(out, tags)
     languages = base_language(tags[0]), base_language(tags[1])
     terms = read_glossary(glossary, *tags) if glossary else _stored_terms(out, tags) if keep_glossary else ()
-    defaults = read_settings(settings)
+    defaults, more = read_settings(settings), list[str]()
     if two_step:
         from latticemt.smt.twostep.reading import Corpora
         from latticemt.smt.twostep.training import train_two_step
@@ -122,9 +144,11 @@ def train(
         )
     else:
         _refuse_labelled(chain(*parallel, monolingual, tune or ()))
-        gathered = gather(corpora, parallel, source_lang, target_lang, mix_variants)
+        gathered = (
+            GatheredPairs() if is_empty else gather(corpora, parallel, source_lang, target_lang, mix_variants)
+        )
         tuning = [pair[:2] for pair in gather((), [tune], source_lang, target_lang).pairs] if tune else []
-        more = chain.from_iterable(map(read_lines, monolingual))
+        more += chain.from_iterable(map(read_lines, monolingual))
         learn = partial(
             train_system,
             [without_accelerators(*pair[:2], languages[0]) for pair in gathered.pairs],
@@ -133,10 +157,11 @@ def train(
             tuning,
         )
     memory, count = remember(gathered.pairs), len(gathered.pairs)
+    texts = corpus_arrays(gathered.pairs, more)
     gathered.pairs.clear()
     if not force:
         _refuse_shrinking(out, count)
-    trained = learn(seed, progress, hierarchical)
+    trained = Trained(empty_model(hierarchical), 0, 0) if is_empty else learn(seed, progress, hierarchical)
     if trained is None:
         raise DomainError(
             f"no pair has sides of like length and at most {LONGEST_PAIR} words; split them into sentences"
@@ -147,6 +172,7 @@ def train(
         memory,
         trained.system,
         terms,
+        texts=texts | SentenceTexts.of(trained.sentences)._asdict(),
         source_lang=tags[0],
         target_lang=tags[1],
         pairs=count,
@@ -154,6 +180,10 @@ def train(
     )
     if settings:
         write_file([settings_text(defaults).encode()], os.path.join(out, IN_DOMAIN))
+    if Learner(out, lambda _: None).needs_folding():
+        progress("folding in corrections", 0.99)
+        fold(out)
+        manifest = read_manifest(out)
     return Training(
         manifest.version, count, dict(gathered.skipped.most_common()), trained.aligned, trained.tuned_on
     )

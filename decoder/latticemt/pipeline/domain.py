@@ -11,6 +11,7 @@ from latticemt.constraints.layout import Layout, Part
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.constraints.terms.forms import words_of
 from latticemt.pipeline.contrast import NARROW
+from latticemt.pipeline.corrected import with_changed_terms
 from latticemt.pipeline.engine import Job, Steps
 from latticemt.pipeline.lattice import LatticeJob, search_lattice, with_pruning
 from latticemt.pipeline.segments import translate_parts, translate_segment
@@ -64,7 +65,11 @@ def _translate_sentence(
         setup = replace(
             setup, model=model, checks=checks, rewrites=setup.rewrites * (checks and not labelled)
         )
-        return (yield from DomainPipeline(setup, constraints, labelled, baseline).run())
+        result = yield from DomainPipeline(setup, constraints, labelled, baseline).run()
+        if checks and (corrected := with_changed_terms(setup, constraints, result.text)):
+            with suppress(GuaranteeError):
+                result = yield from DomainPipeline(setup, corrected, labelled).run()
+        return result
 
 
 def translate_in_domain(
@@ -91,7 +96,7 @@ def translate_in_domain(
         result = yield from translate_segment(
             setup, text, rules, partial(_translate_sentence, setup, baseline), _WHOLE_CHARACTERS
         )
-    return replace(result, domain_version=setup.domain.manifest.version)
+    return replace(result, domain_version=setup.domain.version)
 
 
 class DomainPipeline(SentencePipeline):

@@ -40,6 +40,11 @@ class WordIds:
             self.words.append(word)
         return number
 
+    def copy(self) -> WordIds:
+        other = WordIds()
+        other.words, other.ids = self.words.copy(), self.ids.copy()
+        return other
+
     def packed(self) -> NDArray[np.uint8]:
         return np.frombuffer("\n".join(self.words).encode(errors="replace"), np.uint8)
 

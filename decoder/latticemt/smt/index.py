@@ -72,7 +72,8 @@ def aligned(source: Ids, target: Ids, links: tuple[Ids, Ids], copies: Ids) -> tu
     return sides[0], sides[1]
 
 
-def _suffixes(ids: Ids, words: int) -> tuple[Ids, Ids]:
+def suffixes_of(ids: Ids, words: int) -> tuple[Ids, Ids]:
+    """The places of `ids` in order, and where those of each word start."""
     ranks, depth = ids.astype(np.int64), 1
     while depth < LONGEST_PHRASE:
         following = np.append(ranks[depth:], np.zeros(min(depth, len(ids)), np.int64))
@@ -141,6 +142,11 @@ def _stem_links(source: Aligned, target: Aligned, links: tuple[Ids, Ids], stems:
     return table_of(mix_all(mix_all(0, olds), news), counts, lone)
 
 
+def rarity_of(buckets: Ids, sentences: int) -> NDArray[np.float32]:
+    rarity: NDArray[np.float32] = np.log1p(sentences / (np.diff(buckets) + 1)).astype(np.float32)
+    return rarity
+
+
 def build(
     source: Side,
     target: Side,
@@ -153,10 +159,10 @@ def build(
     """The index of a corpus. `stems` has a code for each place of each side, and `roles` one for each id."""
     sides = aligned(source.ids, target.ids, links, copies)
     suffixes, buckets = zip(
-        *(_suffixes(side.ids, len(each)) for side, each in zip(sides, roles, strict=True)), strict=True
+        *(suffixes_of(side.ids, len(each)) for side, each in zip(sides, roles, strict=True)), strict=True
     )
     sentences = np.maximum(0, np.cumsum(source.ids == 0, dtype=np.int32) - 1)
-    rarity = np.log1p(len(source.starts) / (np.diff(buckets[0]) + 1)).astype(np.float32)
+    rarity = rarity_of(buckets[0], len(source.starts))
     masses = np.bincount(sentences, np.where(source.ids > 0, rarity[source.ids], 0)).astype(np.float32)
     lexicon, stem_links = _lexicon(*sides, links), _stem_links(*sides, links, stems)
     parts: tuple[Any, ...] = (

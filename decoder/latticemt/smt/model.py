@@ -37,6 +37,8 @@ class SmtModel:
     factors: Factors = ONE_FACTOR
     hierarchical: bool = False
     order: Weights = field(default_factory=NO_ORDER.copy)
+    corrected: int = 0
+    """How many sentences, at the end of the corpus, are corrections. The newest is the last."""
 
     def read(self, source: str) -> Labelled:
         if is_labelled(source):
@@ -54,7 +56,8 @@ class SmtModel:
         arrays = self.index._asdict() | {name: getattr(self, name).packed() for name in _VOCABULARIES}
         arrays |= self.factors._asdict() if len(self.factors.first_factors) else {}
         arrays |= {"order": self.order} if len(self.order) else {}
-        return arrays, {"hierarchical": True} if self.hierarchical else {}
+        design = {"hierarchical": self.hierarchical, "corrected": self.corrected}
+        return arrays, {name: value for name, value in design.items() if value}
 
     def first_factors(self, ids: Ids) -> Ids:
         """The first factor of each id. A word that the model lacks keeps its id."""
@@ -93,6 +96,34 @@ class SmtModel:
         sources = map(self.plain_source, self.source_words.words), self.index.source
         return Counterparts(sources, self.translations(), self.index.stem_links)
 
+    @cached_property
+    def caused_tokens(self) -> NDArray[np.uint16]:
+        """As in `Causes`, for all of the index, of which `counterparts` may know only the start."""
+        return self.counterparts.causes_in(()).of_tokens
+
+    def frequency(self, token: str) -> int:
+        """How often the translations have `token`."""
+        word, buckets = self.target_words.ids.get(token), self.index.target_buckets
+        return int(buckets[word + 1] - buckets[word]) if word else 0
+
+    def truecased(self, tokens: Sequence[str]) -> list[str]:
+        """A translation's tokens, with no capital that comes only from its start."""
+        first = tokens[0]
+        is_small = self.frequency(first.lower()) > self.frequency(first) and kind_of(first) == Kind.WORD
+        return [first.lower() if is_small else first, *tokens[1:]]
+
+    def without_replaced(self, matches: Ids, scores: NDArray[np.float32]) -> tuple[Ids, NDArray[np.float32]]:
+        """Close matches without those whose source a later correction among them has. The newer goes first."""
+        starts, first = self.index.starts, len(self.index.starts) - 1 - self.corrected
+        if matches.max(initial=-1) < first:
+            return matches, scores
+        kept, corrected = [], set[bytes]()
+        for at in np.lexsort((-matches, -scores)).tolist():
+            source = self.index.source[starts[matches[at]] : starts[matches[at] + 1]].tobytes()
+            kept += [] if source in corrected else [at]
+            corrected |= {source} if matches[at] >= first else set()
+        return matches[kept], scores[kept]
+
     def translations(self) -> tuple[Sequence[str], Ids]:
         """The words that finished texts have, and the corpus's target side in them."""
         return self.target_words.words, self.index.target
@@ -125,4 +156,6 @@ def restored(
     factors = Factors(*(arrays.get(name, none) for name, none in ONE_FACTOR._asdict().items()))
     vector, hierarchical = f.PHRASAL.vector(weights), design.get("hierarchical", False)
     order = arrays.get("order", NO_ORDER)
-    return SmtModel(index, sources, targets, separators, vector, factors, hierarchical, order)
+    return SmtModel(
+        index, sources, targets, separators, vector, factors, hierarchical, order, design.get("corrected", 0)
+    )

@@ -57,7 +57,8 @@ class SmtSentence:
                 f"and a domain takes at most {MAX_TOKENS}; split it"
             )
         self.ids = np.array(self._source_ids(), np.int32)
-        self.matches, self.match_scores, self.match, self.counts = closest(system.index, self.ids)
+        matches, scores, self.match, self.counts = closest(system.index, self.ids)
+        self.matches, self.match_scores = system.without_replaced(matches, scores)
         self._new_words = WordIds([""])
         self._alignments = {"": NO_DRAFT}
         self._capital = self.tokens[0][0].isupper() and kind_of(self.tokens[0]) == Kind.WORD
@@ -103,7 +104,7 @@ class SmtSentence:
                 ]
         ordered = np.array([keeps_order(token) for token in self.tokens])
         digits = Digits(self.system.digits, digits_in_source(self.tokens))
-        causes = self.system.counterparts.causes_in(self.stems)
+        causes = self.system.counterparts.causes_in(self.stems)._replace(of_tokens=self.system.caused_tokens)
         return SentenceArrays(
             self.ids, ordered, copies, np.zeros_like(ordered), np.zeros((0, 2), np.int64), digits, causes
         )
@@ -152,20 +153,10 @@ class SmtSentence:
         first = phrase[0].removeprefix(LEFT)
         return [capitalized(first) if self._capital and kind_of(first) == Kind.WORD else first, *phrase[1:]]
 
-    def _frequency(self, token: str) -> int:
-        word, buckets = self.system.target_words.ids.get(token), self.system.index.target_buckets
-        return int(buckets[word + 1] - buckets[word]) if word else 0
-
     def _encoded(self, draft: str, number: Callable[[str], int]) -> tuple[list[str], Encoded]:
         """The tokens of `draft`, with no capital that comes only from its start, and their ids."""
         target = tokenize(draft)
-        if not 0 < len(target) <= 2 * MAX_TOKENS:
-            target = []
-        elif (
-            self._frequency(target[0].lower()) > self._frequency(target[0])
-            and kind_of(target[0]) == Kind.WORD
-        ):
-            target[0] = target[0].lower()
+        target = self.system.truecased(target) if 0 < len(target) <= 2 * MAX_TOKENS else []
         ids = [word if word > 0 else ID_MASK >> 1 for word in self.ids.tolist()]
         return target, encode_target(self.tokens, ids, target, number)
 

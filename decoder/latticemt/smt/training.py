@@ -37,6 +37,8 @@ class Trained(NamedTuple):
     system: SmtModel
     aligned: int
     tuned_on: int
+    sentences: Sequence[tuple[str, str]] = ()
+    """The text of each sentence of its index."""
 
 
 class TokenizedPair(NamedTuple):
@@ -220,7 +222,7 @@ def tuned(
     if held_out:
         del system
         system = data.system([], hierarchical)
-    return Trained(replace(system, weights=weights), len(data.pairs), len(chosen))
+    return Trained(replace(system, weights=weights), len(data.pairs), len(chosen), data.pairs)
 
 
 def train_system(

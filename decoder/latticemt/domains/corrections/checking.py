@@ -55,7 +55,9 @@ def cause_to_refuse(pair: Correction, source_lang: str, target_lang: str) -> str
     codes = find_codes(pair.source), find_codes(pair.target)
     if not keeps_codes(*codes, by_person=True, is_plural=pair.form is not None):
         own, theirs = (quote(" ".join(code.text for code in each)) if each else "none" for each in codes)
-        return f"the placeholders or tags differ: the source has {own}, and the translation {theirs}; match them"
+        return (
+            f"the placeholders or tags differ: the source has {own}, and the translation {theirs}; match them"
+        )
     if is_swapped(pair.source, pair.target, source_lang, target_lang):
         return f"the languages seem to be swapped; give {source_lang} first, and then {target_lang}"
     return ""

@@ -33,6 +33,12 @@ class Position(NamedTuple):
     length: int = 0
     number: int = 0
     """Of its last record."""
+    has_forgotten: bool = False
+    """Whether a recent record says that pairs were forgotten."""
+
+    def needs_reload(self, older: Position) -> bool:
+        """Whether pairs may have been forgotten since `older`, so that the domain must be loaded again."""
+        return self.file is not older.file and (older.length > 0 or self.has_forgotten)
 
     def records(self) -> Iterator[Record]:
         return records_between(self.file, 0, self.length) if self.file else iter(())
@@ -129,7 +135,7 @@ class CorrectionLog:
 
     def _read(self) -> Position:
         with self._reading:
-            stamp, (file, length, number) = self._stamp(), self._position
+            stamp, (file, length, number, has_forgotten) = self._stamp(), self._position
             if stamp == self._seen:
                 return self._position
             is_new = file is None or os.fstat(file.fileno()).st_ino != stamp[0] or stamp[1] < length
@@ -139,6 +145,7 @@ class CorrectionLog:
             for at, line in enumerate(lines_between(file, length, stamp[1])):
                 if record := parsed(line):
                     number = max(number, record.number)
+                    has_forgotten |= not record.source
                     if record.key:
                         self.keys[record.key] = record
                 elif at or not (is_new and length):  # the tail starts within a line
@@ -151,7 +158,7 @@ class CorrectionLog:
                 )
             if len(self.keys) > 2 * _KEYS:
                 self.keys = dict(list(self.keys.items())[-_KEYS:])
-            self._position, self._seen = Position(file, length, number), stamp
+            self._position, self._seen = Position(file, length, number, has_forgotten), stamp
             return self._position
 
     @contextmanager

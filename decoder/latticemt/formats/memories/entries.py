@@ -37,6 +37,18 @@ class Entry(NamedTuple):
     """Which of the target's plural forms it is."""
 
 
+class Pair(NamedTuple):
+    """A source and its translation to learn from, with what ranks it among others of the same source."""
+
+    source: str
+    target: str
+    rank: int
+    """Which of the given corpora it is from."""
+    time: str
+    context: str = ""
+    form: int | None = None
+
+
 type Entries = Iterator[Entry | str]
 """A string stands for an entry that is skipped, and says why."""
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from latticemt.formats.memories.damaged import MarkedXml, has_mark
 from latticemt.formats.memories.entries import Entries, Entry, LanguagePair, Skipped, WrongLanguages, digits
+from latticemt.formats.memories.tmx_writing import FORM_TYPE
 from latticemt.formats.xliff import status, units
 from latticemt.formats.xliff.inline import text_of
 from latticemt.formats.xml import LANG, Element, name_of, stream_from
@@ -35,7 +36,9 @@ def _tmx(unit: Element, languages: LanguagePair, seen: set[str]) -> Entries:
         return
     properties = (each for each in unit.iter("{*}prop") if units.CONTEXT_TYPE.fullmatch(each.get("type", "")))
     context = next((each.text or "" for each in properties), "")
-    yield from (Entry(source[0], *target, context) for source in sides[0] for target in sides[1])
+    number = unit.findtext(f"{{*}}prop[@type='{FORM_TYPE}']", "")
+    form = int(number) if number.isdecimal() and len(number) < 3 else None
+    yield from (Entry(source[0], *target, context, form) for source in sides[0] for target in sides[1])
 
 
 def _xliff(unit: Element, languages: LanguagePair, seen: set[str]) -> Entries:

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from latticemt.formats.memories import catalogues, keyed, markup, tables, workbooks
-from latticemt.formats.memories.entries import Entries, Entry, LanguagePair, Skipped, WrongLanguages
+from latticemt.formats.memories.entries import Entries, Entry, LanguagePair, Pair, Skipped, WrongLanguages
 from latticemt.formats.memories.kinds import Kind, kind_of_file
 from latticemt.formats.names import XLIFF_SUFFIXES, files_in
 from latticemt.limits import MAX_CHARACTERS
@@ -17,18 +16,6 @@ from latticemt_client.files import FileError, StrPath
 
 _SUFFIXES = (".tmx", *XLIFF_SUFFIXES, ".po", ".mo", ".gmo", ".csv", ".tsv", *workbooks.SUFFIXES)
 _READERS = {Kind.XML: markup.read, Kind.GETTEXT: catalogues.read, Kind.TABLE: tables.read}
-
-
-class Pair(NamedTuple):
-    """A source and its translation to learn from, with what ranks it among others of the same source."""
-
-    source: str
-    target: str
-    rank: int
-    """Which of the given corpora it is from."""
-    time: str
-    context: str = ""
-    form: int | None = None
 
 
 @dataclass
@@ -98,8 +85,12 @@ def gather(
     source_lang: str,
     target_lang: str,
     mix_variants: bool = False,
+    keep_faulty: bool = False,
 ) -> GatheredPairs:
-    """The pairs of all files. The earlier of `corpora` rank first, and `parallel` after them."""
+    """The pairs of all files. The earlier of `corpora` rank first, and `parallel` after them.
+
+    With `keep_faulty`, those with one empty or overlong side are left for the caller to refuse.
+    """
     languages, gathered = LanguagePair.checked(source_lang, target_lang), GatheredPairs()
     readers = [_from_corpus(Path(each), languages) for each in corpora]
     readers += [_from_parallel(Path(source), Path(target), languages) for source, target in parallel]
@@ -108,7 +99,7 @@ def gather(
         for entry in reader:
             if isinstance(entry, str):
                 gathered.skipped[entry] += 1
-            elif gathered.admits(entry.source, entry.target):
+            elif (keep_faulty and (entry.source + entry.target).strip()) or gathered.admits(*entry[:2]):
                 entries.append((rank, entry))
     found = {tag_of(variant) for variant in {entry.variant for _, entry in entries}}
     wanted = found if mix_variants else wanted_variants(languages.target, found)

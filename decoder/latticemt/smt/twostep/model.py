@@ -84,6 +84,10 @@ class TwoStepModel(SmtModel):
     def translations(self) -> tuple[Sequence[str], Ids]:
         return self.inflector.forms.words, self.inflector.model.parallel_forms
 
+    def frequency(self, token: str) -> int:
+        inflector = self.inflector
+        return int(inflector.model.form_counts[form]) if (form := inflector.forms.ids.get(token)) else 0
+
     def plain_source(self, word: str) -> str:
         return word.partition(DIVIDER)[0]
 
@@ -114,10 +118,6 @@ class TwoStepSentence(SmtSentence):
             return ids
         rows = zip(self.tokens, self._source.labels(map(bare, self.tokens)), ids, strict=True)
         return [known.get(source_key(token) + DIVIDER + word.tag, plain) for token, word, plain in rows]
-
-    def _frequency(self, token: str) -> int:
-        inflector = self.system.inflector
-        return int(inflector.model.form_counts[form]) if (form := inflector.forms.ids.get(token)) else 0
 
     def _draft_number(self, token: str) -> int:
         inflector = self.system.inflector

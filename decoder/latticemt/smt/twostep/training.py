@@ -124,7 +124,7 @@ def tuned(
         del system
         system = builder.system([], hierarchical)
     system = replace(system, weights=weights, second_weights=second, string_weights=strings)
-    return Trained(system, len(data.pairs), len(pairs))
+    return Trained(system, len(data.pairs), len(pairs), data.pairs)
 
 
 def train_two_step(

@@ -1,0 +1,104 @@
+"""The corrections that a domain's file of arrays lacks, laid over its index in memory."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from latticemt.constraints.accelerators import without_accelerators
+from latticemt.domains.base import Base
+from latticemt.domains.corrections.records import Record, normal
+from latticemt.domains.exact import replaces
+from latticemt.domains.texts import MONOLINGUAL
+from latticemt.formats.memories.entries import Pair
+from latticemt.smt.extending import Extension
+from latticemt.smt.model import SmtModel
+from latticemt.smt.rebuilding import Texts, rebuilt
+from latticemt.smt.training import alignable
+
+SMALL = 2000
+"""Up to so many pairs, the words are aligned again as the domain grows: it knows too few to align a new pair."""
+_GROWTH = 20
+"""That is done each time that it has grown by one part in so many."""
+
+
+def current(pairs: Sequence[Pair], records: Sequence[Record]) -> tuple[list[Pair], list[Record]]:
+    """The pairs and the corrections that no later correction replaces."""
+    later: dict[str, list[Record]] = {}
+
+    def stays(source: str, context: str, form: int | None) -> bool:
+        return not any(replaces(each, context, form) for each in later.get(normal(source), ()))
+
+    kept = []
+    for record in reversed(records):
+        if record.source and stays(record.source, record.context, record.form):
+            later.setdefault(normal(record.source), []).append(record)
+            kept.append(record)
+    return [each for each in pairs if stays(each.source, each.context, each.form)], kept[::-1]
+
+
+def plain(pairs: Sequence[Pair | Record], language: str) -> list[Texts]:
+    """Pairs as an index learns them."""
+    return [without_accelerators(each.source, each.target, language) for each in pairs]
+
+
+def with_corrections(
+    like: SmtModel,
+    pairs: Sequence[Pair],
+    records: Sequence[Record],
+    languages: tuple[str, str],
+    monolingual: Sequence[str] = (),
+) -> tuple[SmtModel, list[Texts]]:
+    """A model of a memory and its corrections, and the text of each of its sentences."""
+    stored, corrected = (plain(each, languages[0]) for each in current(pairs, records))
+    return rebuilt(like, stored, corrected, languages, monolingual)
+
+
+def _last_alignment(size: int, count: int) -> int:
+    """After how many of `count` corrections a domain of `size` pairs was last aligned."""
+    done = 0
+    while (following := done + max(1, (size + done) // _GROWTH)) <= min(count, SMALL - size):
+        done = following
+    return done
+
+
+class Overlay(NamedTuple):
+    """A model with further corrections. It depends on those alone, so all who hold a domain agree."""
+
+    base: Base
+    extension: Extension
+    count: int = 0
+    """Of the corrections that the stored index lacks."""
+    records: Sequence[Record] = ()
+    """The log's corrections, for as long as the domain is small."""
+    aligned: int = 0
+    """How many of `count` the extension's base has. If any, `texts` are of all sentences."""
+    texts: Sequence[Texts] = ()
+    """Of the sentences that follow the stored ones."""
+
+    @classmethod
+    def over(cls, base: Base) -> Overlay:
+        return cls(base, Extension.of(base.system))
+
+    def pair(self, sentence: int) -> Texts:
+        """The text of a sentence of the index."""
+        first = 0 if self.aligned else self.base.size
+        return self.base.pair(sentence) if sentence < first else self.texts[sentence - first]
+
+    def with_records(self, records: Sequence[Record]) -> Overlay:
+        """The overlay after the next records of the log."""
+        base, languages = self.base, self.base.manifest.base_languages
+        records = [each for each in records if each.source]
+        new = [each for each in records if each.number > base.manifest.folded]
+        overlay = self._replace(count=self.count + len(new))
+        if base.size + self.count < SMALL and base.has_text and MONOLINGUAL not in base.arrays:
+            overlay = overlay._replace(records=(every := [*self.records, *records]))
+            if (aligned := _last_alignment(base.size, overlay.count)) > self.aligned:
+                cut = len(every) - (overlay.count - aligned)
+                system, texts = with_corrections(base.system, base.pairs, every[:cut], languages)
+                overlay, new = (
+                    overlay._replace(extension=Extension.of(system), aligned=aligned, texts=texts),
+                    every[cut:],
+                )
+        if rows := [row for pair in plain(new, languages[0]) for row in alignable([pair], languages)]:
+            extension = overlay.extension.with_pairs([row[1:3] for row in rows])
+            return overlay._replace(extension=extension, texts=[*overlay.texts, *(row.texts for row in rows)])
+        return overlay
