@@ -13,7 +13,7 @@ RUN scripts/install /opt/latticemt cuda .
 
 FROM python:3.14-slim-trixie AS runtime
 RUN useradd --uid 10001 --user-group --home-dir /tmp latticemt \
-    && install -d -o latticemt -g latticemt /models
+    && install -d -o latticemt -g latticemt /models /domains
 # The volume keeps downloaded models, and the kernels that the first start compiles.
 ENV PATH=/opt/latticemt/bin:$PATH \
     HF_HOME=/models/huggingface \

@@ -41,6 +41,14 @@ def serve(
             help="NAME=FOLDER. Repeat it for more. SIGHUP reads them again.", envvar=_PREFIX + "DOMAIN"
         ),
     ] = None,
+    learn: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A domain that takes corrections. Repeat it for more. Default: none does.",
+            envvar=_PREFIX + "LEARN",
+            metavar="NAME",
+        ),
+    ] = None,
     config: Annotated[
         str | None,
         typer.Option(
@@ -61,10 +69,10 @@ def serve(
         settings["models"] = [ModelConfig.from_flag(each) for each in model]
     if domain:
         settings["domains"] = domains_from_flags(domain)
-    for name in (
-        "api_key",
-        "api_key_file",
-    ):  # the parser would take an empty variable for none, and admit all
+    if learn:
+        settings["learn"] = learn
+    # The parser would take an empty variable for none, and admit all.
+    for name in ("api_key", "api_key_file", "learn_key", "learn_key_file"):
         if os.environ.get(_PREFIX + name.upper()) == "":
             settings.setdefault(name, "")
     checked = Config(**settings)

@@ -1,6 +1,5 @@
 """How to reach a server: its address, TLS and the API key."""
 
-import ipaddress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from latticemt_client.errors import AuthenticationError
 from latticemt_client.files import FileError, StrPath, read_bytes
 from latticemt_client.retries import Retries
 from latticemt_client.v1 import translator_pb2 as pb
-from latticemt_client.wire import COMMON_OPTIONS, SERVICE, is_api_key
+from latticemt_client.wire import COMMON_OPTIONS, SERVICE, is_api_key, stays_on_this_machine
 
 _CHANNEL_OPTIONS = (
     *COMMON_OPTIONS,
@@ -22,14 +21,6 @@ _CHANNEL_OPTIONS = (
     ("grpc.enable_retries", 0),
 )
 _METHOD = f"/{SERVICE}/"
-
-
-def _stays_on_this_machine(address: str) -> bool:
-    host = address.rpartition(":")[0].strip("[]")
-    try:
-        return address.startswith("unix:") or host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def read_pem(path: StrPath | None) -> bytes | None:
@@ -68,7 +59,7 @@ class Connection[Channel: (grpc.Channel, grpc.aio.Channel)]:
         if bool(tls_cert) != bool(tls_key):
             raise AuthenticationError("a client's certificate and its key go together; give both")
         if tls is None:
-            tls = bool(tls_ca or tls_cert or (api_key and not _stays_on_this_machine(address)))
+            tls = bool(tls_ca or tls_cert or (api_key and not stays_on_this_machine(address)))
         self.address, self._retry_seconds, self._reached = address, retry_seconds, False
         self._metadata = (("authorization", f"Bearer {api_key}"),) if api_key else ()
         pems = map(read_pem, (tls_ca, tls_key, tls_cert))

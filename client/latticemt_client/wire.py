@@ -1,5 +1,7 @@
 """What the client and the server agree on beyond the schema."""
 
+import ipaddress
+
 from latticemt_client.files import MAX_LATTICE_BYTES
 
 MAX_MESSAGE_BYTES = MAX_LATTICE_BYTES + (16 << 20)
@@ -30,3 +32,11 @@ COMMON_OPTIONS = (
 def is_api_key(text: str) -> bool:
     """Whether `text` can travel in a header."""
     return text.isascii() and text.isprintable() and bool(text) and " " not in text
+
+
+def stays_on_this_machine(address: str) -> bool:
+    host = address.rpartition(":")[0].strip("[]")
+    try:
+        return address.startswith("unix:") or host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False

@@ -33,3 +33,9 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: "Items wait over 10 s at {{ $labels.instance }}. Add workers or replicas."}
+      - alert: LatticemtCannotLearn
+        expr: |
+          sum by (instance, domain) (increase(latticemt_corrections_total{result="failed"}[15m]))
+            + sum by (instance, domain) (increase(latticemt_domain_folds_total{result="failed"}[15m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} cannot write into {{ $labels.domain }}. Check its disk, and the log."}

@@ -10,10 +10,18 @@ from typing import Any, Literal, NamedTuple
 
 from latticemt_client.items import Term
 
-METHODS = ("Translate", "TranslateStream", "Score", "Info")
+METHODS = ("Translate", "TranslateStream", "Score", "Learn", "Info")
+RETRY_MS = 250
 
 type Status = Literal[
-    "INVALID_ARGUMENT", "NOT_FOUND", "RESOURCE_EXHAUSTED", "UNAUTHENTICATED", "UNAVAILABLE", "INTERNAL"
+    "INVALID_ARGUMENT",
+    "NOT_FOUND",
+    "RESOURCE_EXHAUSTED",
+    "UNAUTHENTICATED",
+    "PERMISSION_DENIED",
+    "FAILED_PRECONDITION",
+    "UNAVAILABLE",
+    "INTERNAL",
 ]
 
 
@@ -23,6 +31,10 @@ class RequestError(Exception):
     def __init__(self, status: Status, message: str, retry_ms: int | None = None) -> None:
         super().__init__(message)
         self.status, self.retry_ms = status, retry_ms
+
+
+def overloaded(why: str = "its queue is full") -> RequestError:
+    return RequestError("RESOURCE_EXHAUSTED", f"the server is overloaded: {why}; try again", RETRY_MS)
 
 
 class Serialized(NamedTuple):

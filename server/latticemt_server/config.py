@@ -45,6 +45,8 @@ class Config:
     models: Sequence[ModelConfig] = ()
     domains: Mapping[str, str] = field(default_factory=dict)
     """The folder of each name."""
+    learn: Sequence[str] = ()
+    """The names of the domains that take corrections."""
     source_lang: str = _setting("", "The source language of requests that name none.")
     target_lang: str = _setting("", "The target language of requests that name none.")
     settings: str = _setting("", "A file that tune wrote: the defaults for lattices, and domains with none.")
@@ -70,6 +72,8 @@ class Config:
     tls_client_ca: str = _setting("", "Admit only clients whose certificate this authority signed.")
     api_key: str | None = _setting(None, "Admit only calls with this key.", shown=False)
     api_key_file: str | None = _setting(None, "Admit only calls with one of this file's keys, one a line.")
+    learn_key: str | None = _setting(None, "Only this key may teach; others only translate.", shown=False)
+    learn_key_file: str | None = _setting(None, "Only this file's keys may teach, one a line.")
     log_level: str = _setting("info", "debug, info, warning or error.")
 
     def __post_init__(self) -> None:
@@ -85,6 +89,12 @@ class Config:
             raise SettingsError(
                 "TLS needs both the server's certificate and its key; set tls-cert and tls-key"
             )
+        for name in self.learn:
+            if name not in self.domains:
+                remedy = (
+                    f"use one of: {', '.join(self.domains)}" if self.domains else "add --domain NAME=FOLDER"
+                )
+                raise SettingsError(f"learn names {quote(name)}, which is none of the domains; {remedy}")
         names = [model.name for model in self.settled_models()]
         if not names or not all(model.model for model in self.models):
             raise SettingsError("name a model with --model, such as google-t5/t5-small")
@@ -125,7 +135,8 @@ def domains_from_flags(texts: Sequence[str]) -> dict[str, str]:
 
 def read_config(path: StrPath) -> dict[str, Any]:
     """The arguments for `Config` that a TOML file gives."""
-    types, model_types = toml.types_of(Config) | {"models": list, "domains": dict}, toml.types_of(ModelConfig)
+    types = toml.types_of(Config) | {"models": list, "domains": dict, "learn": list}
+    model_types = toml.types_of(ModelConfig)
     with toml.reading(path) as given:
         table = toml.checked(given, types)
         models = table.get("models", [])
@@ -136,6 +147,9 @@ def read_config(path: StrPath) -> dict[str, Any]:
             raise SettingsError(
                 'domains is a table that starts with [domains], with keys such as name = "folder"'
             )
+        learn = table.get("learn", [])
+        if not isinstance(learn, list) or not all(isinstance(each, str) for each in learn):
+            raise SettingsError('learn is a list of the names of domains, such as ["git"]')
         for key in chain.from_iterable(models):
             if toml.name_of(key) in types.keys() - model_types.keys():
                 raise SettingsError(

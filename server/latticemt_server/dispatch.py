@@ -11,10 +11,10 @@ from latticemt_client.files import Dialect
 from latticemt_client.files.tables import KEPT_TABLES
 from latticemt_client.results import Result
 from latticemt_server.calls import Serialized
-from latticemt_server.domains import Snapshot
 from latticemt_server.fair_queue import FairQueue
 from latticemt_server.messages import CacheTable, Cancel, Run
 from latticemt_server.process import Process
+from latticemt_server.snapshots import Snapshot
 
 # An item's fault score rises when a worker ends under it. Then it runs in isolation, and at last it
 # fails. A kill from outside counts least, since it says least about the items.
@@ -93,7 +93,7 @@ class WorkerHandle:
 class Dispatcher:
     """The bounded queue, which hands its items to the least busy workers."""
 
-    def __init__(self, most_items: int, most_bytes: int, on_result: Callable[[str, Result], None]) -> None:
+    def __init__(self, most_items: int, most_bytes: int, on_result: Callable[[Run, Result], None]) -> None:
         self._most_items, self._most_bytes, self._on_result = most_items, most_bytes, on_result
         self._waiting: FairQueue[Task] = FairQueue()
         self._isolated: FairQueue[Task] = FairQueue()
@@ -167,7 +167,7 @@ class Dispatcher:
         task.attachment = b""
         waited = time.perf_counter() - task.queued - result.read_seconds - result.search_seconds
         result = replace(result, queue_seconds=max(0.0, waited))
-        self._on_result(task.run.model, result)
+        self._on_result(task.run, result)
         if not task.result.done():
             task.result.set_result(result)
 

@@ -17,7 +17,7 @@ from latticemt_client.items import Item, Lattice
 from latticemt_client.results import Result
 from latticemt_server.calls import Serialized
 from latticemt_server.config import ModelConfig
-from latticemt_server.domains import DomainRef
+from latticemt_server.snapshots import DomainRef
 
 _LENGTHS = struct.Struct("<QQ")
 
@@ -31,6 +31,8 @@ class Load(NamedTuple):
     hang_seconds: float
     domains: Sequence[DomainRef]
     defaults: Settings
+    learning: Sequence[str]
+    """The names of the domains that take corrections."""
 
 
 class Loaded(NamedTuple):
@@ -65,6 +67,12 @@ class CacheTable(NamedTuple):
 
     slot: int
     table: Dialect | Serialized
+
+
+class Follow(NamedTuple):
+    """A domain's new version, so that a worker can take it up before an item needs it."""
+
+    domain: DomainRef
 
 
 class Cancel(NamedTuple):

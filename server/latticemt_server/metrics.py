@@ -1,6 +1,6 @@
 """The Prometheus metrics. They live in the front process: workers only report numbers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import get_args
@@ -14,10 +14,12 @@ from latticemt_client.errors import GuaranteeError, LatticeError, TooLargeError
 from latticemt_client.results import Result
 from latticemt_server.calls import METHODS, Status
 from latticemt_server.config import Config
-from latticemt_server.messages import WorkerReport
+from latticemt_server.messages import Run, WorkerReport
 
 _CODES = ("OK", "CANCELLED", "DEADLINE_EXCEEDED", *get_args(Status.__value__))
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
+_SHARES = [tenths / 10 for tenths in range(11)]
+_OUTCOMES = ("learnt", "forgotten", "refused", "failed")
 _ORIGINS = ("memory", "lattice", "mixed", "model", "other")
 _FAILURES = {"lattice": LatticeError, "limit": TooLargeError, "guarantee": GuaranteeError, "internal": object}
 
@@ -53,12 +55,17 @@ class Metrics:
         self._batch = histogram("batch_rows", "Rows in a pass.", buckets=[2**power for power in range(13)])
         self._restarts = counter("worker_restarts", "Workers that were replaced.", ["reason"])
         self._reloads = counter("domain_reloads", "Domains that SIGHUP took up, or refused.", ["result"])
+        self._confidence = histogram("confidence", "An item's confidence.", ["domain"], buckets=_SHARES)
+        self._corrections = counter("corrections", "Pairs of Learn calls.", ["domain", "result"])
+        self._change = histogram("draft_change_ratio", "1 less a draft's chrF.", ["domain"], buckets=_SHARES)
+        self._folds = counter("domain_folds", "Runs that index corrections.", ["domain", "result"])
         self._memory = gauge("worker_memory_bytes", "A worker's memory.", ["worker", "kind"])
         self._held = gauge("held_tokens", "Tokens whose attention state is held.", ["worker"])
         self.watch("queue_capacity_items", "The most items that may wait.", lambda: config.max_queue_items)
         self.watch("queue_capacity_bytes", "The most bytes that may be held.", lambda: config.max_queue_bytes)
         self.watch("workers", "Workers that there should be.", lambda: workers)
         self._start_at_zero({NO_MODEL, *(model.name for model in config.settled_models())}, workers)
+        self._start_domains_at_zero(config)
 
     def watch(self, name: str, meaning: str, value: Callable[[], float]) -> None:
         self._gauge(name, meaning).set_function(value)
@@ -68,13 +75,16 @@ class Metrics:
         if seconds is not None:
             self._duration.labels(method).observe(seconds)
 
-    def count_result(self, model: str, result: Result) -> None:
+    def count_result(self, run: Run, result: Result) -> None:
+        model = run.model
         if result.error is not None:
             kind = next(kind for kind, error in _FAILURES.items() if isinstance(result.error, error))
             self._failures.labels(model, kind).inc()
             return
         self._sentences.labels(model, result.origin or "other").inc()
         self._warned.labels(model).inc(bool(result.warnings))
+        if result.confidence is not None:
+            self._confidence.labels(run.domain.name if run.domain else "").observe(result.confidence)
         self._queue.observe(result.queue_seconds)
         self._search.observe(result.search_seconds)
         if result.size_before:
@@ -90,6 +100,17 @@ class Metrics:
 
     def count_reload(self, result: str) -> None:
         self._reloads.labels(result).inc()
+
+    def count_corrections(self, domain: str, **pairs: int) -> None:
+        for outcome, count in pairs.items():
+            self._corrections.labels(domain, outcome).inc(count)
+
+    def count_changes(self, domain: str, changes: Iterable[float]) -> None:
+        for change in changes:
+            self._change.labels(domain).observe(change)
+
+    def count_fold(self, domain: str, result: str) -> None:
+        self._folds.labels(domain, result).inc()
 
     def watch_worker(self, worker: int, pid: int) -> None:
         self._memory.labels(worker, "cpu").set_function(partial(_resident_bytes, pid))
@@ -116,3 +137,13 @@ class Metrics:
         for worker in range(workers):
             self._memory.labels(worker, "cpu")
             self.count_report(worker, WorkerReport([], [], [], 0, 0))
+
+    def _start_domains_at_zero(self, config: Config) -> None:
+        for domain in ("", *config.domains):
+            self._confidence.labels(domain)
+        for domain in config.learn:
+            self._change.labels(domain)
+            for outcome in _OUTCOMES:
+                self._corrections.labels(domain, outcome)
+            for result in ("done", "failed"):
+                self._folds.labels(domain, result)

@@ -63,7 +63,7 @@ class WorkerPool:
         while True:
             async with process.started(self._command, place.threads) as worker:
                 held = list(self._domains.current.values())
-                worker.send(load([each.ref for each in held], self._defaults))
+                worker.send(load([each.ref for each in held], self._defaults, self._config.learn))
                 try:
                     answer = await worker.receive()
                 except EOFError:

@@ -1,7 +1,10 @@
-"""The front's handle on one worker process."""
+"""A process that the front starts: the handle on it, and its first steps."""
 
 import asyncio
+import ctypes
+import multiprocessing
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -15,6 +18,13 @@ COMMAND = (sys.executable, "-P", "-m", "latticemt_server.worker")
 
 # The worker's own kernels choose their threads. Idle pools of other libraries would spin on its cores.
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+_SECRETS = ("LATTICEMT_API_KEY", "LATTICEMT_LEARN_KEY")
+_PR_SET_PDEATHSIG = 1
+
+
+def _environment(threads: int) -> dict[str, str]:
+    variables = _ENVIRONMENT | {"OMP_NUM_THREADS": str(threads)} | os.environ
+    return {name: value for name, value in variables.items() if name not in _SECRETS}
 
 
 class Process:
@@ -55,14 +65,13 @@ async def started(command: Sequence[str], threads: int) -> AsyncIterator[Process
     ours, theirs = socket.socketpair()
     ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 << 20)
     reader, writer = await asyncio.open_connection(sock=ours)
-    environment = _ENVIRONMENT | {"OMP_NUM_THREADS": str(threads)} | os.environ
     with theirs:
         child = subprocess.Popen(
             [*command, str(theirs.fileno())],
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
-            env={name: value for name, value in environment.items() if name != "LATTICEMT_API_KEY"},
+            env=_environment(threads),
             start_new_session=True,
         )
     process = Process(child, reader, writer)
@@ -70,3 +79,15 @@ async def started(command: Sequence[str], threads: int) -> AsyncIterator[Process
         yield process
     finally:
         await process.kill()
+
+
+def become_child() -> None:
+    """Within a process that `started` made: end with the front, and leave the signals to it."""
+    if sys.platform == "linux":  # even if it is too stuck to notice that the socket has closed
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    # A service manager may signal every process at once, but draining and reloading are the front's.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+    # It starts no process. Under any other method, the locks that numba and tqdm make bring a tracker
+    # process, which reports them as leaked when the worker is ended.
+    multiprocessing.set_start_method("fork")

@@ -1,6 +1,6 @@
 """The models that a request may name, and what it may ask of them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from latticemt import __version__, limits
@@ -9,16 +9,23 @@ from latticemt.models.languages import Direction
 from latticemt.settings import Settings
 from latticemt_client.errors import LanguageError, UnknownModelError, quote
 from latticemt_client.files import MAX_LATTICE_BYTES
-from latticemt_client.wire import MAX_MESSAGE_BYTES
+from latticemt_client.wire import MAX_LEARN_BYTES, MAX_LEARN_PAIRS, MAX_MESSAGE_BYTES
 from latticemt_server.calls import RequestOptions
 from latticemt_server.config import Config
-from latticemt_server.domains import Snapshot
+from latticemt_server.snapshots import Snapshot
 
 _LONGEST_LANGUAGE = 64
 
 
 def _attributes(value: object, *names: str) -> dict[str, Any]:
     return {name: getattr(value, name) for name in names}
+
+
+def check_domain(name: str, domains: Collection[str]) -> None:
+    """Raise `UnknownModelError` unless `name` is one of `domains`."""
+    if name not in domains:
+        remedy = f"use one of: {', '.join(domains)}" if domains else "start it with --domain"
+        raise UnknownModelError(f"the server has no domain {quote(name)}; {remedy}")
 
 
 class ModelRegistry:
@@ -44,10 +51,12 @@ class ModelRegistry:
             models[-1] |= _attributes(description, "family", "dtype", "max_tokens")
             models[-1]["source_langs"], models[-1]["target_langs"] = description.languages.codes()
         domains = [
-            {"name": name} | _attributes(each.ref.manifest, "version", "source_lang", "target_lang", "pairs")
+            {"name": name, "version": each.version, "learns": name in self._config.learn}
+            | _attributes(each.manifest, "source_lang", "target_lang", "pairs")
             for name, each in self._domains.items()
         ]
         most = {"message_bytes": MAX_MESSAGE_BYTES, "lattice_bytes": MAX_LATTICE_BYTES}
+        most |= {"learn_pairs": MAX_LEARN_PAIRS, "learn_bytes": MAX_LEARN_BYTES}
         for name in ("arcs", "characters", "beam", "nbest"):
             most[name] = getattr(limits, f"MAX_{name.upper()}")
         for name in ("batch", "queue_items", "queue_bytes", "streams"):
@@ -61,11 +70,9 @@ class ModelRegistry:
             raise UnknownModelError(f"the server has no model {quote(name)}; use one of: {known}")
         model, description = self._models.get(name, self._default), self._descriptions[name]
         source, target = options.source_lang[:_LONGEST_LANGUAGE], options.target_lang[:_LONGEST_LANGUAGE]
-        if options.domain and options.domain in self._domains:
-            source, target = self._domains[options.domain].ref.manifest.languages(source, target)
-        elif options.domain:
-            remedy = f"use one of: {', '.join(self._domains)}" if self._domains else "start it with --domain"
-            raise UnknownModelError(f"the server has no domain {quote(options.domain)}; {remedy}")
+        if options.domain:
+            check_domain(options.domain, self._domains)
+            source, target = self._domains[options.domain].manifest.languages(source, target)
         if scoring:
             check_scores(description)
         direction = description.languages.direction(source or model.source_lang, target or model.target_lang)

@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack
 from prometheus_client import start_http_server
 
 from latticemt_client.errors import SettingsError
+from latticemt_client.wire import stays_on_this_machine
 from latticemt_server import process
 from latticemt_server.config import Config
 from latticemt_server.grpc_front.front import GrpcFront
@@ -50,7 +51,7 @@ class Server:
         service, front, announced = self.service, GrpcFront(self.service, self._config), False
         async with AsyncExitStack() as cleanup:
             await self._listen(front, cleanup)
-            workers = asyncio.create_task(service.pool.run())
+            workers = asyncio.create_task(service.run())
             workers.add_done_callback(lambda _: service.changed.set())
             cleanup.push_async_callback(asyncio.wait, [workers])
             cleanup.callback(workers.cancel)
@@ -63,8 +64,15 @@ class Server:
                 if service.is_ready and not announced:
                     announced, count = True, len(service.places)
                     log("ready", address=self.address, metrics_port=self.metrics_port, workers=count)
+                    self._warn_if_open()
                     on_ready()
             await self._drain(front)
+
+    def _warn_if_open(self) -> None:
+        config = self._config
+        is_guarded = config.tls_client_ca or not self.service.keys.may_teach("")
+        if config.learn and not is_guarded and not stays_on_this_machine(self.address):
+            log("anyone may teach", logging.WARNING, remedy="set learn-key or api-key")
 
     async def _listen(self, front: GrpcFront, cleanup: AsyncExitStack) -> None:
         config = self._config

@@ -9,24 +9,35 @@ from collections.abc import AsyncIterable, Awaitable, Callable, Iterator, Sequen
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from latticemt_client.errors import InvalidRequestError, UnknownModelError
+from latticemt_client.corrections import Correction, Learnt
+from latticemt_client.errors import DomainError, InvalidRequestError, UnknownModelError
 from latticemt_client.files import FileError, Payload
 from latticemt_client.items import Item
 from latticemt_client.results import Result
 from latticemt_server import process
 from latticemt_server.access import ApiKeys
-from latticemt_server.calls import Call, RequestError, RequestOptions, Serialized, Status
+from latticemt_server.admission import Admission
+from latticemt_server.calls import (
+    RETRY_MS,
+    Call,
+    RequestError,
+    RequestOptions,
+    Serialized,
+    Status,
+    overloaded,
+)
 from latticemt_server.config import Config
 from latticemt_server.dispatch import Dispatcher, Task
 from latticemt_server.domains import Domains
+from latticemt_server.learning import Learning, open_learner
 from latticemt_server.logs import log, where
-from latticemt_server.messages import Run
+from latticemt_server.messages import Follow, Run
 from latticemt_server.metrics import Metrics
 from latticemt_server.placement import place_here
 from latticemt_server.pool import WorkerPool
 from latticemt_server.registry import ModelRegistry
+from latticemt_server.snapshots import Snapshot
 
-_RETRY_MS = 250
 _IDLE_SECONDS = 1.0
 """While the server drains, a stream with nothing to do for this long is ended."""
 _LEAST_WINDOW = 256
@@ -35,21 +46,22 @@ _DEADLINE_SLACK = 0.05
 _NO_KEY = "the API key is missing or wrong; send it with --api-key, or as `authorization: Bearer KEY`"
 
 
-def _overloaded(why: str = "its queue is full") -> RequestError:
-    return RequestError("RESOURCE_EXHAUSTED", f"the server is overloaded: {why}; try again", _RETRY_MS)
-
-
 class Service:
     """Translation by a pool of workers, for any front to offer. Create and use it in one event loop.
 
-    It answers while `pool.run()` runs. A front makes each call within `handling`.
+    It answers while `run()` runs. A front makes each call within `handling`.
     """
 
     def __init__(self, config: Config, worker: Sequence[str] = process.COMMAND) -> None:
         self._config, self.places, self.keys = config, place_here(config), ApiKeys(config)
         self.metrics = metrics = Metrics(config, len(self.places))
-        self._queue = queue = Dispatcher(config.max_queue_items, config.max_queue_bytes, metrics.count_result)
-        self.domains = Domains(config.domains, metrics.count_reload)
+        self._queue = queue = Dispatcher(config.max_queue_items, config.max_queue_bytes, self._count)
+        learners = {name: open_learner(config.domains[name]) for name in config.learn}
+        self.domains = Domains(config.domains, config.learn, metrics.count_reload, self._announce)
+        self._learning = {
+            name: Learning(name, each, self.domains, metrics) for name, each in learners.items()
+        }
+        self.admission = Admission(config, self.keys)
         self.pool = WorkerPool(config, self.places, queue, metrics, self._update, worker, self.domains)
         self._registry: ModelRegistry | None = None
         self._task_keys, self._unlogged, self.streams = itertools.count(), 0, 0
@@ -70,7 +82,17 @@ class Service:
 
     @property
     def unanswered(self) -> int:
-        return self._queue.waiting + self._queue.running
+        return self._queue.waiting + self._queue.running + self.admission.calls
+
+    async def run(self) -> None:
+        """Run the workers, and look after the domains that learn, until cancelled. Raises `ModelError`."""
+        tasks = [asyncio.create_task(each.run()) for each in self._learning.values()]
+        try:
+            await self.pool.run()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
 
     def shed(self, method: str) -> RequestError | None:
         """The error with which to refuse a batch unread, if the queue is full. One log line a second."""
@@ -80,7 +102,7 @@ class Service:
         if not self._unlogged:
             asyncio.get_running_loop().call_later(1, self._log_overload)
         self._unlogged += 1
-        return _overloaded()
+        return overloaded()
 
     @contextmanager
     def handling(self, call: Call) -> Iterator[None]:
@@ -114,6 +136,7 @@ class Service:
     ) -> list[Result]:
         """Translate a batch. `read` makes an `Item` of each of `items`, once their number is admitted."""
         task = self._task_maker(call, options)
+        await self.domains.follow(options.domain)
         return await self._batch(call, len(items), map(task, map(read, items)))
 
     async def score(
@@ -124,6 +147,22 @@ class Service:
         tasks = (task(Item(source), list(texts)) for source, texts in map(read, items))
         return await self._batch(call, len(items), tasks)
 
+    async def learn(
+        self,
+        call: Call,
+        domain: str,
+        pairs: Sequence[Any],
+        read: Callable[[Any], Correction] = Correction.of,
+        *,
+        forget: bool = False,
+        key: str = "",
+    ) -> Learnt:
+        """Store pairs in a domain, or take them out. A call with a recent `key` changes nothing."""
+        with self.admission.admitted(call, domain, key, pairs, read) as made:
+            done = await self._learning[domain].change(made, forget, key)
+        call.failed = len(done.refused)
+        return done
+
     async def stream(
         self,
         call: Call,
@@ -133,20 +172,21 @@ class Service:
         """Translate any number of items, and `write` the results in order. Options hold for later items."""
         self._models()
         if self.streams >= self._config.max_streams:
-            raise _overloaded(f"{self.streams} streams are open")
+            raise overloaded(f"{self.streams} streams are open")
         window = asyncio.Semaphore(max(_LEAST_WINDOW, 2 * sum(each.most for each in self._queue.handles)))
         unwritten: deque[Task] = deque()
         added = asyncio.Event()
 
         async def read() -> None:
-            make = None
+            make, domain = None, ""
             async for request in requests:
                 if isinstance(request, RequestOptions):
-                    make = self._task_maker(call, request)
+                    make, domain = self._task_maker(call, request), request.domain
                     continue
                 make = make or self._task_maker(call, RequestOptions())
-                task = make(request)
                 await window.acquire()
+                await self.domains.follow(domain)
+                task = make(request)
                 await self._queue.room_for_a_stream(task.size)
                 self._queue.submit(task)
                 unwritten.append(task)
@@ -181,9 +221,18 @@ class Service:
             self._registry = ModelRegistry(self._config, self.pool.models, self.domains.current)
         self.changed.set()
 
+    def _announce(self, snapshot: Snapshot) -> None:
+        for handle in self._queue.handles:
+            handle.process.send(Follow(snapshot.ref))
+
+    def _count(self, run: Run, result: Result) -> None:
+        self.metrics.count_result(run, result)
+        if run.domain and result.text and (learning := self._learning.get(run.domain.name)):
+            learning.note(run.item, result)
+
     def _models(self) -> ModelRegistry:
         if self._registry is None:
-            raise RequestError("UNAVAILABLE", "the server is loading its models; try again", _RETRY_MS)
+            raise RequestError("UNAVAILABLE", "the server is loading its models; try again", RETRY_MS)
         return self._registry
 
     def _log_overload(self) -> None:
@@ -198,10 +247,10 @@ class Service:
             )
         call.items = count
         if not self._queue.fits(count, 0):
-            raise _overloaded()
+            raise overloaded()
         tasks = list(unmade)
         if not self._queue.fits(count, sum(task.size for task in tasks)):
-            raise _overloaded()
+            raise overloaded()
         try:
             for task in tasks:
                 self._queue.submit(task)
@@ -246,5 +295,7 @@ def _request_error(error: Exception, request_id: str) -> RequestError:
     if isinstance(error, InvalidRequestError | FileError):
         status: Status = "NOT_FOUND" if isinstance(error, UnknownModelError) else "INVALID_ARGUMENT"
         return RequestError(status, str(error))
+    if isinstance(error, DomainError):
+        return RequestError("FAILED_PRECONDITION", str(error))
     log("call fault", logging.ERROR, request_id=request_id, fault=where(error))
     return RequestError("INTERNAL", f"the server failed; its log says where, under the id {request_id}")

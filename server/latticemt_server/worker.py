@@ -1,10 +1,7 @@
 """A worker process: it holds the models, reads lattices and runs the step loop."""
 
-import ctypes
 import gc
-import multiprocessing
 import os
-import signal
 import socket
 import sys
 import threading
@@ -12,7 +9,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from latticemt.constraints.terms.matching import Glossary
 from latticemt.models.description import NO_MODEL
@@ -26,21 +23,16 @@ from latticemt.settings import UNSET, SettingsFiles
 from latticemt_client.errors import ClientError, LatticeMTError, ModelError, ServerError
 from latticemt_client.files import UNSETTLED, Dialect, Payload, is_gzipped
 from latticemt_client.results import Result
-from latticemt_server import messages
+from latticemt_server import messages, process
 from latticemt_server.calls import Serialized
-from latticemt_server.domains import DomainRef
 from latticemt_server.fair_queue import FairQueue
 from latticemt_server.logs import where
-from latticemt_server.messages import CacheTable, Cancel, Load, Loaded, Run, WorkerReport
-
-if TYPE_CHECKING:
-    from latticemt.domains.domain import Domain
-
+from latticemt_server.mapped_domains import MappedDomains, with_a_correction
+from latticemt_server.messages import CacheTable, Cancel, Follow, Load, Loaded, Run, WorkerReport
 
 _READ_ASIDE = 1 << 20
 """A lattice of more bytes, or with tables, is read on another thread, so that live sentences do not wait."""
 _HEARTBEAT = 0.5
-_PR_SET_PDEATHSIG = 1
 
 
 class _Read(NamedTuple):
@@ -48,6 +40,10 @@ class _Read(NamedTuple):
 
     run: Run
     plan: Callable[[], Plan]
+
+
+def _has_lattice(run: Run) -> bool:
+    return run.parse is not None or run.dialect >= 0
 
 
 def _evaluated[T](read: Callable[[], T]) -> Callable[[], T]:
@@ -76,7 +72,9 @@ class Worker:
         self._engines: dict[str, Engine[int]] = {}
         self._waiting: dict[str, FairQueue[_Read]] = {}
         self._items: dict[int, Run] = {}
-        self._domains: dict[str, Domain] = {}
+        self._domains = MappedDomains()
+        self._early: list[_Read] = []
+        """The items whose version of a domain has not been reached yet."""
         self._dialects: dict[int, Dialect] = {}
         self._glossaries: dict[int, Callable[[], Glossary]] = {}
         self._defaults = UNSET
@@ -94,7 +92,9 @@ class Worker:
             return
         reported = time.monotonic()
         while self._reading_since is None or time.monotonic() < self._reading_since + load.hang_seconds:
-            self._take_messages(wait=not any((*self._engines.values(), *self._waiting.values())))
+            is_busy = any((*self._engines.values(), *self._waiting.values()))
+            self._take_messages(wait=not (is_busy or self._domains.is_behind))
+            self._catch_up(is_busy)
             for name, engine in self._engines.items():
                 self._step(engine, self._waiting[name])
             if self._report.results or time.monotonic() > reported + _HEARTBEAT:
@@ -108,7 +108,9 @@ class Worker:
             model = self._models[entry.name] = open_model(entry.model, entry.dtype, load.device, load.threads)
             warm(model)
         for wanted in load.domains:
-            warm(self._models[NO_MODEL], self._domain(wanted))
+            warm(self._models[NO_MODEL], domain := self._domains.load(wanted))
+            if wanted.name in load.learning:
+                warm(self._models[NO_MODEL], with_a_correction(domain))
         for name, model in self._models.items():
             self._engines[name], self._waiting[name] = Engine(model.scorer), FairQueue()
         # A search makes many short-lived objects and no cycles, so collections would only cost time.
@@ -145,6 +147,8 @@ class Worker:
             wait = False
             if isinstance(message, CacheTable):
                 self._cache(*message)
+            elif isinstance(message, Follow):
+                self._domains.get(message.domain)
             elif isinstance(message, Run):
                 self._items[message.key], dialect = message, self._dialects.get(message.dialect, UNSETTLED)
                 glossary = self._glossaries.get(message.glossary)
@@ -154,10 +158,28 @@ class Worker:
                     self._large.put(message)
                     continue
             if isinstance(message, _Read) and message.run.key in self._items:
-                self._waiting[message.run.model].put(message.run.call, message.run.key, message)
+                self._admit(message)
             elif isinstance(message, Cancel) and (run := self._items.pop(message.key, None)):
                 self._waiting[run.model].remove(run.key)
                 self._engines[run.model].cancel(run.key)
+
+    def _admit(self, item: _Read) -> None:
+        run = item.run
+        if run.domain and not _has_lattice(run) and not self._domains.get(run.domain):
+            self._early.append(item)
+        else:
+            self._waiting[run.model].put(run.call, run.key, item)
+
+    def _catch_up(self, is_busy: bool) -> None:
+        failure = self._domains.advance(is_busy)
+        early, self._early = self._early, []
+        for item in early:
+            if item.run.key not in self._items:
+                continue
+            if failure and item.run.domain and item.run.domain.serial == failure[0].serial:
+                self._end(item.run.key, failure[1])
+            else:
+                self._admit(item)
 
     def _cache(self, slot: int, table: Dialect | Serialized) -> None:
         if isinstance(table, Dialect):
@@ -172,23 +194,11 @@ class Worker:
         files = SettingsFiles(domain=domain.settings if domain else UNSET, server=self._defaults)
         file = Payload(data, dialect, run.first_line) if run.dialect >= 0 else None
         lattice = run.parse(data) if run.parse else file
-        mapped = self._domain(domain) if domain and lattice is None else None
+        mapped = self._domains.get(domain) if domain and lattice is None else None
         setup = Setup(model, run.direction, run.settings, files, mapped, glossary() if glossary else None)
         if run.texts is not None:
             return prepare_scoring(setup, run.item.source, run.texts)
         return prepare(setup, run.item._replace(lattice=lattice))
-
-    def _domain(self, wanted: DomainRef) -> Domain:
-        from latticemt.domains.domain import Domain
-
-        domain = self._domains.get(wanted.name)
-        if domain is None or domain.manifest.version != wanted.manifest.version:
-            with open(wanted.path, "rb") as file:
-                # If the item was cancelled, the front may have closed the file and reused its number.
-                if os.fstat(file.fileno()).st_ino != wanted.inode:
-                    raise FileNotFoundError(wanted.path)
-                domain = self._domains[wanted.name] = Domain.mapped(wanted.manifest, file)
-        return domain
 
     def _step(self, engine: Engine[int], waiting: FairQueue[_Read]) -> None:
         # A call with nothing in the batch does not wait for a long one to leave it.
@@ -231,14 +241,7 @@ class Worker:
 
 def main() -> None:
     """Serve the socket whose descriptor is the first argument. The process ends with its parent."""
-    if sys.platform == "linux":  # even if it is too stuck to notice that the socket has closed
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    # A service manager may signal every process at once, but draining and reloading are the front's.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)
-    # It starts no process. Under any other method, the locks that numba and tqdm make bring a tracker
-    # process, which reports them as leaked when the worker is ended.
-    multiprocessing.set_start_method("fork")
+    process.become_child()
     try:
         Worker(socket.socket(fileno=int(sys.argv[1]))).serve()
     except ConnectionError:

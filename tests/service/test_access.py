@@ -9,9 +9,9 @@ import pytest
 
 import latticemt_client as lc
 from latticemt import SettingsError
-from latticemt_client.connection import _stays_on_this_machine
 from latticemt_client.requests import translate_request
 from latticemt_client.v1.translator_pb2_grpc import TranslatorStub
+from latticemt_client.wire import stays_on_this_machine
 from latticemt_server.background import serving
 from support.graphs import moses
 from support.servers import LATTICEMT, answer, config, eventually, item, serve
@@ -122,4 +122,4 @@ def test_a_key_travels_in_clear_only_on_this_machine():
         "192.0.2.1:1",
         "localhost.example:1",
     ]
-    assert list(map(_stays_on_this_machine, addresses)) == [True] * 4 + [False] * 3
+    assert list(map(stays_on_this_machine, addresses)) == [True] * 4 + [False] * 3

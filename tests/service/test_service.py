@@ -20,7 +20,7 @@ DEFAULTS = RequestOptions()
 @asynccontextmanager
 async def started(*models, **settings):
     service = Service(config(*models, **settings), TROUBLED)
-    workers = asyncio.create_task(service.pool.run())
+    workers = asyncio.create_task(service.run())
     try:
         while not service.is_ready:
             assert not (await asyncio.wait([workers], timeout=0.01))[0], workers.exception()

@@ -1140,10 +1140,11 @@ class DomainInfo(_message.Message):
     LEARNS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     version: _builtins.str
-    """A hash of all that it holds."""
+    """A hash of its index, and after `+` the number of its latest correction, if it has any."""
     source_lang: _builtins.str
     target_lang: _builtins.str
     pairs: _builtins.int
+    """Those that it was trained on, without corrections."""
     learns: _builtins.bool
     """Whether it takes `Learn` calls."""
     def __init__(

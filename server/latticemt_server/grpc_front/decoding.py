@@ -4,6 +4,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from latticemt_client.corrections import Correction
 from latticemt_client.files import Dialect, Payload
 from latticemt_client.items import Item, Lattice, Term
 from latticemt_client.v1 import translator_pb2 as pb
@@ -45,3 +46,8 @@ def item_of(dialect: Dialect, message: pb.Item) -> Item:
         lattice = Serialized(message.lattice.SerializeToString(), _lattice)
     form = message.form if message.HasField("form") else None
     return Item(message.source, lattice, message.context, form, tuple(message.references))
+
+
+def correction_of(message: pb.Correction) -> Correction:
+    form = message.form if message.HasField("form") else None
+    return Correction(message.source, message.target, message.context, message.draft, form)

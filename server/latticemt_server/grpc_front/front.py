@@ -16,13 +16,13 @@ from grpc_reflection.v1alpha import reflection
 from latticemt_client.connection import read_pem
 from latticemt_client.errors import SettingsError
 from latticemt_client.items import Item
-from latticemt_client.messages import result_message
+from latticemt_client.messages import learnt_message, result_message
 from latticemt_client.results import Result
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_client.wire import COMMON_OPTIONS, LIVENESS, REQUEST_ID, RETRY_HINT, SERVICE
 from latticemt_server.calls import METHODS, Call, RequestError, RequestOptions
 from latticemt_server.config import Config
-from latticemt_server.grpc_front.decoding import dialect_of, item_of, options_of
+from latticemt_server.grpc_front.decoding import correction_of, dialect_of, item_of, options_of
 from latticemt_server.service import Service
 
 type _Rpc = grpc.aio.ServicerContext[Any, Any]
@@ -54,6 +54,12 @@ def _key(metadata: Any) -> str:
     return key.strip() if scheme.lower() == "bearer" else ""
 
 
+async def _message(context: _Rpc) -> Any:
+    if (request := await context.read()) is grpc.aio.EOF:
+        raise RequestError("INVALID_ARGUMENT", "the call has no message; send one")
+    return request
+
+
 class GrpcFront(grpc.aio.ServerInterceptor):
     """A gRPC server that converts messages and statuses, and leaves every decision to a `Service`."""
 
@@ -66,6 +72,7 @@ class GrpcFront(grpc.aio.ServerInterceptor):
             # A batch is taken as a stream of one message, so that a full queue can refuse it unread.
             "Translate": (grpc.stream_unary_rpc_method_handler, partial(self._batch, "Translate")),
             "Score": (grpc.stream_unary_rpc_method_handler, partial(self._batch, "Score")),
+            "Learn": (grpc.stream_unary_rpc_method_handler, self._learn),
             "TranslateStream": (grpc.stream_stream_rpc_method_handler, self._stream),
             "Info": (grpc.unary_unary_rpc_method_handler, self._info),
         }
@@ -125,9 +132,7 @@ class GrpcFront(grpc.aio.ServerInterceptor):
             context.set_details(str(error))
             return context.set_trailing_metadata(((RETRY_HINT, str(error.retry_ms)),))
         async with self._call(method, context) as call:
-            request: Any = await context.read()
-            if request is grpc.aio.EOF:
-                raise RequestError("INVALID_ARGUMENT", "the call has no message; send one")
+            request = await _message(context)
             options, items = options_of(request.options), request.items
             if method == "Score":
                 results = await self._service.score(call, options, items, attrgetter("source", "texts"))
@@ -136,6 +141,13 @@ class GrpcFront(grpc.aio.ServerInterceptor):
                 results = await self._service.translate(call, options, items, convert)
             respond = partial(getattr(pb, f"{method}Response"), results=map(result_message, results))
             return respond() if len(results) <= _INLINE_RESULTS else await asyncio.to_thread(respond)
+
+    async def _learn(self, _: object, context: _Rpc) -> pb.LearnResponse:
+        async with self._call("Learn", context) as call:
+            self._service.admission.check_caller(call)
+            request = await _message(context)
+            learn = partial(self._service.learn, forget=request.forget, key=request.idempotency_key)
+            return learnt_message(await learn(call, request.domain, request.pairs, correction_of))
 
     async def _stream(self, requests: AsyncIterator[pb.TranslateStreamRequest], context: _Rpc) -> None:
         async def read() -> AsyncIterator[RequestOptions | Item]:
