@@ -1,13 +1,15 @@
-"""The server while its workers are killed, and at five times its capacity."""
+"""The server while its workers are killed, when it is killed as it learns, and at five times its capacity."""
 
 import asyncio
 import gc
 import itertools
 import os
 import random
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -16,10 +18,13 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from benchmarks.common import fresh_server, pairs, report, timed
 from benchmarks.memory import megabytes, processes
+from latticemt import train
 from latticemt_client import Client
 from latticemt_client.requests import translate_request
 from latticemt_client.wire import SERVICE
 from support import T5
+from support.kills import learn_until_killed
+from support.memory import write
 from support.servers import Served
 
 _PAUSE = 3
@@ -54,6 +59,22 @@ def kills(sentences: int = 10_000, clients: int = 32) -> None:
             answers_counted_by_the_server=int(server.metric("sentences_total") - before),
             other_text=sum(text != expected[number % len(items)] for number, text in answers),
         )
+
+
+def learning_kills(lives: int = 100) -> None:
+    """Two replicas learn into one folder. Each gets SIGKILL amid four callers' calls, and starts again."""
+    with tempfile.TemporaryDirectory() as place, ThreadPoolExecutor(2) as replicas:
+        train(folder := Path(place, "live"), "en", "de", parallel=[write(Path(place))])
+        outcomes = list(replicas.map(partial(learn_until_killed, folder), range(lives)))
+        sources, targets = zip(*(pair for own, _ in outcomes for pair in own), strict=True)
+        with fresh_server("none", "auto", "--workers", 1, "--domain", folder) as (_, client):
+            found = [each.text for each in client.translate_many(sources, domain="live")]
+    report(
+        f"{lives} kills",
+        calls_cut_off=sum(cut for _, cut in outcomes),
+        acknowledged=len(targets),
+        missing=sum(text != target for text, target in zip(found, targets, strict=True)),
+    )
 
 
 async def _offer(server: Served, requests: list[bytes], rate: float, seconds: float) -> dict[str, Any]:
@@ -114,4 +135,4 @@ def overload() -> None:
     report("5 x", peak_a_second=peak, share_of_peak=figures["served_a_second"] / peak, **figures)
 
 
-CASES = {"kills": kills, "overload": overload}
+CASES = {"kills": kills, "learning-kills": learning_kills, "overload": overload}

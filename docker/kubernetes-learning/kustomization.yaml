@@ -4,7 +4,7 @@ kind: Kustomization
 resources: [../kubernetes, volume.yaml]
 patches: [{path: server.yaml}]
 replacements:
-  # The first container of a pod takes the image that ../kubernetes names.
+  # The init container takes the image that ../kubernetes names.
   - source: {kind: Deployment, name: latticemt, fieldPath: "spec.template.spec.containers.[name=latticemt].image"}
     targets:
       - select: {kind: Deployment, name: latticemt}

@@ -22,7 +22,12 @@ tests:
       - {series: 'latticemt_queue_duration_seconds_bucket{instance="sick", le="+Inf"}', values: 0+9x20}
       - {series: 'latticemt_queue_duration_seconds_bucket{instance="well", le="10"}', values: 0+9x20}
       - {series: 'latticemt_queue_duration_seconds_bucket{instance="well", le="+Inf"}', values: 0+9x20}
+      - {series: 'latticemt_corrections_total{instance="sick", domain="git", result="failed"}', values: 0x15 1x5}
+      - {series: 'latticemt_domain_folds_total{instance="sick", domain="git", result="failed"}', values: 0x20}
+      - {series: 'latticemt_corrections_total{instance="well", domain="git", result="failed"}', values: 0x20}
+      - {series: 'latticemt_corrections_total{instance="well", domain="git", result="refused"}', values: 0+1x20}
+      - {series: 'latticemt_domain_folds_total{instance="well", domain="git", result="failed"}', values: 0x20}
     promql_expr_test:
       - expr: count by (instance) (ALERTS{alertstate="firing"})
         eval_time: 20m
-        exp_samples: [{labels: '{instance="sick"}', value: 6}]
+        exp_samples: [{labels: '{instance="sick"}', value: 7}]

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from urllib.parse import urlencode
@@ -12,20 +13,32 @@ import yaml
 
 from latticemt_client import Client
 from support import ROOT
-from support.servers import eventually, fetch, free_port, item, output_of, program, running, serve
+from support.servers import (
+    STORED_DOMAIN,
+    eventually,
+    fetch,
+    free_port,
+    item,
+    output_of,
+    program,
+    running,
+    serve,
+)
 
 SETTINGS = ROOT / "docker/prometheus/prometheus.yml"
 RULES = SETTINGS.with_name("alerts.yml")
 
 
 def test_promtool_passes_the_settings_and_each_alert_fires_when_it_should():
-    assert "6 rules found" in output_of("promtool", "check", "config", SETTINGS)
+    assert "7 rules found" in output_of("promtool", "check", "config", SETTINGS)
     assert "SUCCESS" in output_of("promtool", "test", "rules", Path(__file__).with_name("alerts.yml"))
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with serve(tmp_path_factory.mktemp("server"), "--model", "none", "--workers", 1) as server:
+    place = tmp_path_factory.mktemp("server")
+    learning = "--domain", shutil.copytree(STORED_DOMAIN, place / "git"), "--learn", "git"
+    with serve(place, "--model", "none", "--workers", 1, *learning) as server:
         yield server
 
 
@@ -53,6 +66,8 @@ def test_every_dashboard_query_returns_data(server, tmp_path):
 
     def values(query):
         client.translate(*item(1))
+        client.learn([("Open the file.", "Die Datei öffnen.", "", "Die Akte öffnen.")], domain="git")
+        client.translate("Open the file.", domain="git")
         try:
             reply = fetch(f"http://{address}/api/v1/query?" + urlencode({"query": query}))
         except OSError:  # it is starting
@@ -67,4 +82,5 @@ def test_every_dashboard_query_returns_data(server, tmp_path):
         assert eventually(lambda: values('up{job="latticemt"}')) == [1]
         for query in queries:
             assert eventually(lambda query=query: values(query.replace("$__rate_interval", "1m")), 10), query
+        assert 0.2 < values("latticemt_draft_change_ratio_sum / latticemt_draft_change_ratio_count")[0] < 0.6
     assert len(queries) > 20

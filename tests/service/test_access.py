@@ -12,6 +12,7 @@ from latticemt import SettingsError
 from latticemt_client.requests import translate_request
 from latticemt_client.v1.translator_pb2_grpc import TranslatorStub
 from latticemt_client.wire import stays_on_this_machine
+from latticemt_server.access import ApiKeys
 from latticemt_server.background import serving
 from support.graphs import moses
 from support.servers import LATTICEMT, answer, config, eventually, item, serve
@@ -96,10 +97,28 @@ def test_keys_and_the_log(tmp_path):
     assert all("time" in json.loads(line) for line in server.log.read_text().splitlines())
 
 
-def test_an_empty_key_never_opens_the_server():
+@pytest.mark.parametrize(
+    ("keys", "admitted", "teaching"),
+    [
+        ({}, ["", "a", "t"], ["", "a", "t"]),
+        ({"api_key": "a"}, ["a"], ["a"]),
+        ({"learn_key": "t"}, ["", "a", "t"], ["t"]),
+        ({"api_key": "a", "learn_key": "t"}, ["a", "t"], ["t"]),
+    ],
+)
+def test_which_keys_teach(keys, admitted, teaching):
+    own = ApiKeys(config(**keys))
+    assert [list(filter(each, ["", "a", "t"])) for each in (own.accepts, own.may_teach)] == [
+        admitted,
+        teaching,
+    ]
+
+
+@pytest.mark.parametrize("variable", ["LATTICEMT_API_KEY", "LATTICEMT_LEARN_KEY"])
+def test_an_empty_key_never_opens_the_server(variable):
     command = [*LATTICEMT, "serve", "--model", "none", "--port", "0"]
     done = subprocess.run(
-        command, env=os.environ | {"LATTICEMT_API_KEY": ""}, capture_output=True, text=True, timeout=60
+        command, env=os.environ | {variable: ""}, capture_output=True, text=True, timeout=60
     )
     assert (done.returncode, "a key is one or more" in done.stderr) == (2, True)
 

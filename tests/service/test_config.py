@@ -53,6 +53,8 @@ def test_flags_beat_the_environment_which_beats_the_file(tmp_path):
         ('port = "1"', "port must be a whole number"),
         ("workers = true", "workers must be a whole number"),
         ("port = ", "Invalid value"),
+        ('learn = "git"', "learn is a list"),
+        ('learn = ["git"]\n' + TOML, "none of the domains; add --domain"),
         ('models = ["a"]', r"starts with \[\[models\]\]"),
         ('[[models]]\nname = "a"', "needs a key such as model"),
         (TOML + "port = 1", "move it above the first"),

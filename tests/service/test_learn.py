@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -190,7 +191,7 @@ def test_a_command_and_both_servers_write_at_once(both, tmp_path):
                 both.clients[replica].learn([pair], domain="live")
                 if process.poll() is not None:
                     break
-                threading.Event().wait(0.02)
+                time.sleep(0.02)
 
         list(threads.map(teach, (0, 1)))
     sources, targets = zip(*pairs, strict=True)
@@ -219,7 +220,7 @@ def test_a_large_batch_is_folded_while_translation_and_learning_go_on(both):
         pairs.append(pair := numbered_pair(f"meanwhile-{len(pairs)}"))
         both.clients[len(pairs) % 2].learn([pair], domain="live")
         assert texts(both, pair[0]) == {pair[1]}
-        threading.Event().wait(0.2)
+        time.sleep(0.2)
         manifest = read_manifest(both.folder)
         versions = {each.translate(pair[0], domain="live").domain_version for each in both.clients}
         return manifest.folded and all(each.startswith(manifest.version) for each in versions)

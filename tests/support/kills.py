@@ -4,6 +4,8 @@ import itertools
 import random
 import subprocess
 import threading
+import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 from latticemt_client import Client, UnavailableError
@@ -13,7 +15,8 @@ _CALLERS = 4
 
 
 def numbered_pair(name):
-    return f"Open the file {name} now.", f"Die Datei {name} jetzt öffnen."
+    """A pair whose translation cannot be put together from those of others."""
+    return f"Open the file {name} now.", f"Die Datei {zlib.crc32(name.encode())} jetzt öffnen."
 
 
 def learn_until_killed(folder, life):
@@ -40,5 +43,5 @@ def learn_until_killed(folder, life):
         eventually(lambda: listens(port) or server.poll() is not None, 120)
         callers = [threads.submit(teach, caller) for caller in range(_CALLERS)]
         assert going.wait(60), [each.result() for each in callers]
-        threading.Event().wait(rng.uniform(0, 0.05))
+        time.sleep(rng.uniform(0, 0.05))
     return acknowledged, sum(each.result() for each in callers)
