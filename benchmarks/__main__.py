@@ -19,6 +19,8 @@ NAMES = [
     "glossary",
     "catalogues",
     "strings",
+    "learning",
+    "confidence",
     "gpu",
 ]
 
@@ -29,9 +31,10 @@ parser.add_argument("--data", help="the folder of the evaluation data")
 arguments = parser.parse_args()
 if arguments.data:
     os.environ["LATTICEMT_DATA"] = arguments.data
-cases = import_module(f"benchmarks.{arguments.name}").CASES
+module = import_module(f"benchmarks.{arguments.name}")
+cases = module.CASES | getattr(module, "ONLY_BY_NAME", {})
 if unknown := set(arguments.cases) - set(cases):
     parser.error(f"unknown cases {sorted(unknown)}; choose from {list(cases)}")
-for name in arguments.cases or cases:
+for name in arguments.cases or module.CASES:
     print(f"{arguments.name} {name}", flush=True)
     cases[name]()

@@ -153,4 +153,11 @@ def train(
         print(f"tuned on {done.tuned_on:,} sentences")
     else:
         print("kept the default weights: too few sentences to tune on")
+    if quality := done.quality:
+        print(
+            f"on {quality.sentences:,} {'tuning' if tune else 'held-out'} sentences, with no neural model: "
+            f"BLEU {quality.bleu:.1f}, chrF {quality.chrf:.1f}; "
+            f"{quality.little_changed:.0%} have a chrF of 80 or more"
+        )
+    print("calibrated confidence on those" if done.is_calibrated else "kept the default confidence")
     print(f"wrote {out}, version {done.version}")

@@ -97,7 +97,7 @@ def test_translation_candidates(tmp_path):
     for unit, count in zip(root.iter("{*}unit"), (2, 1, 2), strict=True):
         assert names(unit)[:3] == ["matches", "notes", "segment"]
         matches = unit.findall(".//{urn:oasis:names:tc:xliff:matches:2.0}match")
-        ids = [each.get("id") for each in unit.iter("{*}segment", "{*}ph")]
+        ids = [each.get("id") for each in (*unit.iter("{*}segment"), *unit.findall("*/{*}source/*"))]
         assert len(matches) == count and len(set(ids)) == len(ids)
         assert {each.get("ref") for each in matches} == {
             "#" + each.get("id") for each in unit.iter("{*}segment")

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain
 
 from latticemt.constraints.accelerators import without_accelerators
+from latticemt.domains.calibration.held_out import HeldOut, Quality
 from latticemt.domains.corrections.learner import Learner, has_corrections
 from latticemt.domains.domain import Domain
 from latticemt.domains.folding import fold
@@ -46,6 +47,10 @@ class Training:
     """The distinct pairs that phrases come from. The others serve as exact matches."""
     tuned_on: int
     """0 if there were too few sentences, and the weights are the defaults."""
+    quality: Quality | None = None
+    """What was measured on those sentences."""
+    is_calibrated: bool = False
+    """Whether they were enough to calibrate confidence, which otherwise has the defaults."""
 
 
 def _refuse_labelled(paths: Iterable[StrPath]) -> None:
@@ -161,12 +166,18 @@ def train(
     gathered.pairs.clear()
     if not force:
         _refuse_shrinking(out, count)
-    trained = Trained(empty_model(hierarchical), 0, 0) if is_empty else learn(seed, progress, hierarchical)
+    held_out = HeldOut(languages[1])
+    trained = (
+        Trained(empty_model(hierarchical), 0, 0)
+        if is_empty
+        else learn(seed, progress, hierarchical, held_out.translate)
+    )
     if trained is None:
         raise DomainError(
             f"no pair has sides of like length and at most {LONGEST_PAIR} words; split them into sentences"
         )
     progress("writing", 0.98)
+    calibration = held_out.calibration()
     manifest = save(
         out,
         memory,
@@ -176,6 +187,7 @@ def train(
         source_lang=tags[0],
         target_lang=tags[1],
         pairs=count,
+        design=calibration.stored() if calibration else {},
         **SEARCH,
     )
     if settings:
@@ -185,5 +197,11 @@ def train(
         fold(out)
         manifest = read_manifest(out)
     return Training(
-        manifest.version, count, dict(gathered.skipped.most_common()), trained.aligned, trained.tuned_on
+        manifest.version,
+        count,
+        dict(gathered.skipped.most_common()),
+        trained.aligned,
+        trained.tuned_on,
+        held_out.quality(),
+        calibration is not None,
     )

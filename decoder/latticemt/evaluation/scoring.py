@@ -11,7 +11,7 @@ from sacrebleu import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
 from latticemt.evaluation.sets import Sentences
-from latticemt.text.scripts import UNSPACED_LANGUAGES
+from latticemt.text.scripts import bleu_tokenizer
 from latticemt_client.errors import SettingsError, quote
 
 TOKENIZERS = ("13a", "intl", "zh", "char", "none")
@@ -36,8 +36,7 @@ class MetricSettings:
             )
 
     def bleu(self, language: str, **more: Any) -> BLEU:
-        usual = "zh" if language == "zh" else "char" if language in UNSPACED_LANGUAGES else "13a"
-        return BLEU(self.lowercase, force=True, tokenize=self.tokenizer or usual, **more)
+        return BLEU(self.lowercase, force=True, tokenize=self.tokenizer or bleu_tokenizer(language), **more)
 
     def chrf(self, **more: Any) -> CHRF:
         return CHRF(lowercase=self.lowercase, **more)

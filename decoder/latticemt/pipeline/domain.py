@@ -10,6 +10,8 @@ from latticemt.constraints.discrepancies import Discrepancy
 from latticemt.constraints.layout import Layout, Part
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.constraints.terms.forms import words_of
+from latticemt.domains.calibration.features import Observation
+from latticemt.pipeline.confidence import SURE, estimated, of_stored
 from latticemt.pipeline.contrast import NARROW
 from latticemt.pipeline.corrected import with_changed_terms
 from latticemt.pipeline.engine import Job, Steps
@@ -22,12 +24,13 @@ from latticemt.pipeline.words import USUAL, WordCheck, repair_for
 from latticemt.smt.counterparts import stems_within, word_stem
 from latticemt.smt.doubts import Doubts
 from latticemt.smt.option_filter import OptionFilter
+from latticemt.smt.sentence import DRAFT_SCALE
 from latticemt.text.codes import find_codes, keeps_codes
 from latticemt.text.tokenizer import bare, tokenize
 from latticemt.text.typography import with_final_stop, without_accelerators
 from latticemt_client.errors import GuaranteeError, TooLargeError
 from latticemt_client.items import Item
-from latticemt_client.results import Hypothesis, Result
+from latticemt_client.results import Hypothesis, Result, StoredPair
 
 _CLOSE_MATCH = 0.65
 """With a match this alike and no unknown word, a draft of the model's adds nothing."""
@@ -54,12 +57,14 @@ def _translate_sentence(
 ) -> Job:
     stored = look_up(setup, constraints.text) if any(map(str.isalnum, constraints.text)) else None
     if stored and constraints.is_satisfied_by(stored) and "\n" not in stored:
+        closest = StoredPair(constraints.text, stored)
         stored = with_final_stop(
             constraints.text, without_accelerators(constraints.text, stored), constraints.rules.languages
         )
-        return Result([Hypothesis(stored)], "lattice", match=99)  # the segment is no stored one
+        # The segment is no stored one.
+        return Result([Hypothesis(stored)], "lattice", match=99, confidence=of_stored(), closest=closest)
     if constraints.is_copied or not constraints.tokens:
-        return Result([Hypothesis(constraints.text)], "lattice", match=0)
+        return Result([Hypothesis(constraints.text)], "lattice", match=0, confidence=SURE)
     with setup.model.encoding_once() as model:
         checks = setup.checks and not (baseline or setup.settings.preset)
         setup = replace(
@@ -87,6 +92,8 @@ def translate_in_domain(
         result = Result(
             [Hypothesis(stored.join(edges))], "memory", match=match, terms=terms, broken_terms=broken
         )
+        confidence = of_stored((match < 100) + bool(broken))
+        result = replace(result, confidence=confidence, closest=StoredPair(text.strip(), stored))
     elif labelled:  # labels belong to the whole segment
         translate = partial(_translate_sentence, setup, baseline, labelled=labelled)
         result = yield from translate_parts(
@@ -149,9 +156,8 @@ class DomainPipeline(SentencePipeline):
             yield Attempt(name, self._search(option_filter, redraft))
             redraft = None
         if self._falls_back:
-            yield Attempt(
-                "model", translate_alone(self._setup.without_lattice(), constraints.text, constraints.rules)
-            )
+            alone = replace(self._setup.without_lattice(), draft_scores=[])
+            yield Attempt("model", translate_alone(alone, constraints.text, constraints.rules))
 
     def _repairs(self) -> Iterator[Attempt]:
         constraints, evidence = self._constraints, self.evidence
@@ -165,6 +171,29 @@ class DomainPipeline(SentencePipeline):
             yield Attempt(name, self._search(option_filter, constraints if wants_draft else None))
         if self._falls_back and "model first" not in evidence.attempts:
             yield Attempt("model", self._draft(self._setup.without_lattice(), constraints))
+
+    def _assessed(self, result: Result) -> Result:
+        assert self._setup.domain
+        evidence, pair = self.evidence, self._setup.domain.closest(self._sentence)
+        result = replace(result, closest=StoredPair(*pair) if pair else None)
+        if result.confidence is not None:
+            return result
+        # A text that was mended, or that the model wrote, is compared with the first lattice.
+        lattice, scale = evidence.lattices.get(result.text) or next(
+            iter(evidence.lattices.values()), (None, 1)
+        )
+        seen = Observation(
+            self._constraints.text,
+            result.text,
+            self._setup.model.is_neural,
+            bool(result.warnings),
+            evidence.draft,
+            evidence.token_scores,
+            lattice,
+            scale,
+            self._sentence,
+        )
+        return replace(result, confidence=estimated(self._setup, seen))
 
     def _accepts(self, text: str) -> bool:
         return bool(self._baseline) or super()._accepts(text)
@@ -193,10 +222,13 @@ class DomainPipeline(SentencePipeline):
 
     def _draft(self, setup: Setup, constraints: SentenceConstraints) -> Job:
         """The draft stage. It gives no text if the model fails, which can run on as a lattice cannot."""
-        result = Result()
+        result, scores = Result(), list[tuple[str, float]]()
         with suppress(TooLargeError, GuaranteeError):
+            setup = replace(setup, draft_scores=scores)
             result = yield from translate_alone(setup, constraints.text, constraints.rules)
         self.evidence.draft = self.evidence.draft if result.warnings else result.text or self.evidence.draft
+        if result.text == self.evidence.draft or not self.evidence.draft:
+            self.evidence.token_scores = scores
         return result
 
     def _quick_draft(self, constraints: SentenceConstraints, is_searched: bool = False) -> Job:
@@ -227,6 +259,7 @@ class DomainPipeline(SentencePipeline):
         search = self._baseline or partial(search_lattice, accepts=constraints.is_satisfied_by)
         result = yield from with_pruning(search, setup, constraints.text, lattice)()
         result = replace(result, hypotheses=result.hypotheses[: self._setup.settings.nbest])
+        evidence.lattices.setdefault(result.text, (lattice, DRAFT_SCALE if evidence.draft else 1.0))
         if evidence.drafted_words and evidence.drafted_words & {
             bare(each).lower() for each in tokenize(result.text)
         }:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from latticemt.constraints.discrepancies import Discrepancy
+from latticemt.lattice.arrays import Acceptor
 from latticemt_client.results import Result
 
 
@@ -30,6 +31,10 @@ class Evidence:
     """The model's own translation, whose phrases join the lattice."""
     drafted_words: set[str] = field(default_factory=set)
     """The words of the latest lattice that only the draft gave it."""
+    token_scores: list[tuple[str, float]] = field(default_factory=list)
+    """The pieces of the text that the model wrote alone, each with its log-probability."""
+    lattices: dict[str, tuple[Acceptor, float]] = field(default_factory=dict)
+    """For each text that a search gave, the first lattice that did, and the scale of its scores."""
     read_seconds: float = 0.0
     attempts: dict[str, Result] = field(default_factory=dict)
     """What each attempt gave, in order."""

@@ -9,6 +9,7 @@ from latticemt.lattice.reading import compiled
 from latticemt.limits import MAX_CHARACTERS
 from latticemt.models.description import check_scores
 from latticemt.pipeline.baselines import find_oracle, rescore
+from latticemt.pipeline.confidence import with_confidence
 from latticemt.pipeline.engine import Job, Plan
 from latticemt.pipeline.fallback import search_with_fallback
 from latticemt.pipeline.lattice import LatticeJob, search_lattice, with_pruning
@@ -71,7 +72,7 @@ def _prepare_lattice(job: LatticeJob, setup: Setup, source: str, item: Item) -> 
             "the lattice's labels are numbers; give their words with --symbols, "
             "or use --labels words if they are words"
         )
-    return with_pruning(job, setup, source, lattice, started)
+    return with_pruning(partial(with_confidence, job), setup, source, lattice, started)
 
 
 def prepare_scoring(setup: Setup, source: str, texts: Sequence[str]) -> Plan:

@@ -12,11 +12,12 @@ from latticemt.constraints.rewriting import Rewriting, with_placeholders, with_p
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.formats.editing import spliced
 from latticemt.limits import MAX_SENTENCE_CHARACTERS
+from latticemt.pipeline.confidence import of_parts
 from latticemt.pipeline.engine import Job, together
 from latticemt.pipeline.setup import Setup
 from latticemt.text.icu import Choice, find_choices, with_safe_apostrophes
 from latticemt_client.errors import TooLargeError
-from latticemt_client.results import Hypothesis, Result
+from latticemt_client.results import Hypothesis, Result, StoredPair
 
 type Translate = Callable[[SentenceConstraints], Job]
 
@@ -42,7 +43,7 @@ def _translate_choices(
     """A segment with ICU's `plural` or `select`: each branch alone, and the rest around placeholders."""
     rules = replace(rules, syntax=rules.syntax + "{}")
     spans: list[tuple[int, int, str]] = []
-    warnings: list[str] = []
+    parts: list[Result] = []
     for choice in choices:
         results: dict[tuple[str, bool], Result] = {}
         edits = []
@@ -56,12 +57,20 @@ def _translate_choices(
                         break
             if key in results:
                 edits.append((start, end, results[key].text))
-                warnings += results[key].warnings
+                parts.append(results[key])
         spans.append((choice.start, choice.end, spliced(segment, edits, choice.start, choice.end)))
     source, restore = with_placeholders(segment, spans)
     result = yield from translate(source, rules)
+    parts.append(result)
     result = _restored(result, lambda text: with_safe_apostrophes(segment, restore(text)))
-    return replace(result, warnings=list(dict.fromkeys(warnings + result.warnings)))
+    warnings = list(dict.fromkeys(warning for each in parts for warning in each.warnings))
+    return replace(result, warnings=warnings, confidence=of_parts(parts), closest=_closest(parts))
+
+
+def _closest(parts: Sequence[Result]) -> StoredPair | None:
+    """That of the part whose match covers most of a segment."""
+    matched = (each for each in parts if each.closest)
+    return max(matched, key=lambda each: (each.match or 0) * len(each.text), default=Result()).closest
 
 
 def _restored(result: Result, restore: Callable[[str], str]) -> Result:
@@ -124,4 +133,6 @@ def _combined(results: Sequence[Result], gaps: Sequence[str], nbest: int) -> Res
         match=min(99, sum(matches) // len(matches)) if matches else None,
         warnings=list(dict.fromkeys(warning for each in results for warning in each.warnings)),
         terms=list(dict.fromkeys(term for each in results for term in each.terms)),
+        confidence=of_parts(results),
+        closest=_closest(results),
     )

@@ -15,6 +15,7 @@ from latticemt.constraints.discrepancies import (
 from latticemt.constraints.layout import Layout, Part
 from latticemt.constraints.rewriting import Rewriting, in_small_letters, with_24_hours, with_placeholders
 from latticemt.constraints.sentence import SentenceConstraints
+from latticemt.pipeline.confidence import SURE
 from latticemt.pipeline.contrast import amended
 from latticemt.pipeline.engine import Job, Steps
 from latticemt.pipeline.evidence import Evidence
@@ -81,7 +82,13 @@ class SentencePipeline(ABC):
                 "no translation was found that keeps the source's placeholders, tags and terms; "
                 "translate it by hand"
             )
-        return replace(evidence.best, match=evidence.match, read_seconds=evidence.read_seconds)
+        return self._assessed(
+            replace(evidence.best, match=evidence.match, read_seconds=evidence.read_seconds)
+        )
+
+    @abstractmethod
+    def _assessed(self, result: Result) -> Result:
+        """The confidence stage. An attempt with pipelines of its own has brought a confidence."""
 
     @abstractmethod
     def _attempts(self) -> Iterator[Attempt]:
@@ -110,9 +117,8 @@ class SentencePipeline(ABC):
         return self._constraints.is_satisfied_by(text)
 
     def _copy(self) -> Job:
-        return with_texts(
-            self._setup, self._constraints.text, Result([Hypothesis()], "model"), [self._constraints.text]
-        )
+        result = Result([Hypothesis()], "model", confidence=SURE)
+        return with_texts(self._setup, self._constraints.text, result, [self._constraints.text])
 
     def _ladder(self) -> Iterator[Attempt]:
         """The retry stage. It is read one attempt at a time, so each can follow from the evidence so far."""

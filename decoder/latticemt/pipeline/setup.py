@@ -26,6 +26,8 @@ class Setup:
     """Whether finished texts are checked for discrepancies. A draft is not."""
     rewrites: int = 4
     """How many times over a source may still be rewritten or split. Labelled text may not."""
+    draft_scores: list[tuple[str, float]] | None = None
+    """For a domain's draft, which has no confidence of its own: the list that gets its pieces' scores."""
 
     def settled(self, has_lattice: bool) -> Setup:
         """The setup of one item, with all its settings merged. A supplied lattice displaces the domain."""

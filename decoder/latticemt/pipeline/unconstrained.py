@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from latticemt.constraints.discrepancies import Discrepancy, DiscrepancyKind
 from latticemt.constraints.lexical import LexicalConstraint
@@ -12,7 +13,9 @@ from latticemt.constraints.masking import PlaceholderMasking
 from latticemt.constraints.rewriting import Rewriting, tidied
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.constraints.terms.forms import words_of
+from latticemt.domains.calibration.features import Observation
 from latticemt.models.vocabulary import UNKNOWN
+from latticemt.pipeline.confidence import SURE, estimated
 from latticemt.pipeline.contrast import confirmed, is_hallucination, paraphrased, without_prefixes
 from latticemt.pipeline.engine import Job, Steps
 from latticemt.pipeline.inflection import inflect_terms
@@ -103,10 +106,27 @@ class ModelPipeline(SentencePipeline):
     def _translate_with(self, setup: Setup, constraints: SentenceConstraints) -> Job:
         return ModelPipeline(setup, constraints).run()
 
+    def _assessed(self, result: Result) -> Result:
+        setup, scores = self._setup, self.evidence.token_scores
+        own = self._found.get(result.text) or next(iter(self._found.values()), None)
+        if own and own.totals:
+            steps = (after - before for before, after in pairwise((0.0, *own.totals)))
+            scores += zip(map(setup.model.target_vocabulary.piece, own.tokens), steps, strict=True)
+        if setup.draft_scores is not None:
+            setup.draft_scores.extend(scores)
+            return replace(result, confidence=None)
+        if result.confidence is not None:
+            return result
+        source, has_warnings = self._constraints.text, bool(result.warnings)
+        if not self._constraints.has_words:
+            return replace(result, confidence=SURE)
+        seen = Observation(source, result.text, has_warnings=has_warnings, token_scores=scores)
+        return replace(result, confidence=estimated(setup, seen))
+
     def _other_texts(self) -> Job:
         """The first of the model's many best texts that passes the check."""
         many = replace(self._setup, checks=False, rewrites=0).with_settings(nbest=_OTHER_TEXTS)
-        result = yield from ModelPipeline(many, self._constraints).run()
+        result = yield from ModelPipeline(replace(many, draft_scores=[]), self._constraints).run()
         for each in result.hypotheses[1:]:
             if not (checked := (yield from self._check(replace(result, hypotheses=[each])))).warnings:
                 return checked

@@ -34,6 +34,8 @@ class FinishedHypothesis(NamedTuple):
     loss: float
     tokens: tuple[int, ...]
     """Ending in the end token."""
+    totals: tuple[float, ...] = ()
+    """The model's score after each of the tokens."""
 
 
 class Search:
@@ -239,15 +241,16 @@ class Search:
         is_full = len(self.found) == policy.nbest
         if is_full and policy.score(candidate.floored, least_loss, self._tokens) <= self.found[-1].score:
             return
-        tokens, node = [], candidate.parent
+        tokens, totals, node = [], [candidate.model_score], candidate.parent
         while node.parent is not None and node.position >= self._forced:
             tokens.append(node.token)
+            totals.append(node.model_score)
             node = node.parent
         tokens.reverse()
-        new = []
+        new, ended = [], ((*tokens, self._end), tuple(reversed(totals)))
         for text, loss in self._constraint.readings(state, tokens):
             score = policy.score(candidate.floored, loss, self._tokens)
-            new.append(FinishedHypothesis(text, score, candidate.model_score, loss, (*tokens, self._end)))
+            new.append(FinishedHypothesis(text, score, candidate.model_score, loss, *ended))
         distinct: dict[str, FinishedHypothesis] = {}
         for found in sorted(self.found + new, key=attrgetter("score"), reverse=True):
             distinct.setdefault(found.text, found)

@@ -160,6 +160,11 @@ class SmtSentence:
         ids = [word if word > 0 else ID_MASK >> 1 for word in self.ids.tolist()]
         return target, encode_target(self.tokens, ids, target, number)
 
+    def target_ids(self, tokens: Sequence[str]) -> list[int]:
+        """The ids of a translation's tokens."""
+        target = self.system.truecased(tokens)
+        return encode_target(self.tokens, self.ids.tolist(), target, self._draft_number).target
+
     def _draft_number(self, token: str) -> int:
         return self.number(token)
 

@@ -23,6 +23,9 @@ from latticemt.text.tokenizer import FIRST_WORD, Kind, kind_of, tokenize
 type Progress = Callable[[str, float], None]
 """Is told the stage, and the share of all work that is done."""
 
+type Measure = Callable[[Iterable[tuple[SmtSentence, str, str]], Executor], None]
+"""Is given the pairs that were tuned on, as the tuned model reads them before it has learnt them."""
+
 LONGEST_PAIR = 100
 """In tokens. A longer pair, or one far longer on one side, serves only as an exact match."""
 _WIDEST_RATIO = 5
@@ -211,6 +214,7 @@ def tuned(
     hierarchical: bool,
     threads: Executor,
     advance: Callable[[str], None],
+    measure: Measure | None = None,
 ) -> Trained:
     """A model with tuned weights. Pairs that are held out for tuning are in it all the same."""
     held_out, chosen = choose_tuning(data.pairs, tuning_pairs, seed)
@@ -219,6 +223,9 @@ def tuned(
     examples = [example(system.sentence(source), tokenize(reference)) for source, reference in chosen]
     weights = tuning.tune(examples, features.PHRASAL, threads, step)
     del examples
+    if measure and chosen:
+        system = replace(system, weights=weights)
+        measure(((system.sentence(source), source, reference) for source, reference in chosen), threads)
     if held_out:
         del system
         system = data.system([], hierarchical)
@@ -233,9 +240,10 @@ def train_system(
     seed: int = 0,
     progress: Progress = lambda stage, share: None,
     hierarchical: bool = False,
+    measure: Measure | None = None,
 ) -> Trained | None:
     """A tuned model; None if no pair can be aligned."""
     advance = stepper(progress, STEPS)
     with ThreadPoolExecutor(usable_cores()) as threads:
         data = aligned_corpus(pairs, languages, monolingual, threads, advance)
-        return tuned(data, tuning_pairs, seed, hierarchical, threads, advance) if data else None
+        return tuned(data, tuning_pairs, seed, hierarchical, threads, advance, measure) if data else None

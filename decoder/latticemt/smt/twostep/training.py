@@ -12,7 +12,7 @@ from latticemt.machine import usable_cores
 from latticemt.smt import decoder, tuning
 from latticemt.smt.features import PHRASAL
 from latticemt.smt.graphs import Decoded
-from latticemt.smt.training import STEPS, Progress, Trained, choose_tuning, stepper
+from latticemt.smt.training import STEPS, Measure, Progress, Trained, choose_tuning, stepper
 from latticemt.smt.twostep import alone, features
 from latticemt.smt.twostep.analyses import AnalysedCorpus, Pair, analysed_corpus
 from latticemt.smt.twostep.building import Builder
@@ -107,6 +107,7 @@ def tuned(
     hierarchical: bool,
     threads: Executor,
     advance: Callable[[str], None],
+    measure: Measure | None = None,
 ) -> Trained:
     """A tuned model. Pairs that are held out for tuning are in it all the same."""
     (held_out, pairs) = tuning_set(data, tuning_pairs, seed)
@@ -120,6 +121,9 @@ def tuned(
     else:
         second = with_arc_weight(strings, design.arc_weight)
     del tuner
+    if measure and pairs:
+        system = replace(system, weights=weights, second_weights=second, string_weights=strings)
+        measure(((TwoStepSentence(system, each), each.text, target.text) for each, target in pairs), threads)
     if held_out:
         del system
         system = builder.system([], hierarchical)
@@ -136,6 +140,7 @@ def train_two_step(
     seed: int,
     progress: Progress,
     hierarchical: bool,
+    measure: Measure | None = None,
 ) -> Trained | None:
     """Train both steps. None if no pair can be aligned."""
     advance = stepper(progress, STEPS + 2 * _ROUNDS + 2)
@@ -143,4 +148,4 @@ def train_two_step(
         data = analysed_corpus(pairs, languages, monolingual, threads, advance)
         if data is None:
             return None
-        return tuned(data, design, languages, tuning_pairs, seed, hierarchical, threads, advance)
+        return tuned(data, design, languages, tuning_pairs, seed, hierarchical, threads, advance, measure)
