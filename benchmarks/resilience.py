@@ -16,7 +16,7 @@ import grpc
 import numpy as np
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from benchmarks.common import fresh_server, pairs, report, timed
+from benchmarks.common import fresh_server, lines, pairs, report, timed
 from benchmarks.memory import megabytes, processes
 from latticemt import train
 from latticemt_client import Client
@@ -77,6 +77,34 @@ def learning_kills(lives: int = 100) -> None:
     )
 
 
+def folding() -> None:
+    """Single calls on the software domain: at rest, of `Learn`, and until a fold of 1,100 is in service."""
+    sources, taught = (
+        lines("software/dev"),
+        list(zip(*(lines("software/train", side) for side in ("en", "de")), strict=True)),
+    )
+    corrections = [(f"{source} ({n})", f"{target} ({n})") for n, (source, target) in enumerate(taught[:1100])]
+
+    def show(label: str, seconds: list[float]) -> None:
+        report(label, calls=len(seconds), ms_median=1000 * np.median(seconds), ms_most=1000 * max(seconds))
+
+    with tempfile.TemporaryDirectory() as place:
+        train(folder := Path(place, "live"), "en", "de", parallel=[write(Path(place), taught)])
+        with fresh_server(T5, "int8", "--workers", 1, "--domain", folder, "--learn", "live") as (_, client):
+            translate = partial(client.translate_batch, domain="live")
+            learn = partial(client.learn, domain="live")
+            show("translate", [timed(partial(translate, [each]))[0] for each in sources[:40]])
+            show("learn", [timed(partial(learn, [each]))[0] for each in corrections[:100]])
+            version, seconds = learn(corrections[100:]).domain_version, []
+            translate(sources[:1])
+            for source in itertools.cycle(sources[:40]):
+                took, (result,) = timed(partial(translate, [source]))
+                seconds.append(took)
+                if result.domain_version != version:
+                    break
+            show("translate while folding", seconds)
+
+
 async def _offer(server: Served, requests: list[bytes], rate: float, seconds: float) -> dict[str, Any]:
     """Calls arrive at `rate`, and are never tried again. The first third of the time is not counted."""
     served, refusals, checks, memory, watched = [], [], [], [], processes(server)
@@ -135,4 +163,4 @@ def overload() -> None:
     report("5 x", peak_a_second=peak, share_of_peak=figures["served_a_second"] / peak, **figures)
 
 
-CASES = {"kills": kills, "learning-kills": learning_kills, "overload": overload}
+CASES = {"kills": kills, "learning-kills": learning_kills, "folding": folding, "overload": overload}

@@ -1,11 +1,16 @@
-"""A worker's domains. They read new corrections a part at a time, so that running items are not held up."""
+"""A worker's domains. They take up corrections and new indexes without holding up the items that run."""
 
 import os
+import sys
 import tempfile
 import time
+from collections.abc import Collection
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import IO, TYPE_CHECKING
 
 from latticemt.domains.corrections.records import Record, lines_between
+from latticemt.models.model import no_model
+from latticemt.pipeline.warming import warm
 from latticemt_server.snapshots import DomainRef, held
 
 if TYPE_CHECKING:
@@ -13,12 +18,15 @@ if TYPE_CHECKING:
 
 _PART = 1 << 16
 """About so many bytes of a log are read at a time: some hundreds of corrections."""
+_SWITCH_SECONDS = 0.0002
+"""The longest wait for the interpreter while a domain is warmed. A step asks for it after each kernel."""
+_IDLE_SECONDS = 0.005
 
 
 class _Mapped:
-    """One index, with as much of its log as has been read."""
+    """One index, warm, with as much of its log as has been read."""
 
-    def __init__(self, ref: DomainRef) -> None:
+    def __init__(self, ref: DomainRef, learns: bool) -> None:
         from latticemt.domains.domain import Domain
 
         with ref.arrays.opened() as file:
@@ -27,13 +35,25 @@ class _Mapped:
         if ref.log:
             with ref.log.opened() as file:
                 self._log = held(file)
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        try:
+            warm(no_model(), self.domain)
+            if learns:
+                warm(no_model(), _with_a_correction(self.domain))
+        finally:
+            sys.setswitchinterval(usual)
 
-    def has(self, wanted: DomainRef) -> bool:
-        """Whether it holds all that `wanted` does. Folding changes the files, but not what they hold."""
+    def lag(self, wanted: DomainRef) -> int | None:
+        """The bytes of its log that it lacks to stand for `wanted`; None if it never can.
+
+        Folding changes the index, but not what the index and the log hold together.
+        """
         own = self.ref
         has_log = own.log and wanted.log and own.log.inode == wanted.log.inode
-        is_same = own.serial == wanted.serial or (has_log and own.manifest.lineage == wanted.manifest.lineage)
-        return self.domain.log_length >= wanted.log_length if is_same else own.serial > wanted.serial
+        if own.serial == wanted.serial or (has_log and own.manifest.lineage == wanted.manifest.lineage):
+            return max(0, wanted.log_length - self.domain.log_length)
+        return 0 if own.serial > wanted.serial else None
 
     def read_part(self, length: int) -> None:
         start = end = self.domain.log_length
@@ -49,21 +69,24 @@ class MappedDomains:
     """The newest version of each domain that a worker has been told of, or is on its way to."""
 
     def __init__(self) -> None:
+        self._learning: Collection[str] = ()
         self._serving: dict[str, _Mapped] = {}
-        self._coming: dict[str, _Mapped] = {}
+        self._coming: dict[str, tuple[int, Future[_Mapped]]] = {}
+        """The serial of each new index, which another thread maps and warms."""
         self._wanted: dict[str, DomainRef] = {}
-        self._rest_until = 0.0
+        self._mapper, self._rest_until = ThreadPoolExecutor(1), 0.0
 
     @property
     def is_behind(self) -> bool:
         return bool(self._wanted)
 
-    def load(self, ref: DomainRef) -> Domain:
-        """Map a domain, and read its log at once."""
-        self._serving[ref.name] = mapped = _Mapped(ref)
-        while not mapped.has(ref):
-            mapped.read_part(ref.log_length)
-        return mapped.domain
+    def load(self, refs: Collection[DomainRef], learning: Collection[str]) -> None:
+        """Map the domains, and read their logs at once."""
+        self._learning = learning
+        for ref in refs:
+            self._serving[ref.name] = mapped = _Mapped(ref, ref.name in learning)
+            while mapped.lag(ref):
+                mapped.read_part(ref.log_length)
 
     def get(self, ref: DomainRef) -> Domain | None:
         """The domain at `ref` or later. None until `advance` has got there."""
@@ -71,35 +94,56 @@ class MappedDomains:
         reached = mapped.ref.serial, mapped.domain.log_length
         if _order(ref) > max(reached, _order(self._wanted.get(ref.name))):
             self._wanted[ref.name] = ref
-        return mapped.domain if mapped.has(ref) else None
+        return mapped.domain if mapped.lag(ref) == 0 else None
 
     def advance(self, is_busy: bool) -> tuple[DomainRef, Exception] | None:
         """Do a part of the work, and tell if it failed. A busy worker spends at most half its time so."""
         started = time.monotonic()
         if not self._wanted or (is_busy and started < self._rest_until):
             return None
-        name = next(iter(self._wanted))
-        ref = self._wanted.pop(name)
+        ref = self._wanted.pop(next(iter(self._wanted)))
         try:
-            mapped = self._coming.pop(name, self._serving[name])
-            mapped = mapped if mapped.ref.serial == ref.serial else _Mapped(ref)
-            mapped.read_part(ref.log_length)
+            if not self._approach(ref, is_busy):
+                self._wanted[ref.name] = ref
         except Exception as error:
+            self._coming.pop(ref.name, None)
             return ref, error
-        if mapped.has(ref):
-            self._serving[name] = mapped
-        else:
-            self._coming[name], self._wanted[name] = mapped, ref
         self._rest_until = 2 * time.monotonic() - started
         return None
+
+    def _approach(self, ref: DomainRef, is_busy: bool) -> bool:
+        """Take one step towards `ref`, and tell whether it is now in service."""
+        mapped = self._serving[ref.name]
+        if mapped.ref.serial != ref.serial:
+            coming = self._mapping(ref)
+            if 0 < (mapped.lag(ref) or 0) <= _PART:  # the old index serves meanwhile
+                mapped.read_part(ref.log_length)
+                return False
+            if not wait([coming], 0 if is_busy else _IDLE_SECONDS).done:
+                return False
+            mapped = coming.result()
+        mapped.read_part(ref.log_length)
+        if mapped.lag(ref):
+            return False
+        self._serving[ref.name] = mapped
+        self._coming.pop(ref.name, None)
+        return True
+
+    def _mapping(self, ref: DomainRef) -> Future[_Mapped]:
+        serial, coming = self._coming.get(ref.name, (None, Future[_Mapped]()))
+        if serial != ref.serial:
+            coming.cancel()
+            coming = self._mapper.submit(_Mapped, ref, ref.name in self._learning)
+            self._coming[ref.name] = ref.serial, coming
+        return coming
 
 
 def _order(ref: DomainRef | None) -> tuple[int, int]:
     return (ref.serial, ref.log_length) if ref else (-1, 0)
 
 
-def with_a_correction(domain: Domain) -> Domain:
-    """A copy of `domain` that has learnt a made-up pair, to run the code that corrections need."""
+def _with_a_correction(domain: Domain) -> Domain:
+    """A copy of a new `domain` that has learnt a made-up pair, to run the code that corrections need."""
     with tempfile.TemporaryFile() as log:
-        os.pwrite(log.fileno(), line := Record(1 << 60, "One word.", "Ein Wort.").line(), domain.log_length)
-        return domain.caught_up(log, domain.log_length + len(line))
+        length = os.write(log.fileno(), Record(1 << 60, "One word.", "Ein Wort.").line())
+        return domain.caught_up(log, length)

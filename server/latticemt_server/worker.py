@@ -27,7 +27,7 @@ from latticemt_server import messages, process
 from latticemt_server.calls import Serialized
 from latticemt_server.fair_queue import FairQueue
 from latticemt_server.logs import where
-from latticemt_server.mapped_domains import MappedDomains, with_a_correction
+from latticemt_server.mapped_domains import MappedDomains
 from latticemt_server.messages import CacheTable, Cancel, Follow, Load, Loaded, Run, WorkerReport
 
 _READ_ASIDE = 1 << 20
@@ -107,10 +107,7 @@ class Worker:
         for entry in load.models:
             model = self._models[entry.name] = open_model(entry.model, entry.dtype, load.device, load.threads)
             warm(model)
-        for wanted in load.domains:
-            warm(self._models[NO_MODEL], domain := self._domains.load(wanted))
-            if wanted.name in load.learning:
-                warm(self._models[NO_MODEL], with_a_correction(domain))
+        self._domains.load(load.domains, load.learning)
         for name, model in self._models.items():
             self._engines[name], self._waiting[name] = Engine(model.scorer), FairQueue()
         # A search makes many short-lived objects and no cycles, so collections would only cost time.

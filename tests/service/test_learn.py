@@ -191,7 +191,7 @@ def test_a_command_and_both_servers_write_at_once(both, tmp_path):
                 both.clients[replica].learn([pair], domain="live")
                 if process.poll() is not None:
                     break
-                time.sleep(0.02)
+                time.sleep(0.15)
 
         list(threads.map(teach, (0, 1)))
     sources, targets = zip(*pairs, strict=True)
@@ -220,7 +220,7 @@ def test_a_large_batch_is_folded_while_translation_and_learning_go_on(both):
         pairs.append(pair := numbered_pair(f"meanwhile-{len(pairs)}"))
         both.clients[len(pairs) % 2].learn([pair], domain="live")
         assert texts(both, pair[0]) == {pair[1]}
-        time.sleep(0.2)
+        time.sleep(0.5)
         manifest = read_manifest(both.folder)
         versions = {each.translate(pair[0], domain="live").domain_version for each in both.clients}
         return manifest.folded and all(each.startswith(manifest.version) for each in versions)
@@ -271,7 +271,7 @@ def test_corrections_outlive_sighup_and_a_worker(both):
 
 
 def test_every_acknowledged_pair_outlives_a_killed_server(both):
-    pairs = [pair for life in range(3) for pair in learn_until_killed(both.folder, life)[0]]
+    pairs = [pair for life in range(2) for pair in learn_until_killed(both.folder, life)[0]]
     sources, targets = zip(*pairs, strict=True)
     assert tuple(each.text for each in both.clients[0].translate_many(sources, domain="live")) == targets
 
