@@ -69,8 +69,12 @@ class Domain:
 
             system = TwoStepModel.restored(system, arrays, manifest.design)
         memory = Memory(*map(arrays.__getitem__, Memory._fields))
-        base = Base(manifest, memory, system, arrays)
-        return cls(manifest, CorrectedMemory(memory, {}), system, base, Overlay.over(base))
+        return cls.of(Base(manifest, memory, system, arrays))
+
+    @classmethod
+    def of(cls, base: Base) -> Domain:
+        """The domain before it has read any of the log."""
+        return cls(base.manifest, CorrectedMemory(base.memory, {}), base.system, base, Overlay.over(base))
 
     def caught_up(self, log: IO[bytes] | None, length: int) -> Domain:
         """The domain with the corrections in the first `length` bytes of its log. Only new ones are read."""

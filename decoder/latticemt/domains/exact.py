@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from latticemt.domains.calibration.stored import APPROVED
 from latticemt.domains.corrections.records import Record, normal
 from latticemt.domains.memory import Memory
 
@@ -47,6 +48,13 @@ class CorrectedMemory(NamedTuple):
     def translation(self, source: str, context: str = "", form: int | None = None) -> str | None:
         record = self._corrected(source, context, form)
         return record.target if record else self.base.translation(source, context, form)
+
+    def confidence(self, source: str, context: str = "", form: int | None = None) -> float:
+        return (
+            APPROVED
+            if self._corrected(source, context, form)
+            else self.base.confidence(source, context, form)
+        )
 
     def corrected(self, source: str) -> str | None:
         record = self._corrected(source, "", None)

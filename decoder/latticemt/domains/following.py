@@ -45,7 +45,8 @@ class FollowedDomain:
             end = self._learner.log.position()
             is_due = end.length > self._end.length and end.number - self._domain.manifest.folded >= FOLD_AT
             if end.needs_reload(self._end) or (is_due and self._is_folded()):
-                self._domain = Domain.stored(self._folder)
+                is_same = read_manifest(self._folder) == self._domain.manifest
+                self._domain = Domain.of(self._domain.base) if is_same else Domain.stored(self._folder)
             self._end = end
             self._domain = self._domain.caught_up(end.file, end.length)
             return self._domain

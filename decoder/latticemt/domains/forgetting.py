@@ -62,7 +62,16 @@ class _Unwanted:
 def _from_arrays(folder: StrPath, unwanted: _Unwanted, records: list[Record], complain: Complain) -> int:
     """Write the domain again if its arrays have any of the pairs. Returns how many its base memory had."""
     base = Domain.stored(folder).base
-    manifest, memory, pairs = base.manifest, base.memory, unwanted.others(base.pairs)
+    manifest, memory = base.manifest, base.memory
+    folded = [each for each in records if each.number <= manifest.folded]
+    kept = [each for each in folded if not unwanted.has(each.source, each.target)]
+    if (
+        len(kept) == len(folded)
+        and not base.monolingual
+        and not any(map(memory.translation, unwanted.targets))
+    ):
+        return 0
+    pairs = unwanted.others(base.pairs)
     gone, count = set(base.pairs).difference(pairs), len(base.pairs) - len(pairs)
     texts = {each.target for each in (*gone, *records) if unwanted.has(each.source, each.target)}
     if base.is_recovered:
@@ -75,8 +84,6 @@ def _from_arrays(folder: StrPath, unwanted: _Unwanted, records: list[Record], co
         )
     elif count:
         memory = remember(pairs)
-    folded = [each for each in records if each.number <= manifest.folded]
-    kept = [each for each in folded if not unwanted.has(each.source, each.target)]
     monolingual = [line for line in base.monolingual if line.strip() not in texts]
     if count or len(kept) < len(folded) or len(monolingual) < len(base.monolingual):
         if not manifest.can_fold:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from latticemt.domains.calibration import stored
 from latticemt.formats.memories.entries import Pair
 
 
@@ -28,13 +29,18 @@ def _context_keys(key: bytes, *contexts: str) -> list[bytes]:
     return [_key(text, key) for text in ("some contexts", *(f"in {each}" for each in contexts))]
 
 
+def _confidence_key(key: bytes = b"") -> bytes:
+    """For the key of a translation that is stored more than once; with none, for all others."""
+    return _key("confidence", key or b"of the others")
+
+
 class Memory(NamedTuple):
     """The exact matches: a table from the hash of each stored source to its translation."""
 
     keys: NDArray[np.bytes_]
     """Hashes of 128 bits, sorted: one for each source, and narrower ones where its translations differ.
 
-    Those of `_context_keys` have no text.
+    Those of `_context_keys` have no text, and those of `_confidence_key` a number.
     """
     bounds: NDArray[np.int64]
     targets: NDArray[np.uint8]
@@ -45,6 +51,12 @@ class Memory(NamedTuple):
         if (usual := self._stored(key)) is None:
             return None
         return next(filter(None, map(self._stored, _narrow_keys(key, context, form))), usual)
+
+    def confidence(self, source: str, context: str = "", form: int | None = None) -> float:
+        """That of the stored translation."""
+        key = _key(source)
+        key = next(filter(self._stored, _narrow_keys(key, context, form)), key)
+        return float(self._stored(_confidence_key(key)) or self._stored(_confidence_key()) or stored.APPROVED)
 
     def suits(self, source: str, context: str) -> bool:
         """Whether a stored source has this context, or else one translation that serves in any."""
@@ -95,7 +107,23 @@ def remember(pairs: Sequence[Pair]) -> Memory:
         if any(contexts) and (differs or "" not in contexts):
             texts |= dict.fromkeys(_context_keys(key, *contexts), "")
     texts |= {key: group[0].target if len(group) == 1 else _best(group) for key, group in groups.items()}
-    return _table(texts)
+    return _table(texts | _confidences(groups, texts))
+
+
+def _confidences(groups: Mapping[bytes, Sequence[Pair]], texts: Mapping[bytes, str]) -> dict[bytes, str]:
+    """A corpus that has lost to an earlier one casts no doubt. Nor does another context, on a narrow key."""
+    repeated: dict[bytes, list[Pair]] = {}
+    for key, group in ((key, group) for key, group in groups.items() if len(group) > 1):
+        rank = min(pair.rank for pair in group)
+        repeated[key] = [pair for pair in group if pair.rank == rank]
+    alike = (group for group in repeated.values() if len({(pair.context, pair.form) for pair in group}) == 1)
+    single = stored.of_single([pair.target for pair in group] for group in alike)
+    found = {
+        _confidence_key(key): stored.of_repeated(texts[key], [pair.target for pair in group], single)
+        for key, group in repeated.items()
+    }
+    found |= {_confidence_key(): single} if single != stored.APPROVED else {}
+    return {key: f"{value:.3f}" for key, value in found.items()}
 
 
 def _table(texts: Mapping[bytes, str]) -> Memory:

@@ -1,6 +1,7 @@
 """The corrections that a domain's file of arrays lacks, laid over its index in memory."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from latticemt.constraints.accelerators import without_accelerators
@@ -12,10 +13,11 @@ from latticemt.formats.memories.entries import Pair
 from latticemt.smt.extending import Extension
 from latticemt.smt.model import SmtModel
 from latticemt.smt.rebuilding import Texts, rebuilt
-from latticemt.smt.training import alignable
+from latticemt.smt.training import LONG_SOURCE, alignable, sentence_pairs
 
+_INNER_STOP = re.compile(r"[.!?]\s|[。！？].")
 SMALL = 2000
-"""Up to so many pairs, the words are aligned again as the domain grows: it knows too few to align a new pair."""
+"""Up to so many pairs, a domain knows too few words to align a new pair, and is aligned again as it grows."""
 _GROWTH = 20
 """That is done each time that it has grown by one part in so many."""
 
@@ -35,9 +37,17 @@ def current(pairs: Sequence[Pair], records: Sequence[Record]) -> tuple[list[Pair
     return [each for each in pairs if stays(each.source, each.context, each.form)], kept[::-1]
 
 
-def plain(pairs: Sequence[Pair | Record], language: str) -> list[Texts]:
-    """Pairs as an index learns them."""
-    return [without_accelerators(each.source, each.target, language) for each in pairs]
+def _plain(pair: Pair | Record, languages: tuple[str, str]) -> Texts:
+    return without_accelerators(pair.source, pair.target, languages[0])
+
+
+def _with_sentences(records: Sequence[Record], languages: tuple[str, str]) -> Iterator[Texts]:
+    """Corrections as an index learns them: whole, and sentence by sentence if both sides have as many."""
+    for record in records:
+        yield (pair := _plain(record, languages))
+        if len(pair[0]) <= LONG_SOURCE and _INNER_STOP.search(pair[0]):
+            parts = sentence_pairs(pair, languages)
+            yield from parts if len(parts) > 1 else ()
 
 
 def with_corrections(
@@ -48,8 +58,9 @@ def with_corrections(
     monolingual: Sequence[str] = (),
 ) -> tuple[SmtModel, list[Texts]]:
     """A model of a memory and its corrections, and the text of each of its sentences."""
-    stored, corrected = (plain(each, languages[0]) for each in current(pairs, records))
-    return rebuilt(like, stored, corrected, languages, monolingual)
+    stored, corrections = current(pairs, records)
+    texts = [_plain(each, languages) for each in stored], list(_with_sentences(corrections, languages))
+    return rebuilt(like, *texts, languages, monolingual)
 
 
 def _last_alignment(size: int, count: int) -> int:
@@ -98,7 +109,7 @@ class Overlay(NamedTuple):
                     overlay._replace(extension=Extension.of(system), aligned=aligned, texts=texts),
                     every[cut:],
                 )
-        if rows := [row for pair in plain(new, languages[0]) for row in alignable([pair], languages)]:
+        if rows := [row for pair in _with_sentences(new, languages) for row in alignable([pair], languages)]:
             extension = overlay.extension.with_pairs([row[1:3] for row in rows])
             return overlay._replace(extension=extension, texts=[*overlay.texts, *(row.texts for row in rows)])
         return overlay

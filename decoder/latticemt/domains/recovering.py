@@ -23,19 +23,10 @@ _EXAMPLES = ("", "%s", "%d", "<br/>", "x_y", "XY", "1", "2", "2.5", "2,000", "2,
 _MOST_GUESSES = 8
 
 
-def _places(system: SmtModel, sentence: int) -> tuple[range, range]:
-    index = system.index
-    start, end = index.starts[sentence : sentence + 2].tolist()
-    return range(start, end - 1), range(index.source_first[start - 1] + 1, index.source_first[end - 1])
-
-
 def _tokens(system: SmtModel, sentence: int, copies: Sequence[str] = ()) -> tuple[list[str], list[str]]:
     """Both sides of a sentence. `copies` are the target's tokens, if they are known."""
-    index, (forms, translations), (olds, news) = (
-        system.index,
-        system.translations(),
-        _places(system, sentence),
-    )
+    index, (forms, translations) = system.index, system.translations()
+    olds, news = system.source_places(sentence), system.target_places(sentence)
     ids = translations[news.start : news.stop].tolist()
     target = list(copies) or [forms[each] if each >= FIRST_WORD else _EXAMPLES[each] for each in ids]
     source = []

@@ -1,55 +1,46 @@
 """The terms that corrections have changed.
 
-One correction cannot outweigh, by its counts, the thousand pairs that have the old term. So a word is looked up
-in the newest corrections: if these lack its usual translation, and have another that nothing else in their
+One correction cannot outweigh, by its counts, the thousand pairs that have the old term. So a word is looked
+up in the newest corrections: if these lack its usual translation, and have another that nothing else in their
 source accounts for, that one is its term. This is read from the index, and so needs no storing or forgetting.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from latticemt.domains.usage import SAMPLE, SHORTEST, Usage, has_core
 from latticemt.formats.glossaries.terms import Term
 from latticemt.smt.hashing import Ids
+from latticemt.smt.matches import closest
 from latticemt.smt.model import SmtModel
 from latticemt.text.lemmas import lemma_of
-from latticemt.text.tokenizer import FIRST_WORD, LEFT, bare
+from latticemt.text.tokenizer import LEFT, bare
 
-_SHORTEST = 3
-_SAMPLE = 40
-_SETTLED = 0.5
+_SETTLED = 0.6
 """A word has a usual translation if one has this share."""
-_KNOWN = 0.15
-"""Translations with this share are no change."""
 _UNCLEAR = 3
 """So many corrections that show no translation of a word are passed over."""
-_COMMON, _FREQUENT = 0.06, 5
-"""A target word that is in this share of the sentences, and so often, is taken for one of grammar."""
+_COMMON, _FREQUENT = 0.008, 5
+"""A target word in small letters that is in this share of the sentences, and so often, is one of grammar."""
 _MOST_SPARE = 2
 """A correction with more words that nothing accounts for is a free translation."""
+_LARGE, _LEAST_USES = 1000, 3
+"""A corpus with fewer sentences has doubtful links. There, only a word that it has so often can change its
+translation, and only to one that no other word has."""
 _CACHED = 1 << 16
 
 
 class ChangedTerm(NamedTuple):
-    """A term, and the translations that it replaces, without their endings."""
+    """A term, and the cores of the translations that it replaces."""
 
     term: Term
-    replaced: tuple[str, ...]
+    replaced: tuple[str, ...] = ()
 
     def is_missed_in(self, text: str) -> bool:
-        return any(each in text.lower() for each in self.replaced)
-
-
-def _core(word: str) -> str:
-    """What the forms of a word mostly share."""
-    return word.lower()[: max(4, len(word) - 2)]
-
-
-def _share(translations: Counter[str], text: str) -> float:
-    """The share of `translations` that `text`, in small letters, has."""
-    return sum(count for each, count in translations.items() if each and each in text) / translations.total()
+        """Whether `text` has an old translation. A new word has none, so that any text may miss its term."""
+        return not self.replaced or any(each in text.lower() for each in self.replaced)
 
 
 class ChangedTerms:
@@ -57,8 +48,8 @@ class ChangedTerms:
 
     def __init__(self, system: SmtModel, languages: tuple[str, str]) -> None:
         self._system, self._index, self._languages = system, system.index, languages
-        self._first = system.index.starts.item(-1 - system.corrected)
-        """The place where the corrections start."""
+        self._usage, self._first = Usage(system, languages), system.index.starts.item(-1 - system.corrected)
+        self._is_large = len(system.index.starts) > _LARGE
         self._found: dict[str, ChangedTerm | None] = {}
 
     def in_sentence(self, tokens: Sequence[str]) -> list[ChangedTerm]:
@@ -67,97 +58,90 @@ class ChangedTerms:
         words, found = [bare(each).removeprefix("-").lower() for each in tokens], self._found
         for word in words:
             if word not in found:
-                found[word] = self._term_of(word) if len(word) >= _SHORTEST and word.isalpha() else None
+                found[word] = self._term_of(word) if len(word) >= SHORTEST and word.isalpha() else None
         return list(dict.fromkeys(filter(None, map(found.__getitem__, words))))
 
-    def _places(self, word: str) -> Ids:
-        """The places of a source word and of its other forms, in order."""
-        forms, index = {word}, self._index
-        if self._languages[0] == "en":
-            lemma = lemma_of(word, "en") or word
-            short = lemma.removesuffix("e")
-            forms |= {lemma, f"{lemma}s", f"{lemma}es", f"{lemma[:-1]}ies", f"{short}ed", f"{short}ing"}
-            forms = {each for each in forms if each == word or (lemma_of(each, "en") or each) == lemma}
-        ids = filter(None, map(self._system.source_words.ids.get, forms))
-        parts = [index.source_suffixes[slice(*index.source_buckets[each : each + 2])] for each in ids]
-        return np.sort(np.concatenate(parts)) if parts else index.starts[:0]
-
-    def _word(self, place: int) -> str:
-        """The target's word at `place`; empty for a sign or a copy."""
-        word = bare(self._system.target_words.words[self._index.target[place]]).removeprefix("-")
-        return word if word.isalpha() else ""
-
-    def _translations(self, places: Ids) -> Counter[str]:
-        """The longest word that each of a sample of `places` is linked to, without its ending."""
-        sample = places[:: -(len(places) // _SAMPLE + 1)]
-        spans = zip(
-            self._index.source_first[sample].tolist(), self._index.source_last[sample].tolist(), strict=True
-        )
-        return Counter(
-            _core(max(map(self._word, {first, last}), key=len)) if last >= 0 else "" for first, last in spans
-        )
-
-    def _sentence(self, place: int) -> tuple[range, range]:
-        """The places of both sides of the sentence that has a source's `place`."""
-        index = self._index
-        start, end = index.starts[index.sentences[place] :][:2].tolist()
-        return range(start, end - 1), range(index.source_first[start - 1] + 1, index.source_first[end - 1])
-
-    def _text(self, place: int) -> str:
-        return " ".join(map(self._word, self._sentence(place)[1])).lower()
-
     def _term_of(self, word: str) -> ChangedTerm | None:
-        places = self._places(word)
+        usage, places = self._usage, self._usage.places(word)
         for place in places[places >= self._first][::-1][:_UNCLEAR].tolist():
-            older = places[places < self._sentence(place)[0].start]
+            sentence = self._index.sentences.item(place)
+            older = places[places < self._index.starts[sentence]]
             if not len(older):
-                break
+                term = self._term_at(place, None) if self._is_large else None
+                return term and ChangedTerm(term)
             # The stored memory says what was usual, so that repeating a correction does not undo it.
             stored = older[older < self._first]
-            usual, text = self._translations(stored if len(stored) else older), self._text(place)
-            if _share(usual, text) >= _KNOWN:
+            words = usage.translations(stored if len(stored) else older)
+            counts = usage.counted(words)
+            usual = max(counts, key=counts.__getitem__, default="")
+            kept = sum(has_core(each, usual) for each in usage.cores(sentence))
+            times = np.count_nonzero(self._index.sentences[places[len(older) :]] == sentence)
+            if counts[usual] < _SETTLED * len(words) or len(usual) < SHORTEST or kept >= times:
                 break
-            covered = (sum(usual[each] for each in usual if core in each) for core in filter(None, usual))
-            if max(covered, default=0) < _SETTLED * usual.total():
-                break
-            if term := self._term_at(place):
-                replaced = (each for each in usual if len(each) >= _SHORTEST and each not in text)
-                return ChangedTerm(term, tuple(replaced))
+            is_capital = 2 * sum(each[:1].isupper() for each in words) > sum(map(bool, words))
+            if term := self._term_at(place, is_capital):
+                new = usage.core(term.target.rpartition(" ")[2])
+                if has_core(new, usual) or (len(stored) and self._is_variation(sentence, new, older)):
+                    break
+                is_shared = self._system.frequency(term.target) > len(places) - counts[usual]
+                if not self._is_large and (counts[usual] < _LEAST_USES or is_shared):
+                    break
+                replaced = (each for each in counts if len(each) >= SHORTEST and not has_core(new, each))
+                return ChangedTerm(term, (usual, *replaced))
         return None
 
-    def _spare(self, place: int) -> Iterator[int]:
-        """The places of the target's words that no source word but the one at `place` accounts for."""
-        index, (olds, news), sources = self._index, self._sentence(place), self._system.source_words.words
-        known: set[str] = set()
-        for other in olds:
-            word = index.source.item(other)
-            if other != place and word >= FIRST_WORD:
-                places = index.source_suffixes[slice(*index.source_buckets[word : word + 2])]
-                usual = self._translations(np.sort(places[places < olds.start]))
-                known |= {each for each, count in usual.items() if count > usual.total() / _SAMPLE}
-                known.add(_core(bare(sources[word])))
-        common = max(_FREQUENT, _COMMON * len(index.starts))
-        for at in news:
-            word = self._word(at).lower()
-            if len(word) >= _SHORTEST and self._system.frequency(word) < common:
-                parts = [each for each in known if len(each) >= _SHORTEST and each in word]
-                if len(word) - max(map(len, parts), default=0) > _SHORTEST or not parts:
-                    yield at
+    def _is_variation(self, sentence: int, new: str, older: Ids) -> bool:
+        """Whether the memory's closest sentence with the word has this translation too, so nothing is new."""
+        places, sentences = (
+            self._system.source_places(sentence),
+            self._index.sentences[older[older < self._first]],
+        )
+        matches = closest(self._index, self._index.source[places.start : places.stop].copy())[0]
+        return any(
+            new in self._usage.cores(each) for each in matches[np.isin(matches, sentences)][:1].tolist()
+        )
 
-    def _term_at(self, place: int) -> Term | None:
-        """The source word at `place` with its translation there, if that is clear."""
-        index, spare = self._index, list(self._spare(place))
+    def _spare(self, place: int) -> tuple[list[int], int]:
+        """The places of the target's words that no source word but the one at `place` accounts for; and how
+        many of those other source words are new.
+        """
+        system, usage, sentence = self._system, self._usage, self._index.sentences.item(place)
+        olds, known, new = system.source_places(sentence), set[str](), 0
+        for word in set(map(usage.source_word, olds)) - {usage.source_word(place), ""}:
+            places = usage.places(word)
+            words = usage.translations(places[places < olds.start])
+            known |= {core for core, count in usage.counted(words).items() if count > len(words) / SAMPLE}
+            known, new = known | {word}, new + (not words)
+        common, parts, spare = max(_FREQUENT, _COMMON * len(self._index.starts)), sorted(known, key=len), []
+        for at in system.target_places(sentence):
+            word = usage.target_word(at)
+            if len(word) >= SHORTEST and system.frequency(word.lower()) < common:
+                rest = core = usage.core(word)
+                for part in reversed(parts):
+                    rest = rest.replace(part, "") if len(part) > SHORTEST or part == core else rest
+                spare += [at] if rest == core or len(rest) > SHORTEST else []
+        return spare, new
+
+    def _term_at(self, place: int, is_capital: bool | None) -> Term | None:
+        """The source word at `place` with its translation there, if that is clear.
+
+        `is_capital` is true of its older translations, and None if it is a new word.
+        """
+        index, usage, (every, unknown) = self._index, self._usage, self._spare(place)
+        spare = [at for at in every if is_capital in (None, usage.target_word(at)[0].isupper())]
         linked = [at for at in spare if index.source_first[place] <= at <= index.source_last[place]]
-        if len(spare) - len(linked) > _MOST_SPARE or not (chosen := linked or spare[: len(spare) == 1]):
+        is_alone = len(set(map(usage.target_word, spare))) == 1 and not unknown
+        chosen = linked or (spare[:1] if is_alone and is_capital else [])
+        others = len(set(map(usage.target_word, spare))) - len(chosen)
+        if not chosen or (others + unknown > 0 if is_capital is None else others > _MOST_SPARE):
             return None
-        tokens = [
-            self._system.target_words.words[index.target[at]] for at in range(chosen[0], chosen[-1] + 1)
-        ]
+        if is_capital and chosen[0] - 1 in every and index.source_first[place] < chosen[0] and linked:
+            chosen.insert(0, chosen[0] - 1)  # an adjective
+        tokens = [self._system.target_words.words[each] for each in index.target[chosen[0] : chosen[-1] + 1]]
         if len(chosen) < len(tokens):
             return None
-        source = self._system.source_words.words[index.source[place]]
+        source = usage.source_word(place)
         target = "".join(bare(each) if each[0] == LEFT else f" {bare(each)}" for each in tokens).strip(" -")
-        lemma = lemma_of(source, self._languages[0]) or source
-        if lemma != source or target.islower():
-            target = lemma_of(target, self._languages[1]) or target
-        return Term(lemma, target)
+        return Term(
+            lemma_of(source, self._languages[0]) or source, lemma_of(target, self._languages[1]) or target
+        )

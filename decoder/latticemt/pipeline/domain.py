@@ -16,6 +16,7 @@ from latticemt.pipeline.contrast import NARROW
 from latticemt.pipeline.corrected import with_changed_terms
 from latticemt.pipeline.engine import Job, Steps
 from latticemt.pipeline.lattice import LatticeJob, search_lattice, with_pruning
+from latticemt.pipeline.pieces import guided, is_mostly_corrections
 from latticemt.pipeline.segments import translate_parts, translate_segment
 from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
@@ -61,8 +62,10 @@ def _translate_sentence(
         stored = with_final_stop(
             constraints.text, without_accelerators(constraints.text, stored), constraints.rules.languages
         )
+        assert setup.domain
+        confidence = of_stored(setup.domain.memory.confidence(constraints.text))
         # The segment is no stored one.
-        return Result([Hypothesis(stored)], "lattice", match=99, confidence=of_stored(), closest=closest)
+        return Result([Hypothesis(stored)], "lattice", match=99, confidence=confidence, closest=closest)
     if constraints.is_copied or not constraints.tokens:
         return Result([Hypothesis(constraints.text)], "lattice", match=0, confidence=SURE)
     with setup.model.encoding_once() as model:
@@ -92,7 +95,8 @@ def translate_in_domain(
         result = Result(
             [Hypothesis(stored.join(edges))], "memory", match=match, terms=terms, broken_terms=broken
         )
-        confidence = of_stored((match < 100) + bool(broken))
+        usual = setup.domain.memory.confidence(text, item.context, item.form)
+        confidence = of_stored(usual, (match < 100) + bool(broken))
         result = replace(result, confidence=confidence, closest=StoredPair(text.strip(), stored))
     elif labelled:  # labels belong to the whole segment
         translate = partial(_translate_sentence, setup, baseline, labelled=labelled)
@@ -100,8 +104,9 @@ def translate_in_domain(
             Layout([Part(text.strip())], edges), rules, setup.settings.nbest, translate
         )
     else:
+        longest = 0 if is_mostly_corrections(setup.domain.system) else _WHOLE_CHARACTERS
         result = yield from translate_segment(
-            setup, text, rules, partial(_translate_sentence, setup, baseline), _WHOLE_CHARACTERS
+            setup, text, rules, partial(_translate_sentence, setup, baseline), longest
         )
     return replace(result, domain_version=setup.domain.version)
 
@@ -134,12 +139,10 @@ class DomainPipeline(SentencePipeline):
         wants_draft = self._falls_back and not (
             sentence.knows_all and sentence.best_match_score > _CLOSE_MATCH
         )
-        if wants_draft and sentence.familiarity < _FOREIGN:
+        is_young = self._falls_back and not self._baseline and is_mostly_corrections(sentence.system)
+        if is_young or (wants_draft and sentence.familiarity < _FOREIGN):
             self._trust, wants_draft = _FOREIGN_TRUST, False
-            yield Attempt(
-                "model first",
-                self._draft(self._setup.without_lattice(), constraints),
-            )
+            yield Attempt("model first", self._draft(guided(self._setup, sentence), constraints))
         # Most sentences have their terms unasked, and a lattice that is not narrowed has the better phrases.
         unnarrowed = constraints.without_terms
         yield Attempt("lattice", self._search(OptionFilter(unnarrowed), unnarrowed if wants_draft else None))
@@ -175,9 +178,14 @@ class DomainPipeline(SentencePipeline):
     def _assessed(self, result: Result) -> Result:
         assert self._setup.domain
         evidence, pair = self.evidence, self._setup.domain.closest(self._sentence)
-        result = replace(result, closest=StoredPair(*pair) if pair else None)
+        result = replace(result, closest=StoredPair(*pair)) if pair else result
+        small = evidence.attempts.get("small letters", Result())
+        if (small.match or 0) > (result.match or 0):  # capitals hide a source's matches
+            result = replace(result, match=small.match, closest=small.closest)
         if result.confidence is not None:
             return result
+        if not self._constraints.has_words and result.text == self._constraints.text:
+            return replace(result, confidence=SURE)
         # A text that was mended, or that the model wrote, is compared with the first lattice.
         lattice, scale = evidence.lattices.get(result.text) or next(
             iter(evidence.lattices.values()), (None, 1)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from latticemt.constraints.terms.matching import Glossary
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
+from latticemt.search.guidance import Pieces
 from latticemt.settings import UNSET, Settings, SettingsFiles, merge
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ class Setup:
     """How many times over a source may still be rewritten or split. Labelled text may not."""
     draft_scores: list[tuple[str, float]] | None = None
     """For a domain's draft, which has no confidence of its own: the list that gets its pieces' scores."""
+    pieces: Pieces | None = None
+    """What guides the model where it translates alone."""
 
     def settled(self, has_lattice: bool) -> Setup:
         """The setup of one item, with all its settings merged. A supplied lattice displaces the domain."""

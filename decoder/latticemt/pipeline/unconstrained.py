@@ -25,6 +25,7 @@ from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
 from latticemt.search import defaults
 from latticemt.search.constraint import AnyToken, Constraint
+from latticemt.search.guidance import Guidance
 from latticemt.search.repetition import RepetitionBlocking, has_loop
 from latticemt.search.stacks import FinishedHypothesis, Search
 from latticemt.text.oov import OovRestoration, evident_capital, missing_capitals
@@ -185,6 +186,8 @@ class ModelPipeline(SentencePipeline):
             policy = defaults.with_penalties(policy, bool(self._constraints.terms))
         source = self._setup.model.source(sentence, self._setup.direction)
         constraint = constraint if has_loop(source.tokens) else RepetitionBlocking(constraint)
+        if self._setup.pieces:
+            constraint, policy = Guidance(constraint, self._setup.pieces), replace(policy, lattice_weight=1.0)
         yield [search := Search(self._setup.model, source, self._setup.direction.start, constraint, policy)]
         self._stacks = self._stacks or search.stacks
         unspellable = OovRestoration(sentence, lambda text: reader.decode(reader.encode(text)), UNKNOWN)

@@ -101,6 +101,15 @@ class SmtModel:
         """As in `Causes`, for all of the index, of which `counterparts` may know only the start."""
         return self.counterparts.causes_in(()).of_tokens
 
+    def source_places(self, sentence: int) -> range:
+        start, end = self.index.starts[sentence : sentence + 2].tolist()
+        return range(start, end - 1)
+
+    def target_places(self, sentence: int) -> range:
+        """The places of a sentence's translation. Boundaries are linked to each other."""
+        places, links = self.source_places(sentence), self.index.source_first
+        return range(links[places.start - 1] + 1, links[places.stop])
+
     def frequency(self, token: str) -> int:
         """How often the translations have `token`."""
         word, buckets = self.target_words.ids.get(token), self.index.target_buckets

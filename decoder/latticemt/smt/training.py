@@ -28,6 +28,8 @@ type Measure = Callable[[Iterable[tuple[SmtSentence, str, str]], Executor], None
 
 LONGEST_PAIR = 100
 """In tokens. A longer pair, or one far longer on one side, serves only as an exact match."""
+LONG_SOURCE = 300
+"""In characters."""
 _WIDEST_RATIO = 5
 _HELD_OUT, _HELD_OUT_SHARE, _LEAST_TO_TUNE = 1000, 0.1, 100
 _SENTENCE_WORDS = range(6, 36)
@@ -68,16 +70,16 @@ def stepper(progress: Progress, steps: int) -> Callable[[str], None]:
     return lambda stage: progress(stage, min(next(done) / steps, 0.97))
 
 
+def sentence_pairs(pair: tuple[str, str], languages: tuple[str, str]) -> list[tuple[str, str]]:
+    """`pair` sentence by sentence, if both sides have as many; otherwise whole."""
+    sources, targets = (split_sentences(*each)[0] for each in zip(pair, languages, strict=True))
+    return list(zip(sources, targets, strict=True)) if len(sources) == len(targets) else [pair]
+
+
 def alignable(pairs: Iterable[tuple[str, str]], languages: tuple[str, str]) -> Iterator[TokenizedPair]:
     """The pairs that can be aligned. A long one is taken sentence by sentence, if both sides have as many."""
     for pair in dict.fromkeys(pairs):
-        parts = [pair]
-        if len(pair[0]) > 300:
-            sources, targets = (
-                split_sentences(text, language)[0] for text, language in zip(pair, languages, strict=True)
-            )
-            parts = list(zip(sources, targets, strict=True)) if len(sources) == len(targets) else parts
-        for part in parts:
+        for part in sentence_pairs(pair, languages) if len(pair[0]) > LONG_SOURCE else [pair]:
             source, target = map(tokenize, part)
             shorter, longer = sorted((len(source), len(target)))
             if shorter and longer <= min(LONGEST_PAIR, _WIDEST_RATIO * shorter + 2):

@@ -1,0 +1,93 @@
+"""The pieces of close matches that guide the model, where a domain is too small to give good lattices."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from latticemt.domains.domain import Domain
+from latticemt.models.vocabulary import Vocabulary
+from latticemt.pipeline.setup import Setup
+from latticemt.search.guidance import ORDER, START, Pieces
+from latticemt.smt.model import SmtModel
+from latticemt.smt.sentence import SmtSentence
+from latticemt.text.tokenizer import FIRST_WORD, LEFT, RIGHT, bare, spell, tokenize
+
+_YOUNG = 10_000
+"""With more pairs than this, the lattice is the better way."""
+_GAIN = 1.0
+"""The nats for a piece that is sure to fit."""
+_IN_CONTEXT = (0.2, 0.4, 0.6)
+"""How well a word's translation fits if the sentence has that word with none, one or both of its neighbours."""
+_SAME = 1.0
+"""What is added for a match that is nearly the sentence itself."""
+_UNLINKED = 0.7
+
+
+def _fits(sentence: SmtSentence, match: int, score: float, tokens: list[str]) -> Iterator[float]:
+    """For each token of a match's translation, and for its end: from 0 to 1, how well it suits `sentence`."""
+    index, ids = sentence.system.index, [0, *sentence.ids.tolist(), 0]
+    start, end = index.starts[match : match + 2].tolist()
+    words, pairs, own = set(ids), set(zip(ids, ids[1:], strict=False)), set(map(bare, sentence.tokens))
+    theirs = [*index.source[start - 1 : end].tolist(), 0]
+    shared = [
+        max(score, _IN_CONTEXT[((before, word) in pairs) + ((word, after) in pairs)])
+        if word in words
+        else 0.0
+        for before, word, after in zip(theirs, theirs[1:], theirs[2:], strict=False)
+    ]
+    for place, token in enumerate([*tokens, ""], index.source_first.item(start - 1) + 1):
+        first, last = index.target_first.item(place), index.target_last.item(place)
+        if token and index.target[place] < FIRST_WORD and bare(token) not in own:
+            yield 0.0
+        else:
+            yield min(shared[first - start], shared[last - start]) if last >= 0 else _UNLINKED * score
+
+
+def _in_model_tokens(
+    tokens: list[str], fits: list[float], vocabulary: Vocabulary
+) -> Iterator[tuple[int, float]]:
+    """The model's tokens for a translation, each with the least fit of the tokens that it overlaps."""
+    yield START, 1.0
+    first = 0
+    for at, token in enumerate(tokens):
+        if at + 1 < len(tokens) and (token[-1] == RIGHT or tokens[at + 1][0] == LEFT):
+            continue
+        letters = [fits[place] for place in range(first, at + 1) for _ in bare(tokens[place])]
+        for each in vocabulary.encode_unit(bare(spell(tokens[first : at + 1]).strip())):
+            size = len(vocabulary.piece(each).strip())
+            yield each, min(letters[: max(1, size)], default=0.0)
+            letters = letters[size:]
+        first = at + 1
+    yield vocabulary.end, fits[-1]
+
+
+def pieces_for(domain: Domain, sentence: SmtSentence, vocabulary: Vocabulary) -> Pieces:
+    """The runs of tokens, in the translations of close matches, that stand for words which `sentence` has."""
+    pieces: dict[tuple[int, ...], float] = {}
+    for match, score in zip(sentence.matches.tolist(), sentence.match_scores.tolist(), strict=True):
+        words = tokenize(domain.overlay.pair(match)[1])
+        if len(words) != len(sentence.system.target_places(match)):  # it is spelt from the index
+            continue
+        score += _SAME * score**4
+        fits = list(_fits(sentence, match, score, words))
+        tokens, weights = zip(*_in_model_tokens(words, fits, vocabulary), strict=True)
+        for end in range(2, len(tokens) + 1):
+            least = 1.0
+            for start in range(end - 1, max(-1, end - 1 - ORDER), -1):
+                if not (least := min(least, weights[start])):
+                    break
+                pieces[tokens[start:end]] = max(_GAIN * least, pieces.get(tokens[start:end], 0.0))
+    return pieces
+
+
+def is_mostly_corrections(system: SmtModel) -> bool:
+    """Whether a small domain has grown from corrections, so that its lattices would do more harm than good."""
+    size = len(system.index.starts) - 1
+    return 0 < size <= min(_YOUNG, 2 * system.corrected)
+
+
+def guided(setup: Setup, sentence: SmtSentence) -> Setup:
+    """The setup for the model alone, with the pieces for `sentence` if the domain has corrections."""
+    alone = setup.without_lattice()
+    if not (setup.domain and sentence.system.corrected):
+        return alone
+    return replace(alone, pieces=pieces_for(setup.domain, sentence, setup.model.target_vocabulary))
