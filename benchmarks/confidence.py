@@ -1,6 +1,6 @@
 """Confidence: how well it ranks and how true it is, and the fitting of its default weights.
 
-`fit` rewrites the defaults from `dev`, `tune` and parts of `train`, and takes about a quarter of an hour. With
+`fit` rewrites the defaults from `dev`, `tune` and parts of `train`, in about a quarter of an hour. With
 LATTICEMT_SCRATCH naming a folder, the domains and the model's runs are kept there for the next time.
 """
 
@@ -20,8 +20,9 @@ from sacrebleu import sentence_chrf
 from benchmarks.common import lines, pairs, report, timed
 from latticemt import Result, Translator, train
 from latticemt.domains.calibration import estimator
-from latticemt.domains.calibration.estimator import GOOD_CHRF, Defaults, Estimator, Example, defaults
+from latticemt.domains.calibration.estimator import Defaults, Estimator, Example, defaults
 from latticemt.domains.calibration.features import Features, Observation, features_of
+from latticemt.domains.calibration.stored import GOOD_CHRF
 from latticemt.localisation.bands import BANDS, band_of
 from support import T5
 
@@ -170,10 +171,8 @@ def measure(*runs: Run) -> None:
 
 def fit() -> None:
     estimators = {name: Estimator.fitted(list(examples(runs))) for name, runs in FITTED.items()}
-    stored = (each for run in _DOMAINS for each in outcomes(run) if each[0].origin == "memory")
-    memory = float(np.mean([chrf >= GOOD_CHRF for _, chrf, _ in stored]))
-    estimator.DEFAULTS.write_text(Defaults(**estimators, memory=memory).text())
-    report("wrote", file=estimator.DEFAULTS, memory=memory)
+    estimator.DEFAULTS.write_text(Defaults(**estimators).text())
+    report("wrote", file=estimator.DEFAULTS)
 
 
 def cost() -> None:

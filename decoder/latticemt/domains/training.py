@@ -126,7 +126,7 @@ def train(
     is_empty = not corpora and not parallel
     if is_empty and (two_step or monolingual or tune):
         raise SettingsError(
-            "--two-step, --monolingual and --tune need past translations; give them with --corpus or --parallel"
+            "--two-step, --monolingual and --tune need past translations; give --corpus or --parallel"
         )
     check_destination(out)
     for path in monolingual:

@@ -17,6 +17,12 @@ SURE = 0.99
 """Of a text with nothing to translate. No other is surer, and none is less sure than 1 less this."""
 _DOUBT = 1.5
 """What a stored text's logit loses if it is for another context, and if it breaks the glossary."""
+_FEW_SENTENCES = 200
+"""That so small a domain lacks a word says nothing against the model's own text."""
+_WITH_DRAFT = 0.5
+"""A domain is calibrated with no model, and only so much of that holds where the model gave phrases."""
+_WITHOUT_DOMAIN = 0.6
+"""With no team's wording to go by, estimates above this proved too high, and count half."""
 _PROBABILITY_SCALE = 4.0
 """Log-probabilities differ by about so many times as much as a tuned decoder's scores."""
 
@@ -30,15 +36,19 @@ def _logit(confidence: float) -> float:
 
 
 def estimated(setup: Setup, seen: Observation) -> float:
+    if seen.sentence and not seen.lattice and len(seen.sentence.system.index.starts) < _FEW_SENTENCES:
+        seen = seen._replace(sentence=None, draft="")
     features = features_of(seen)
     if setup.domain and seen.sentence:
-        calibration = Calibration.of(setup.domain.manifest.design)
-        return _confidence(calibration(defaults().domain.logit(features)))
-    return _confidence((defaults().lattice if seen.lattice else defaults().model).logit(features))
+        logit = defaults().domain.logit(features)
+        change = Calibration.of(setup.domain.manifest.design)(logit) - logit
+        return _confidence(logit + change * (_WITH_DRAFT if seen.draft else 1))
+    own = _confidence((defaults().lattice if seen.lattice else defaults().model).logit(features))
+    return round(min(own, (own + _WITHOUT_DOMAIN) / 2), 3)
 
 
-def of_stored(doubts: int = 0) -> float:
-    return _confidence(_logit(defaults().memory) - _DOUBT * doubts)
+def of_stored(confidence: float, doubts: int = 0) -> float:
+    return _confidence(_logit(min(max(confidence, 1 - SURE), SURE)) - _DOUBT * doubts)
 
 
 def of_parts(parts: Iterable[Result]) -> float | None:

@@ -16,7 +16,7 @@ from latticemt.pipeline.contrast import NARROW
 from latticemt.pipeline.corrected import with_changed_terms
 from latticemt.pipeline.engine import Job, Steps
 from latticemt.pipeline.lattice import LatticeJob, search_lattice, with_pruning
-from latticemt.pipeline.pieces import guided, is_mostly_corrections
+from latticemt.pipeline.pieces import has_corrected_match, is_mostly_corrections, pieces_for, with_draft
 from latticemt.pipeline.segments import translate_parts, translate_segment
 from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
@@ -142,7 +142,7 @@ class DomainPipeline(SentencePipeline):
         is_young = self._falls_back and not self._baseline and is_mostly_corrections(sentence.system)
         if is_young or (wants_draft and sentence.familiarity < _FOREIGN):
             self._trust, wants_draft = _FOREIGN_TRUST, False
-            yield Attempt("model first", self._draft(guided(self._setup, sentence), constraints))
+            yield Attempt("model first", self._guided_draft())
         # Most sentences have their terms unasked, and a lattice that is not narrowed has the better phrases.
         unnarrowed = constraints.without_terms
         yield Attempt("lattice", self._search(OptionFilter(unnarrowed), unnarrowed if wants_draft else None))
@@ -238,6 +238,15 @@ class DomainPipeline(SentencePipeline):
         if result.text == self.evidence.draft or not self.evidence.draft:
             self.evidence.token_scores = scores
         return result
+
+    def _guided_draft(self) -> Job:
+        """The model's translation. Where corrections are among the close matches, their pieces guide it."""
+        setup, vocabulary = self._setup.without_lattice(), self._setup.model.target_vocabulary
+        if setup.domain and has_corrected_match(self._sentence):
+            own = yield from self._quick_draft(self._constraints, is_searched=True)
+            pieces = pieces_for(setup.domain, self._sentence, vocabulary)
+            setup = replace(setup, pieces=with_draft(pieces, own.text, vocabulary))
+        return (yield from self._draft(setup, self._constraints))
 
     def _quick_draft(self, constraints: SentenceConstraints, is_searched: bool = False) -> Job:
         """A draft for its words alone, which is not checked."""

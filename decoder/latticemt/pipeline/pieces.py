@@ -19,6 +19,7 @@ _IN_CONTEXT = (0.2, 0.4, 0.6)
 """How well a word's translation fits if the sentence has that word with none, one or both of its neighbours."""
 _SAME = 1.0
 """What is added for a match that is nearly the sentence itself."""
+_DRAFTED = 0.4
 _UNLINKED = 0.7
 
 
@@ -85,9 +86,15 @@ def is_mostly_corrections(system: SmtModel) -> bool:
     return 0 < size <= min(_YOUNG, 2 * system.corrected)
 
 
-def guided(setup: Setup, sentence: SmtSentence) -> Setup:
-    """The setup for the model alone, with the pieces for `sentence` if the domain has corrections."""
-    alone = setup.without_lattice()
-    if not (setup.domain and sentence.system.corrected):
-        return alone
-    return replace(alone, pieces=pieces_for(setup.domain, sentence, setup.model.target_vocabulary))
+def with_draft(pieces: Pieces, draft: str, vocabulary: Vocabulary) -> Pieces:
+    """`pieces` with those of the model's own text, or a text would gain by leaving out what the memory lacks."""
+    tokens = START, *vocabulary.encode(draft), vocabulary.end
+    own = {
+        tokens[start:end] for end in range(2, len(tokens) + 1) for start in range(max(0, end - ORDER), end)
+    }
+    return {**pieces, **{each: max(_DRAFTED, pieces.get(each, 0.0)) for each in own}}
+
+
+def has_corrected_match(sentence: SmtSentence) -> bool:
+    system = sentence.system
+    return bool(sentence.matches.max(initial=-1) >= len(system.index.starts) - 1 - system.corrected)

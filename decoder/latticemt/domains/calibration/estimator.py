@@ -13,15 +13,15 @@ import orjson
 from latticemt.domains.calibration.consensus import with_text
 from latticemt.domains.calibration.features import Features, Floats, by_word
 from latticemt.domains.calibration.regression import Regression, fit_linear, sigmoid
+from latticemt.domains.calibration.stored import GOOD_CHRF
 
-GOOD_CHRF = 80
-"""Confidence is the chance of so much against a reviewer's text."""
 DEFAULTS = Path(__file__).with_name("defaults.json")
 """`python -m benchmarks confidence fit` writes it."""
 _SOFTNESS = 3.0
 """In points of chrF. A text near the limit counts as partly good, which makes fewer examples do."""
 _HIDDEN = 24
 _PENALTIES = np.array([4.0, 40.0])
+_LEAST_SLOPE = -0.7
 
 
 class Example(NamedTuple):
@@ -76,8 +76,6 @@ class Defaults(NamedTuple):
     domain: Estimator
     lattice: Estimator
     model: Estimator
-    memory: float
-    """The confidence of a stored translation."""
     version: str = ""
 
     def text(self) -> str:
@@ -85,7 +83,7 @@ class Defaults(NamedTuple):
             return orjson.dumps([each.round(4).tolist() for each in regression]).decode()
 
         rows = (f'"{name}": [\n{",\n".join(map(line, getattr(self, name)))}\n]' for name in self._fields[:3])
-        return f'{{\n"memory": {self.memory:.3f},\n{",\n".join(rows)}\n}}\n'
+        return f"{{\n{',\n'.join(rows)}\n}}\n"
 
 
 @cache
@@ -95,7 +93,7 @@ def defaults() -> Defaults:
         name: Estimator(*(Regression(*map(np.array, each)) for each in stored[name]))
         for name in Defaults._fields[:3]
     }
-    return Defaults(**estimators, memory=stored["memory"], version=hashlib.sha256(data).hexdigest()[:12])
+    return Defaults(**estimators, version=hashlib.sha256(data).hexdigest()[:12])
 
 
 class Calibration(NamedTuple):
@@ -112,7 +110,8 @@ class Calibration(NamedTuple):
         """The fewer the examples, the nearer it stays to the default."""
         logits = np.array([estimator.logit(each.features) for each in examples])
         inputs = np.column_stack([np.ones(len(logits)), logits])
-        return cls(*fit_linear(inputs, _targets(examples), _PENALTIES, logits).round(4).tolist())
+        offset, slope = fit_linear(inputs, _targets(examples), _PENALTIES, logits).round(4).tolist()
+        return cls(offset, max(slope, _LEAST_SLOPE))
 
     def stored(self) -> dict[str, Any]:
         """Its part of a manifest's `design`."""

@@ -7,8 +7,9 @@ from itertools import islice
 
 from sacrebleu import CHRF, corpus_bleu
 
-from latticemt.domains.calibration.estimator import GOOD_CHRF, Calibration, Example, defaults
+from latticemt.domains.calibration.estimator import Calibration, Example, defaults
 from latticemt.domains.calibration.features import Observation, features_of
+from latticemt.domains.calibration.stored import GOOD_CHRF
 from latticemt.smt.sentence import SmtSentence
 from latticemt.text.scripts import bleu_tokenizer
 from latticemt.text.spacing import GLUE
