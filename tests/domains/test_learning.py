@@ -16,7 +16,7 @@ from latticemt.domains.folding import fold
 from latticemt.domains.texts import PAIRS
 from latticemt.formats.memories.reading import gather
 from latticemt.smt.index import suffixes_of
-from support import ROOT, T5, memory
+from support import ROOT, memory
 
 NEW = "Cannot open the wombat right now.", "Kann den Plumpbeutler gerade nicht öffnen."
 LIKE_NEW = "Cannot delete the wombat right now."
@@ -122,9 +122,10 @@ def test_contexts_and_plural_forms_keep_their_own(folder):
     ]
 
 
-def test_an_empty_domain_guides_the_model(tmp_path):
+def test_an_empty_domain_guides_the_model(tmp_path, t5_int8):
     train(tmp_path / "empty", "en", "de")
-    translator = Translator(T5, domain=tmp_path / "empty", dtype="int8", device="cpu", threads=1)
+    translator = Translator("none", domain=tmp_path / "empty")
+    translator.model, translator.direction = t5_int8.model, t5_int8.direction
     source = "What is the reason for the appointment?"
     assert "Termin" not in translator.translate(source).text
     translator.learn([("What is the name for the appointment?", "Was ist der Name für den Termin?")])

@@ -33,9 +33,9 @@ def export(domain: StrPath, out: StrPath, complain: Complain = warnings.warn) ->
     pairs = [*_winners(stored), *corrections]
     if base.is_recovered:
         complain(
-            f"the domain {os.fspath(domain)} keeps only hashes of its sources, so contexts and very long pairs "
-            f"are missing, and {sum(each.rank == GUESSED for each in pairs):,} sources may differ in capitals, "
-            "spacing or placeholders; train it again for an exact export"
+            f"the domain {os.fspath(domain)} keeps only hashes of its sources, so contexts and very long "
+            f"pairs are missing, and {sum(each.rank == GUESSED for each in pairs):,} sources may differ in "
+            "capitals, spacing or placeholders; train it again for an exact export"
         )
     fitting = list(filter(fits_tmx, pairs))
     if len(fitting) < len(pairs):

@@ -58,7 +58,7 @@ class FollowedDomain:
         return False
 
     def learn(self, pairs: Iterable[tuple[Any, ...]]) -> Learnt:
-        """A large batch is folded in before this returns. Single pairs are left to a process of low priority."""
+        """A large batch is folded in before this returns. Otherwise a process of low priority does that."""
         learnt = self._learner.learn(pairs)
         if learnt.learnt >= FOLD_AT and self._learner.needs_folding():
             try:

@@ -75,7 +75,7 @@ class Manifest:
 
     @property
     def can_fold(self) -> bool:
-        """Whether the index can be built again. That of a two-step domain needs labels, which are not kept."""
+        """Whether the index can be built again. A two-step domain's needs labels, which are not kept."""
         return "two_step" not in self.design
 
     def version_at(self, number: int) -> str:

@@ -72,8 +72,8 @@ def save(
 ) -> Manifest:
     """Write a domain to `folder`, and return its manifest, of which `fields` are the rest.
 
-    Renaming the manifest is the one step that changes a domain. It raises `Replaced` unless the version that it
-    replaces is `replacing`, if that is given.
+    Renaming the manifest is the one step that changes a domain. If `replacing` is given, that must be its
+    version then, or `Replaced` is raised.
     """
     arrays, design = system.stored()
     if terms:

@@ -27,8 +27,8 @@ _COMMON, _FREQUENT = 0.008, 5
 _MOST_SPARE = 2
 """A correction with more words that nothing accounts for is a free translation."""
 _LARGE, _LEAST_USES = 1000, 3
-"""A corpus with fewer sentences has doubtful links. There, only a word that it has so often can change its
-translation, and only to one that no other word has."""
+"""A memory with fewer sentences has doubtful links, as have under ten times as many corrections. There, only
+a word that `train` was given so often can change its translation, and only to one that no other word has."""
 _CACHED = 1 << 16
 
 
@@ -49,7 +49,8 @@ class ChangedTerms:
     def __init__(self, system: SmtModel, languages: tuple[str, str]) -> None:
         self._system, self._index, self._languages = system, system.index, languages
         self._usage, self._first = Usage(system, languages), system.index.starts.item(-1 - system.corrected)
-        self._is_large = len(system.index.starts) > _LARGE
+        size = len(system.index.starts) - 1
+        self._is_large = size - system.corrected >= _LARGE or size >= 10 * _LARGE
         self._found: dict[str, ChangedTerm | None] = {}
 
     def in_sentence(self, tokens: Sequence[str]) -> list[ChangedTerm]:
@@ -71,6 +72,8 @@ class ChangedTerms:
                 return term and ChangedTerm(term)
             # The stored memory says what was usual, so that repeating a correction does not undo it.
             stored = older[older < self._first]
+            if not self._is_large and len(stored) < _LEAST_USES:
+                break
             words = usage.translations(stored if len(stored) else older)
             counts = usage.counted(words)
             usual = max(counts, key=counts.__getitem__, default="")
@@ -84,7 +87,7 @@ class ChangedTerms:
                 if has_core(new, usual) or (len(stored) and self._is_variation(sentence, new, older)):
                     break
                 is_shared = self._system.frequency(term.target) > len(places) - counts[usual]
-                if not self._is_large and (counts[usual] < _LEAST_USES or is_shared):
+                if not self._is_large and is_shared:
                     break
                 replaced = (each for each in counts if len(each) >= SHORTEST and not has_core(new, each))
                 return ChangedTerm(term, (usual, *replaced))

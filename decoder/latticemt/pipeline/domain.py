@@ -16,7 +16,13 @@ from latticemt.pipeline.contrast import NARROW
 from latticemt.pipeline.corrected import with_changed_terms
 from latticemt.pipeline.engine import Job, Steps
 from latticemt.pipeline.lattice import LatticeJob, search_lattice, with_pruning
-from latticemt.pipeline.pieces import has_corrected_match, is_mostly_corrections, pieces_for, with_draft
+from latticemt.pipeline.pieces import (
+    has_corrected_match,
+    is_mostly_corrections,
+    may_omit,
+    pieces_for,
+    with_draft,
+)
 from latticemt.pipeline.segments import translate_parts, translate_segment
 from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
@@ -133,16 +139,16 @@ class DomainPipeline(SentencePipeline):
         self._falls_back = (
             setup.model.is_neural and setup.settings.fallback is not False and constraints.has_words
         )
+        self._is_young = self._falls_back and not baseline and is_mostly_corrections(sentence.system)
 
     def _attempts(self) -> Iterator[Attempt]:
         sentence, constraints, evidence = self._sentence, self._constraints, self.evidence
         wants_draft = self._falls_back and not (
             sentence.knows_all and sentence.best_match_score > _CLOSE_MATCH
         )
-        is_young = self._falls_back and not self._baseline and is_mostly_corrections(sentence.system)
-        if is_young or (wants_draft and sentence.familiarity < _FOREIGN):
+        if self._is_young or (wants_draft and sentence.familiarity < _FOREIGN):
             self._trust, wants_draft = _FOREIGN_TRUST, False
-            yield Attempt("model first", self._guided_draft())
+            yield Attempt("model first", self._guided_draft(), is_checked=self._is_young)
         # Most sentences have their terms unasked, and a lattice that is not narrowed has the better phrases.
         unnarrowed = constraints.without_terms
         yield Attempt("lattice", self._search(OptionFilter(unnarrowed), unnarrowed if wants_draft else None))
@@ -164,7 +170,7 @@ class DomainPipeline(SentencePipeline):
 
     def _repairs(self) -> Iterator[Attempt]:
         constraints, evidence = self._constraints, self.evidence
-        for only_drafted in (False, True)[: 1 + self._falls_back]:
+        for only_drafted in () if self._is_young else (False, True)[: 1 + self._falls_back]:
             repair = repair_for(constraints, evidence, only_drafted)
             option_filter = OptionFilter(constraints, tuple(constraints.terms), repair=repair)
             is_known = all(self._sentence.counts[place, 0] >= USUAL for place in repair.places)
@@ -242,11 +248,17 @@ class DomainPipeline(SentencePipeline):
     def _guided_draft(self) -> Job:
         """The model's translation. Where corrections are among the close matches, their pieces guide it."""
         setup, vocabulary = self._setup.without_lattice(), self._setup.model.target_vocabulary
-        if setup.domain and has_corrected_match(self._sentence):
-            own = yield from self._quick_draft(self._constraints, is_searched=True)
-            pieces = pieces_for(setup.domain, self._sentence, vocabulary)
-            setup = replace(setup, pieces=with_draft(pieces, own.text, vocabulary))
-        return (yield from self._draft(setup, self._constraints))
+        own = yield from self._draft(setup, self._constraints)
+        if not (setup.domain and own.text and has_corrected_match(self._sentence)):
+            return own
+        pieces = with_draft(pieces_for(setup.domain, self._sentence, vocabulary), own.text, vocabulary)
+        before = self.evidence.draft, self.evidence.token_scores
+        guided = yield from self._draft(replace(setup, pieces=pieces), self._constraints)
+        is_worse = len(guided.warnings) > len(own.warnings) or may_omit(self._sentence, own.text, guided.text)
+        if is_worse or not guided.text:
+            self.evidence.draft, self.evidence.token_scores = before
+            return own
+        return guided
 
     def _quick_draft(self, constraints: SentenceConstraints, is_searched: bool = False) -> Job:
         """A draft for its words alone, which is not checked."""

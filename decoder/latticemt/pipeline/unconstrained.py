@@ -187,7 +187,8 @@ class ModelPipeline(SentencePipeline):
         source = self._setup.model.source(sentence, self._setup.direction)
         constraint = constraint if has_loop(source.tokens) else RepetitionBlocking(constraint)
         if self._setup.pieces:
-            constraint, policy = Guidance(constraint, self._setup.pieces), replace(policy, lattice_weight=1.0)
+            constraint = Guidance(constraint, self._setup.pieces)
+            policy = replace(policy, lattice_weight=1.0, length_bonus=0.0)  # a mean would favour omissions
         yield [search := Search(self._setup.model, source, self._setup.direction.start, constraint, policy)]
         self._stacks = self._stacks or search.stacks
         unspellable = OovRestoration(sentence, lambda text: reader.decode(reader.encode(text)), UNKNOWN)

@@ -1,6 +1,7 @@
 """Guiding an unconstrained search by pieces of stored translations, after Zhang et al. (2018)."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 from latticemt.search.constraint import Choice, Constraint, Expansion, Reading, State
 
@@ -10,30 +11,38 @@ START = -1
 _OFFERED = 12
 """So many of the best single tokens are scored at each step, though the model may not think of them."""
 
-type Pieces = Mapping[tuple[int, ...], float]
-"""Runs of up to `ORDER` tokens, each with the nats that a text gains by having it."""
+type Runs = dict[tuple[int, ...], float]
+
+
+class Pieces(NamedTuple):
+    """What guides a search."""
+
+    gains: Runs
+    """Runs of up to `ORDER` tokens, each with the nats that a text gains by having it."""
+    length: int
+    """So many tokens can gain, or a text would add whatever the memory has."""
 
 
 class Guidance:
     """A constraint whose texts gain by each piece, once. A state has the last tokens, and the pieces used."""
 
     def __init__(self, inner: Constraint, pieces: Pieces) -> None:
-        self._inner, self._pieces = inner, pieces
+        self._inner, (self._pieces, length) = inner, pieces
         self._following: dict[tuple[int, ...], list[int]] = {}
-        for piece in sorted(pieces, key=pieces.__getitem__, reverse=True):
+        for piece in sorted(self._pieces, key=self._pieces.__getitem__, reverse=True):
             self._following.setdefault(piece[:-1], []).append(piece[-1])
-        self.start: State = (START,), frozenset(), 0.0, inner.start
+        self.start: State = (START,), frozenset(), 0.0, inner.start, length
 
     def expand(self, state: State) -> Expansion:
-        last, used, gained, inner = state
+        last, used, gained, inner, left = state
         choices, unconstrained = self._inner.expand(inner)
 
         def guided(choice: Choice) -> Choice:
             tokens = (*last, choice[0])
-            runs = (tokens[start:] for start in range(len(tokens)))
+            runs = (tokens[start:] for start in range(len(tokens) if left > 0 else 0))
             new = [each for each in runs if each in self._pieces and each not in used]
             total = gained + sum(map(self._pieces.__getitem__, new))
-            following = tokens[1 - ORDER :], used.union(new) if new else used, total, choice[2]
+            following = tokens[1 - ORDER :], used.union(new) if new else used, total, choice[2], left - 1
             return choice[0], choice[1] - total, following
 
         if unconstrained is None:

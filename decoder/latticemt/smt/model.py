@@ -122,7 +122,7 @@ class SmtModel:
         return [first.lower() if is_small else first, *tokens[1:]]
 
     def without_replaced(self, matches: Ids, scores: NDArray[np.float32]) -> tuple[Ids, NDArray[np.float32]]:
-        """Close matches without those whose source a later correction among them has. The newer goes first."""
+        """Close matches without those whose source a later correction has. Of equals, the newer is first."""
         starts, first = self.index.starts, len(self.index.starts) - 1 - self.corrected
         if matches.max(initial=-1) < first:
             return matches, scores

@@ -16,7 +16,7 @@ from latticemt_client.errors import DomainError
 from latticemt_client.files import StrPath
 
 FOLD_AT = 1000
-"""So many corrections wait before they are folded into the index, or a tenth of those in it if that is more."""
+"""So many corrections wait to be folded into the index, or a tenth of those in it if that is more."""
 _LONGEST_KEY = 200
 
 

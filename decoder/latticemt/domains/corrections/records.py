@@ -45,7 +45,11 @@ def parsed(line: bytes) -> Record | None:
         fields = orjson.loads(line[9:])
     except orjson.JSONDecodeError:
         return None
-    if not isinstance(fields, list) or len(fields) < len(_TYPES) or not all(map(isinstance, fields, _TYPES)):
+    if (
+        not isinstance(fields, list)
+        or len(fields) < len(_TYPES)
+        or not all(map(isinstance, fields, _TYPES, strict=False))
+    ):
         return None
     return Record(*fields[: len(_TYPES)])
 

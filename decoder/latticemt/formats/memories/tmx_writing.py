@@ -32,11 +32,12 @@ def _unit(pair: Pair, languages: LanguagePair) -> str:
 
 
 def tmx_of(pairs: Iterable[Pair], languages: LanguagePair, version: str) -> Iterator[bytes]:
-    """The file in parts. Tags and placeholders stay text, as the pairs have them. `version` is the memory's."""
+    """The file in parts. Tags and placeholders stay text. `version` is the memory's."""
     yield (
         '<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n'
-        f'  <header creationtool="latticemt" creationtoolversion="1" creationid={quoteattr(version)} segtype="sentence" '
-        f'o-tmf="latticemt" adminlang="en" srclang={quoteattr(languages.source)} datatype="plaintext"/>\n'
+        f'  <header creationtool="latticemt" creationtoolversion="1" creationid={quoteattr(version)} '
+        'segtype="sentence" o-tmf="latticemt" '
+        f'adminlang="en" srclang={quoteattr(languages.source)} datatype="plaintext"/>\n'
         "  <body>\n"
     ).encode()
     yield from (_unit(pair, languages).encode() for pair in pairs)
