@@ -152,7 +152,7 @@ def test_a_lattice_is_surer_where_its_paths_agree(no_model):
         arcs += [(at, at + 1, "irgendwas", -rivals) for at in range(len(words))]
         return no_model.translate("The file could not be read", Lattice.from_arcs(arcs, [6])).confidence
 
-    assert confidence(9) > 2 * confidence(0.1)
+    assert 0.8 > confidence(9) > confidence(0.1) + 0.15
 
 
 def test_training_calibrates_to_its_translators(tmp_path):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from latticemt.domains.calibration.estimator import Calibration, defaults
 from latticemt.domains.calibration.features import Observation, features_of
@@ -13,12 +14,15 @@ from latticemt.pipeline.lattice import LatticeJob
 from latticemt.pipeline.setup import Setup
 from latticemt_client.results import Result
 
+if TYPE_CHECKING:
+    from latticemt.smt.sentence import SmtSentence
+
 SURE = 0.99
 """Of a text with nothing to translate. No other is surer, and none is less sure than 1 less this."""
 _DOUBT = 1.5
 """What a stored text's logit loses if it is for another context, and if it breaks the glossary."""
-_FEW_SENTENCES = 200
-"""That so small a domain lacks a word says nothing against the model's own text."""
+_FEW_SENTENCES, _FAR_MATCH = 200, 0.5
+"""That so small a domain has no closer match says nothing against the model's own text."""
 _WITH_DRAFT = 0.5
 """A domain is calibrated with no model, and only so much of that holds where the model gave phrases."""
 _WITHOUT_DOMAIN = 0.6
@@ -35,8 +39,12 @@ def _logit(confidence: float) -> float:
     return math.log(confidence / (1 - confidence))
 
 
+def _says_nothing(sentence: SmtSentence) -> bool:
+    return len(sentence.system.index.starts) < _FEW_SENTENCES and sentence.best_match_score < _FAR_MATCH
+
+
 def estimated(setup: Setup, seen: Observation) -> float:
-    if seen.sentence and not seen.lattice and len(seen.sentence.system.index.starts) < _FEW_SENTENCES:
+    if seen.sentence and not seen.lattice and _says_nothing(seen.sentence):
         seen = seen._replace(sentence=None, draft="")
     features = features_of(seen)
     if setup.domain and seen.sentence:
