@@ -24,6 +24,7 @@ _UNCLEAR = 3
 """So many corrections that show no translation of a word are passed over."""
 _COMMON, _FREQUENT = 0.008, 5
 """A target word in small letters that is in this share of the sentences, and so often, is one of grammar."""
+_VOTES = 2
 _MOST_SPARE = 2
 """A correction with more words that nothing accounts for is a free translation."""
 _LARGE, _LEAST_USES = 1000, 3
@@ -69,7 +70,7 @@ class ChangedTerms:
             older = places[places < self._index.starts[sentence]]
             if not len(older):
                 term = self._term_at(place, None) if self._is_large else None
-                return term and ChangedTerm(term)
+                return ChangedTerm(term) if term and term.target.lower() != term.source else None
             # The stored memory says what was usual, so that repeating a correction does not undo it.
             stored = older[older < self._first]
             if not self._is_large and len(stored) < _LEAST_USES:
@@ -89,9 +90,25 @@ class ChangedTerms:
                 is_shared = self._system.frequency(term.target) > len(places) - counts[usual]
                 if not self._is_large and is_shared:
                     break
+                is_compound = any(
+                    count > 1 and has_core(new, each)
+                    for each, count in counts.items()
+                    if len(new) > len(each) + SHORTEST
+                )
+                if is_compound or term.target == term.source or self._is_outvoted(sentence, new, older):
+                    break
                 replaced = (each for each in counts if len(each) >= SHORTEST and not has_core(new, each))
                 return ChangedTerm(term, (usual, *replaced))
         return None
+
+    def _is_outvoted(self, sentence: int, new: str, older: Ids) -> bool:
+        """Whether a well-known word stands against the last corrections, and so needs a second one."""
+        earlier = np.unique(self._index.sentences[older[older >= self._first]])[-_VOTES:].tolist()
+        words = map(self._usage.target_word, self._system.target_places(sentence))
+        frequency = sum(self._system.frequency(each) for each in set(words) if self._usage.core(each) == new)
+        if len(earlier) < _VOTES or frequency < _FREQUENT:
+            return False
+        return not any(has_core(each, new) for each in self._usage.cores(earlier[-1]))
 
     def _is_variation(self, sentence: int, new: str, older: Ids) -> bool:
         """Whether the memory's closest sentence with the word has this translation too, so nothing is new."""

@@ -88,7 +88,7 @@ def is_mostly_corrections(system: SmtModel) -> bool:
 
 
 def with_draft(pieces: Runs, draft: str, vocabulary: Vocabulary) -> Pieces:
-    """`pieces` with those of the model's own text, or a text would gain by leaving out what the memory lacks."""
+    """`pieces` with those of the model's own text, or a text would gain by omitting what memory lacks."""
     tokens = START, *vocabulary.encode(draft), vocabulary.end
     own = {
         tokens[start:end] for end in range(2, len(tokens) + 1) for start in range(max(0, end - ORDER), end)
@@ -104,6 +104,6 @@ def has_corrected_match(sentence: SmtSentence) -> bool:
 
 
 def may_omit(sentence: SmtSentence, own: str, guided: str) -> bool:
-    """Whether `guided` has fewer words than the model's `own` text, as the closest match has than `sentence`."""
+    """Whether `guided` is shorter than the model's `own` text, as the closest match is than `sentence`."""
     is_shorter = len(sentence.system.source_places(sentence.matches.item(0))) < len(sentence.ids)
     return is_shorter and len(guided.split()) < len(own.split())
