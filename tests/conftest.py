@@ -12,6 +12,8 @@ settings.load_profile("seeded")
 
 QUICK = (
     "constraints/",
+    "domains/test_corrections",
+    "domains/test_learning",
     "domains/test_mem",
     "domains/test_phrases",
     "formats/test_w",

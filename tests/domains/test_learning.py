@@ -83,6 +83,17 @@ def test_a_hierarchical_domain_learns(tmp_path):
     assert "Plumpbeutler" in translator.translate(LIKE_NEW).text
 
 
+def test_a_two_step_domain_learns_exact_matches_and_keeps_its_memory(tmp_path):
+    train(tmp_path / "domain", "en", "de", parallel=[memory.write(tmp_path)], two_step=True)
+    (translator := opened(tmp_path / "domain")).learn([NEW])
+    assert translator.translate(NEW[0]).text == NEW[1]
+    closest = translator.translate(LIKE_CHANGED).closest
+    assert (closest.source, closest.target) in memory.PAIRS and "lock the file within" in closest.source
+    with pytest.raises(DomainError, match="train it again without"):
+        translator.forget([NEW, memory.PAIRS[0]])
+    assert translator.forget([NEW]).forgotten == 1
+
+
 def test_an_extended_index_is_sorted_as_a_built_one(folder):
     (translator := opened(folder)).learn([NEW, CHANGED, ("Stop. Wait for %s!", "Halt. Warte auf %s!")])
     index = translator.domain.system.index
@@ -164,7 +175,7 @@ def test_corrections_are_folded_in_as_they_grow(folder, monkeypatch):
     for module in (learner, following):
         monkeypatch.setattr(module, "FOLD_AT", 20)
     (translator := opened(folder)).learn(memory.HELD_OUT[:25])
-    assert translator.domain.manifest.folded == 25 and not translator.domain.overlay.count
+    assert translator.domain.manifest.folded == 25 and not translator.domain.overlay.waiting
 
 
 def test_export_gives_the_memory_back(folder):

@@ -66,7 +66,7 @@ class FollowedDomain:
             except DomainError as error:
                 self._complain(str(error))
         elif self._may_fold() and self._learner.needs_folding():
-            command = [sys.executable, "-P", "-m", folding.__name__, self._folder]
+            command = [sys.executable, "-P", "-m", folding.__name__, str(self._folder)]
             self._folding, self._started = (
                 subprocess.Popen(command, stdin=subprocess.DEVNULL),
                 time.monotonic(),

@@ -73,7 +73,7 @@ def _from_arrays(folder: StrPath, unwanted: _Unwanted, records: list[Record], co
         return 0
     pairs = unwanted.others(base.pairs)
     gone, count = set(base.pairs).difference(pairs), len(base.pairs) - len(pairs)
-    texts = {each.target for each in (*gone, *records) if unwanted.has(each.source, each.target)}
+    texts = {each.target for each in gone} | {each.target for each in records if unwanted.has(*each[1:3])}
     if base.is_recovered:
         stored = {each: memory.translation(each) for each in unwanted.targets}
         sources = [source for source, text in stored.items() if text and unwanted.has(source, text)]

@@ -76,12 +76,12 @@ class Overlay(NamedTuple):
 
     base: Base
     extension: Extension
-    count: int = 0
-    """Of the corrections that the stored index lacks."""
+    waiting: int = 0
+    """How many corrections the stored index lacks."""
     records: Sequence[Record] = ()
     """The log's corrections, for as long as the domain is small."""
     aligned: int = 0
-    """How many of `count` the extension's base has. If any, `texts` are of all sentences."""
+    """How many of `waiting` the extension's base has. If any, `texts` are of all sentences."""
     texts: Sequence[Texts] = ()
     """Of the sentences that follow the stored ones."""
 
@@ -99,11 +99,11 @@ class Overlay(NamedTuple):
         base, languages = self.base, self.base.manifest.base_languages
         records = [each for each in records if each.source]
         new = [each for each in records if each.number > base.manifest.folded]
-        overlay = self._replace(count=self.count + len(new))
-        if base.size + self.count < SMALL and base.has_text and MONOLINGUAL not in base.arrays:
+        overlay = self._replace(waiting=self.waiting + len(new))
+        if base.size + self.waiting < SMALL and base.has_text and MONOLINGUAL not in base.arrays:
             overlay = overlay._replace(records=(every := [*self.records, *records]))
-            if (aligned := _last_alignment(base.size, overlay.count)) > self.aligned:
-                cut = len(every) - (overlay.count - aligned)
+            if (aligned := _last_alignment(base.size, overlay.waiting)) > self.aligned:
+                cut = len(every) - (overlay.waiting - aligned)
                 system, texts = with_corrections(base.system, base.pairs, every[:cut], languages)
                 overlay, new = (
                     overlay._replace(extension=Extension.of(system), aligned=aligned, texts=texts),

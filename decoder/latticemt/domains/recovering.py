@@ -78,10 +78,10 @@ def recovered_pairs(system: SmtModel, memory: Memory) -> list[Pair]:
     for text in dict.fromkeys(memory.texts()):
         tokens = tokenize(text)
         stored[len(tokens), _outline(tokens)].append((text, tokens))
-    pairs = []
+    pairs: list[Pair] = []
     for sentence in range(len(system.index.starts) - 1):
         source, target = _tokens(system, sentence)
-        guesses, confirmed = [], []
+        guesses, confirmed = list[Pair](), list[Pair]()
         for text, tokens in stored.get((len(target), _outline(target)), [])[:_MOST_GUESSES]:
             sources = list(_casings(*_tokens(system, sentence, tokens)))
             guesses.append(Pair(sources[0], text, GUESSED, ""))

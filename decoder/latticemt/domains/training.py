@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import Any
 
 from latticemt.constraints.accelerators import without_accelerators
 from latticemt.domains.calibration.held_out import HeldOut, Quality
@@ -31,7 +32,7 @@ from latticemt_client.errors import DomainError, LanguageError, SettingsError
 from latticemt_client.files import FileError, StrPath, read_lines
 from latticemt_client.items import Term
 
-SEARCH = {"lattice_weight": 7.0, "length_bonus": 2.0, "margin": 3.0}
+SEARCH: dict[str, Any] = {"lattice_weight": 7.0, "length_bonus": 2.0, "margin": 3.0}
 _LEAST_LOSS = 20
 
 

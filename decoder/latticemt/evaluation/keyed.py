@@ -6,8 +6,8 @@ from pathlib import Path
 
 from latticemt.formats import registry
 from latticemt.formats.memories import keyed
-from latticemt.formats.memories.entries import Entry, LanguagePair
-from latticemt.formats.memories.reading import Pair, gather
+from latticemt.formats.memories.entries import Entry, LanguagePair, Pair
+from latticemt.formats.memories.reading import gather
 from latticemt.formats.paths import required_format
 from latticemt_client.errors import DomainError, SettingsError
 from latticemt_client.files import FileError

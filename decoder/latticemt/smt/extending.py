@@ -53,7 +53,8 @@ class Extension(NamedTuple):
         ]
         for source, written in pairs:
             ids = [
-                own if (own := base.source_id(each)) > 0 else sources.add(source_key(each)) for each in source
+                known if (known := base.source_id(each)) > 0 else sources.add(source_key(each))
+                for each in source
             ]
             target = base.truecased(written)
             encoded = encode_target(source, ids, target, targets.add)

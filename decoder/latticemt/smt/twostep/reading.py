@@ -7,8 +7,8 @@ from pathlib import Path
 
 from latticemt.formats.memories import keyed
 from latticemt.formats.memories.entries import LanguagePair
+from latticemt.formats.memories.entries import Pair as Entry
 from latticemt.formats.memories.reading import GatheredPairs, gather
-from latticemt.formats.memories.reading import Pair as Entry
 from latticemt.formats.memories.tables import in_step
 from latticemt.formats.paths import require_lines
 from latticemt.smt.twostep.analyses import Pair
