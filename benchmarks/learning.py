@@ -119,10 +119,10 @@ def terms(name: str = "software/test") -> list[tuple[str, ...]]:
 
 
 def software(name: str = "software/test") -> tuple[list[str], list[str]]:
+    """So many corrections are folded in at once."""
     with _translator(_software()) as (translator, _):
         before = _texts(translator, lines(name))
-        for pair in _pairs("software/tune"):
-            translator.learn([pair])
+        translator.learn(_pairs("software/tune"))
         after = _texts(translator, lines(name))
     report(name, BLEU_before=bleu(name, before), after_1000_corrections=bleu(name, after))
     return before, after
@@ -148,11 +148,11 @@ def cost() -> None:
 
 
 def speed() -> None:
-    """Sentences a second: with no corrections, and with 10,000, of which the last 900 are not folded in."""
+    """Sentences a second: with no corrections, and with 10,000, of which the last 400 are not folded in."""
     sources, pairs = lines("software/dev")[:200], _made_up(10_000)
     with _translator(_software()) as (plain, _), _translator(_software()) as (corrected, _):
-        corrected.learn(pairs[:-900])
-        corrected.learn(pairs[-900:])
+        corrected.learn(pairs[:-400])
+        corrected.learn(pairs[-400:])
         for each in (plain, corrected):
             _texts(each, lines("software/tune")[:60])
         rounds = [

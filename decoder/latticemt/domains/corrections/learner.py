@@ -15,7 +15,7 @@ from latticemt_client.corrections import Correction, Learnt, Refusal
 from latticemt_client.errors import DomainError
 from latticemt_client.files import StrPath
 
-FOLD_AT = 1000
+FOLD_AT = 500
 """So many corrections wait to be folded into the index, or a tenth of those in it if that is more."""
 _LONGEST_KEY = 200
 
