@@ -1,25 +1,30 @@
-"""The server while its workers are killed, and at five times its capacity."""
+"""The server while its workers are killed, when it is killed as it learns, and at five times its capacity."""
 
 import asyncio
 import gc
 import itertools
 import os
 import random
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import grpc
 import numpy as np
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from benchmarks.common import fresh_server, pairs, report, timed
+from benchmarks.common import fresh_server, lines, pairs, report, timed
 from benchmarks.memory import megabytes, processes
+from latticemt import train
 from latticemt_client import Client
 from latticemt_client.requests import translate_request
 from latticemt_client.wire import SERVICE
 from support import T5
+from support.kills import learn_until_killed
+from support.memory import write
 from support.servers import Served
 
 _PAUSE = 3
@@ -54,6 +59,50 @@ def kills(sentences: int = 10_000, clients: int = 32) -> None:
             answers_counted_by_the_server=int(server.metric("sentences_total") - before),
             other_text=sum(text != expected[number % len(items)] for number, text in answers),
         )
+
+
+def learning_kills(lives: int = 100) -> None:
+    """Two replicas learn into one folder. Each gets SIGKILL amid four callers' calls, and starts again."""
+    with tempfile.TemporaryDirectory() as place, ThreadPoolExecutor(2) as replicas:
+        train(folder := Path(place, "live"), "en", "de", parallel=[write(Path(place))])
+        outcomes = list(replicas.map(partial(learn_until_killed, folder), range(lives)))
+        sources, targets = zip(*(pair for own, _ in outcomes for pair in own), strict=True)
+        with fresh_server("none", "auto", "--workers", 1, "--domain", folder) as (_, client):
+            found = [each.text for each in client.translate_many(sources, domain="live")]
+    report(
+        f"{lives} kills",
+        calls_cut_off=sum(cut for _, cut in outcomes),
+        acknowledged=len(targets),
+        missing=sum(text != target for text, target in zip(found, targets, strict=True)),
+    )
+
+
+def folding() -> None:
+    """Single calls on the software domain: at rest, of `Learn`, and until a fold of 1,100 is in service."""
+    sources, taught = (
+        lines("software/dev"),
+        list(zip(*(lines("software/train", side) for side in ("en", "de")), strict=True)),
+    )
+    corrections = [(f"{source} ({n})", f"{target} ({n})") for n, (source, target) in enumerate(taught[:1100])]
+
+    def show(label: str, seconds: list[float]) -> None:
+        report(label, calls=len(seconds), ms_median=1000 * np.median(seconds), ms_most=1000 * max(seconds))
+
+    with tempfile.TemporaryDirectory() as place:
+        train(folder := Path(place, "live"), "en", "de", parallel=[write(Path(place), taught)])
+        with fresh_server(T5, "int8", "--workers", 1, "--domain", folder, "--learn", "live") as (_, client):
+            translate = partial(client.translate_batch, domain="live")
+            learn = partial(client.learn, domain="live")
+            show("translate", [timed(partial(translate, [each]))[0] for each in sources[:40]])
+            show("learn", [timed(partial(learn, [each]))[0] for each in corrections[:100]])
+            version, seconds = learn(corrections[100:]).domain_version, []
+            translate(sources[:1])
+            for source in itertools.cycle(sources[:40]):
+                took, (result,) = timed(partial(translate, [source]))
+                seconds.append(took)
+                if result.domain_version != version:
+                    break
+            show("translate while folding", seconds)
 
 
 async def _offer(server: Served, requests: list[bytes], rate: float, seconds: float) -> dict[str, Any]:
@@ -114,4 +163,4 @@ def overload() -> None:
     report("5 x", peak_a_second=peak, share_of_peak=figures["served_a_second"] / peak, **figures)
 
 
-CASES = {"kills": kills, "overload": overload}
+CASES = {"kills": kills, "learning-kills": learning_kills, "folding": folding, "overload": overload}

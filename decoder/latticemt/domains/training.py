@@ -6,25 +6,33 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import Any
 
 from latticemt.constraints.accelerators import without_accelerators
-from latticemt.domains.domain import Domain, check_destination, save
+from latticemt.domains.calibration.held_out import HeldOut, Quality
+from latticemt.domains.corrections.learner import Learner, has_corrections
+from latticemt.domains.domain import Domain
+from latticemt.domains.folding import fold
 from latticemt.domains.manifest import read_manifest
 from latticemt.domains.memory import remember
+from latticemt.domains.storing import check_destination, save
+from latticemt.domains.texts import SentenceTexts, corpus_arrays
 from latticemt.formats.glossaries.reading import read_glossary
-from latticemt.formats.memories.reading import gather
+from latticemt.formats.memories.entries import LanguagePair
+from latticemt.formats.memories.reading import GatheredPairs, gather
 from latticemt.formats.paths import is_catalogue, require_lines
 from latticemt.saving import write_file
 from latticemt.settings_file import IN_DOMAIN, read_settings, settings_text
-from latticemt.smt.training import LONGEST_PAIR, Progress, train_system
+from latticemt.smt.rebuilding import empty_model
+from latticemt.smt.training import LONGEST_PAIR, Progress, Trained, train_system
 from latticemt.smt.twostep.design import TwoStep
 from latticemt.text.labelled import TextFile
-from latticemt.text.languages import base_language, tag_of
+from latticemt.text.languages import base_language
 from latticemt_client.errors import DomainError, LanguageError, SettingsError
 from latticemt_client.files import FileError, StrPath, read_lines
 from latticemt_client.items import Term
 
-SEARCH = {"lattice_weight": 7.0, "length_bonus": 2.0, "margin": 3.0}
+SEARCH: dict[str, Any] = {"lattice_weight": 7.0, "length_bonus": 2.0, "margin": 3.0}
 _LEAST_LOSS = 20
 
 
@@ -40,6 +48,10 @@ class Training:
     """The distinct pairs that phrases come from. The others serve as exact matches."""
     tuned_on: int
     """0 if there were too few sentences, and the weights are the defaults."""
+    quality: Quality | None = None
+    """What was measured on those sentences."""
+    is_calibrated: bool = False
+    """Whether they were enough to calibrate confidence, which otherwise has the defaults."""
 
 
 def _refuse_labelled(paths: Iterable[StrPath]) -> None:
@@ -60,7 +72,7 @@ def _stored_terms(out: StrPath, languages: tuple[str, str]) -> Sequence[Term]:
     with suppress(DomainError, LanguageError):
         manifest = read_manifest(out)
         manifest.languages(*languages)
-        return Domain.load(out).terms if manifest.design.get("terms") else ()
+        return Domain.stored(out).terms if manifest.design.get("terms") else ()
     return ()
 
 
@@ -74,6 +86,18 @@ def _refuse_shrinking(out: StrPath, pairs: int) -> None:
             f"the domain {os.fspath(out)} has {stored:,} pairs, and would be replaced by one of {pairs:,}; "
             "give all its files again with the new ones, or add --force"
         )
+
+
+def _refuse_other_languages(out: StrPath, languages: tuple[str, str]) -> None:
+    """A domain's corrections stay through training, so they must fit."""
+    try:
+        with suppress(DomainError):
+            read_manifest(out).languages(*languages)
+    except LanguageError:
+        if has_corrections(out):
+            raise DomainError(
+                f"the domain {os.fspath(out)} has corrections in other languages; name a new folder"
+            ) from None
 
 
 def train(
@@ -100,16 +124,20 @@ def train(
         raise TypeError(
             "corpora and monolingual are lists of paths, and parallel is a list of pairs of paths"
         )
-    if not corpora and not parallel:
-        raise SettingsError("give past translations with --corpus, or with --parallel")
+    is_empty = not corpora and not parallel
+    if is_empty and (two_step or monolingual or tune):
+        raise SettingsError(
+            "--two-step, --monolingual and --tune need past translations; give --corpus or --parallel"
+        )
     check_destination(out)
     for path in monolingual:
         require_lines(path)
     progress("reading", 0)
-    tags = tag_of(source_lang), tag_of(target_lang)
+    tags = LanguagePair.checked(source_lang, target_lang)
+    _refuse_other_languages(out, tags)
     languages = base_language(tags[0]), base_language(tags[1])
     terms = read_glossary(glossary, *tags) if glossary else _stored_terms(out, tags) if keep_glossary else ()
-    defaults = read_settings(settings)
+    defaults, more = read_settings(settings), list[str]()
     if two_step:
         from latticemt.smt.twostep.reading import Corpora
         from latticemt.smt.twostep.training import train_two_step
@@ -122,9 +150,11 @@ def train(
         )
     else:
         _refuse_labelled(chain(*parallel, monolingual, tune or ()))
-        gathered = gather(corpora, parallel, source_lang, target_lang, mix_variants)
+        gathered = (
+            GatheredPairs() if is_empty else gather(corpora, parallel, source_lang, target_lang, mix_variants)
+        )
         tuning = [pair[:2] for pair in gather((), [tune], source_lang, target_lang).pairs] if tune else []
-        more = chain.from_iterable(map(read_lines, monolingual))
+        more += chain.from_iterable(map(read_lines, monolingual))
         learn = partial(
             train_system,
             [without_accelerators(*pair[:2], languages[0]) for pair in gathered.pairs],
@@ -133,27 +163,46 @@ def train(
             tuning,
         )
     memory, count = remember(gathered.pairs), len(gathered.pairs)
+    texts = corpus_arrays(gathered.pairs, more)
     gathered.pairs.clear()
     if not force:
         _refuse_shrinking(out, count)
-    trained = learn(seed, progress, hierarchical)
+    held_out = HeldOut(languages[1])
+    trained = (
+        Trained(empty_model(hierarchical), 0, 0)
+        if is_empty
+        else learn(seed, progress, hierarchical, held_out.translate)
+    )
     if trained is None:
         raise DomainError(
             f"no pair has sides of like length and at most {LONGEST_PAIR} words; split them into sentences"
         )
     progress("writing", 0.98)
+    calibration = held_out.calibration()
     manifest = save(
         out,
         memory,
         trained.system,
         terms,
+        texts=texts | SentenceTexts.of(trained.sentences)._asdict(),
         source_lang=tags[0],
         target_lang=tags[1],
         pairs=count,
+        design=calibration.stored() if calibration else {},
         **SEARCH,
     )
     if settings:
         write_file([settings_text(defaults).encode()], os.path.join(out, IN_DOMAIN))
+    if Learner(out, lambda _: None).needs_folding():
+        progress("folding in corrections", 0.99)
+        fold(out)
+        manifest = read_manifest(out)
     return Training(
-        manifest.version, count, dict(gathered.skipped.most_common()), trained.aligned, trained.tuned_on
+        manifest.version,
+        count,
+        dict(gathered.skipped.most_common()),
+        trained.aligned,
+        trained.tuned_on,
+        held_out.quality(),
+        calibration is not None,
     )

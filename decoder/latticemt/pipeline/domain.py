@@ -10,9 +10,19 @@ from latticemt.constraints.discrepancies import Discrepancy
 from latticemt.constraints.layout import Layout, Part
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.constraints.terms.forms import words_of
+from latticemt.domains.calibration.features import Observation
+from latticemt.pipeline.confidence import SURE, estimated, of_stored
 from latticemt.pipeline.contrast import NARROW
+from latticemt.pipeline.corrected import with_changed_terms
 from latticemt.pipeline.engine import Job, Steps
 from latticemt.pipeline.lattice import LatticeJob, search_lattice, with_pruning
+from latticemt.pipeline.pieces import (
+    has_corrected_match,
+    is_mostly_corrections,
+    may_omit,
+    pieces_for,
+    with_draft,
+)
 from latticemt.pipeline.segments import translate_parts, translate_segment
 from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
@@ -21,12 +31,13 @@ from latticemt.pipeline.words import USUAL, WordCheck, repair_for
 from latticemt.smt.counterparts import stems_within, word_stem
 from latticemt.smt.doubts import Doubts
 from latticemt.smt.option_filter import OptionFilter
+from latticemt.smt.sentence import DRAFT_SCALE
 from latticemt.text.codes import find_codes, keeps_codes
 from latticemt.text.tokenizer import bare, tokenize
 from latticemt.text.typography import with_final_stop, without_accelerators
 from latticemt_client.errors import GuaranteeError, TooLargeError
 from latticemt_client.items import Item
-from latticemt_client.results import Hypothesis, Result
+from latticemt_client.results import Hypothesis, Result, StoredPair
 
 _CLOSE_MATCH = 0.65
 """With a match this alike and no unknown word, a draft of the model's adds nothing."""
@@ -53,18 +64,26 @@ def _translate_sentence(
 ) -> Job:
     stored = look_up(setup, constraints.text) if any(map(str.isalnum, constraints.text)) else None
     if stored and constraints.is_satisfied_by(stored) and "\n" not in stored:
+        closest = StoredPair(constraints.text, stored)
         stored = with_final_stop(
             constraints.text, without_accelerators(constraints.text, stored), constraints.rules.languages
         )
-        return Result([Hypothesis(stored)], "lattice", match=99)  # the segment is no stored one
+        assert setup.domain
+        confidence = of_stored(setup.domain.memory.confidence(constraints.text))
+        # The segment is no stored one.
+        return Result([Hypothesis(stored)], "lattice", match=99, confidence=confidence, closest=closest)
     if constraints.is_copied or not constraints.tokens:
-        return Result([Hypothesis(constraints.text)], "lattice", match=0)
+        return Result([Hypothesis(constraints.text)], "lattice", match=0, confidence=SURE)
     with setup.model.encoding_once() as model:
         checks = setup.checks and not (baseline or setup.settings.preset)
         setup = replace(
             setup, model=model, checks=checks, rewrites=setup.rewrites * (checks and not labelled)
         )
-        return (yield from DomainPipeline(setup, constraints, labelled, baseline).run())
+        result = yield from DomainPipeline(setup, constraints, labelled, baseline).run()
+        if checks and (corrected := with_changed_terms(setup, constraints, result.text)):
+            with suppress(GuaranteeError):
+                result = yield from DomainPipeline(setup, corrected, labelled).run()
+        return result
 
 
 def translate_in_domain(
@@ -82,16 +101,20 @@ def translate_in_domain(
         result = Result(
             [Hypothesis(stored.join(edges))], "memory", match=match, terms=terms, broken_terms=broken
         )
+        usual = setup.domain.memory.confidence(text, item.context, item.form)
+        confidence = of_stored(usual, (match < 100) + bool(broken))
+        result = replace(result, confidence=confidence, closest=StoredPair(text.strip(), stored))
     elif labelled:  # labels belong to the whole segment
         translate = partial(_translate_sentence, setup, baseline, labelled=labelled)
         result = yield from translate_parts(
             Layout([Part(text.strip())], edges), rules, setup.settings.nbest, translate
         )
     else:
+        longest = 0 if is_mostly_corrections(setup.domain.system) else _WHOLE_CHARACTERS
         result = yield from translate_segment(
-            setup, text, rules, partial(_translate_sentence, setup, baseline), _WHOLE_CHARACTERS
+            setup, text, rules, partial(_translate_sentence, setup, baseline), longest
         )
-    return replace(result, domain_version=setup.domain.manifest.version)
+    return replace(result, domain_version=setup.domain.version)
 
 
 class DomainPipeline(SentencePipeline):
@@ -116,18 +139,16 @@ class DomainPipeline(SentencePipeline):
         self._falls_back = (
             setup.model.is_neural and setup.settings.fallback is not False and constraints.has_words
         )
+        self._is_young = self._falls_back and not baseline and is_mostly_corrections(sentence.system)
 
     def _attempts(self) -> Iterator[Attempt]:
         sentence, constraints, evidence = self._sentence, self._constraints, self.evidence
         wants_draft = self._falls_back and not (
             sentence.knows_all and sentence.best_match_score > _CLOSE_MATCH
         )
-        if wants_draft and sentence.familiarity < _FOREIGN:
+        if self._is_young or (wants_draft and sentence.familiarity < _FOREIGN):
             self._trust, wants_draft = _FOREIGN_TRUST, False
-            yield Attempt(
-                "model first",
-                self._draft(self._setup.without_lattice(), constraints),
-            )
+            yield Attempt("model first", self._guided_draft(), is_checked=self._is_young)
         # Most sentences have their terms unasked, and a lattice that is not narrowed has the better phrases.
         unnarrowed = constraints.without_terms
         yield Attempt("lattice", self._search(OptionFilter(unnarrowed), unnarrowed if wants_draft else None))
@@ -144,13 +165,12 @@ class DomainPipeline(SentencePipeline):
             yield Attempt(name, self._search(option_filter, redraft))
             redraft = None
         if self._falls_back:
-            yield Attempt(
-                "model", translate_alone(self._setup.without_lattice(), constraints.text, constraints.rules)
-            )
+            alone = replace(self._setup.without_lattice(), draft_scores=[])
+            yield Attempt("model", translate_alone(alone, constraints.text, constraints.rules))
 
     def _repairs(self) -> Iterator[Attempt]:
         constraints, evidence = self._constraints, self.evidence
-        for only_drafted in (False, True)[: 1 + self._falls_back]:
+        for only_drafted in () if self._is_young else (False, True)[: 1 + self._falls_back]:
             repair = repair_for(constraints, evidence, only_drafted)
             option_filter = OptionFilter(constraints, tuple(constraints.terms), repair=repair)
             is_known = all(self._sentence.counts[place, 0] >= USUAL for place in repair.places)
@@ -160,6 +180,34 @@ class DomainPipeline(SentencePipeline):
             yield Attempt(name, self._search(option_filter, constraints if wants_draft else None))
         if self._falls_back and "model first" not in evidence.attempts:
             yield Attempt("model", self._draft(self._setup.without_lattice(), constraints))
+
+    def _assessed(self, result: Result) -> Result:
+        assert self._setup.domain
+        evidence, pair = self.evidence, self._setup.domain.closest(self._sentence)
+        result = replace(result, closest=StoredPair(*pair)) if pair else result
+        small = evidence.attempts.get("small letters", Result())
+        if (small.match or 0) > (result.match or 0):  # capitals hide a source's matches
+            result = replace(result, match=small.match, closest=small.closest)
+        if result.confidence is not None:
+            return result
+        if not self._constraints.has_words and result.text == self._constraints.text:
+            return replace(result, confidence=SURE)
+        # A text that was mended, or that the model wrote, is compared with the first lattice.
+        lattice, scale = evidence.lattices.get(result.text) or next(
+            iter(evidence.lattices.values()), (None, 1)
+        )
+        seen = Observation(
+            self._constraints.text,
+            result.text,
+            self._setup.model.is_neural,
+            bool(result.warnings),
+            evidence.draft,
+            evidence.token_scores,
+            lattice,
+            scale,
+            self._sentence,
+        )
+        return replace(result, confidence=estimated(self._setup, seen))
 
     def _accepts(self, text: str) -> bool:
         return bool(self._baseline) or super()._accepts(text)
@@ -188,11 +236,29 @@ class DomainPipeline(SentencePipeline):
 
     def _draft(self, setup: Setup, constraints: SentenceConstraints) -> Job:
         """The draft stage. It gives no text if the model fails, which can run on as a lattice cannot."""
-        result = Result()
+        result, scores = Result(), list[tuple[str, float]]()
         with suppress(TooLargeError, GuaranteeError):
+            setup = replace(setup, draft_scores=scores)
             result = yield from translate_alone(setup, constraints.text, constraints.rules)
         self.evidence.draft = self.evidence.draft if result.warnings else result.text or self.evidence.draft
+        if result.text == self.evidence.draft or not self.evidence.draft:
+            self.evidence.token_scores = scores
         return result
+
+    def _guided_draft(self) -> Job:
+        """The model's translation. Where corrections are among the close matches, their pieces guide it."""
+        setup, vocabulary = self._setup.without_lattice(), self._setup.model.target_vocabulary
+        own = yield from self._draft(setup, self._constraints)
+        if not (setup.domain and own.text and has_corrected_match(self._sentence)):
+            return own
+        pieces = with_draft(pieces_for(setup.domain, self._sentence, vocabulary), own.text, vocabulary)
+        before = self.evidence.draft, self.evidence.token_scores
+        guided = yield from self._draft(replace(setup, pieces=pieces), self._constraints)
+        is_worse = len(guided.warnings) > len(own.warnings) or may_omit(self._sentence, own.text, guided.text)
+        if is_worse or not guided.text:
+            self.evidence.draft, self.evidence.token_scores = before
+            return own
+        return guided
 
     def _quick_draft(self, constraints: SentenceConstraints, is_searched: bool = False) -> Job:
         """A draft for its words alone, which is not checked."""
@@ -222,6 +288,7 @@ class DomainPipeline(SentencePipeline):
         search = self._baseline or partial(search_lattice, accepts=constraints.is_satisfied_by)
         result = yield from with_pruning(search, setup, constraints.text, lattice)()
         result = replace(result, hypotheses=result.hypotheses[: self._setup.settings.nbest])
+        evidence.lattices.setdefault(result.text, (lattice, DRAFT_SCALE if evidence.draft else 1.0))
         if evidence.drafted_words and evidence.drafted_words & {
             bare(each).lower() for each in tokenize(result.text)
         }:

@@ -23,8 +23,13 @@ from latticemt.text.tokenizer import FIRST_WORD, Kind, kind_of, tokenize
 type Progress = Callable[[str, float], None]
 """Is told the stage, and the share of all work that is done."""
 
+type Measure = Callable[[Iterable[tuple[SmtSentence, str, str]], Executor], None]
+"""Is given the pairs that were tuned on, as the tuned model reads them before it has learnt them."""
+
 LONGEST_PAIR = 100
 """In tokens. A longer pair, or one far longer on one side, serves only as an exact match."""
+LONG_SOURCE = 300
+"""In characters."""
 _WIDEST_RATIO = 5
 _HELD_OUT, _HELD_OUT_SHARE, _LEAST_TO_TUNE = 1000, 0.1, 100
 _SENTENCE_WORDS = range(6, 36)
@@ -37,6 +42,8 @@ class Trained(NamedTuple):
     system: SmtModel
     aligned: int
     tuned_on: int
+    sentences: Sequence[tuple[str, str]] = ()
+    """The text of each sentence of its index."""
 
 
 class TokenizedPair(NamedTuple):
@@ -63,16 +70,16 @@ def stepper(progress: Progress, steps: int) -> Callable[[str], None]:
     return lambda stage: progress(stage, min(next(done) / steps, 0.97))
 
 
+def sentence_pairs(pair: tuple[str, str], languages: tuple[str, str]) -> list[tuple[str, str]]:
+    """`pair` sentence by sentence, if both sides have as many; otherwise whole."""
+    sources, targets = (split_sentences(*each)[0] for each in zip(pair, languages, strict=True))
+    return list(zip(sources, targets, strict=True)) if len(sources) == len(targets) else [pair]
+
+
 def alignable(pairs: Iterable[tuple[str, str]], languages: tuple[str, str]) -> Iterator[TokenizedPair]:
     """The pairs that can be aligned. A long one is taken sentence by sentence, if both sides have as many."""
     for pair in dict.fromkeys(pairs):
-        parts = [pair]
-        if len(pair[0]) > 300:
-            sources, targets = (
-                split_sentences(text, language)[0] for text, language in zip(pair, languages, strict=True)
-            )
-            parts = list(zip(sources, targets, strict=True)) if len(sources) == len(targets) else parts
-        for part in parts:
+        for part in sentence_pairs(pair, languages) if len(pair[0]) > LONG_SOURCE else [pair]:
             source, target = map(tokenize, part)
             shorter, longer = sorted((len(source), len(target)))
             if shorter and longer <= min(LONGEST_PAIR, _WIDEST_RATIO * shorter + 2):
@@ -209,6 +216,7 @@ def tuned(
     hierarchical: bool,
     threads: Executor,
     advance: Callable[[str], None],
+    measure: Measure | None = None,
 ) -> Trained:
     """A model with tuned weights. Pairs that are held out for tuning are in it all the same."""
     held_out, chosen = choose_tuning(data.pairs, tuning_pairs, seed)
@@ -217,10 +225,13 @@ def tuned(
     examples = [example(system.sentence(source), tokenize(reference)) for source, reference in chosen]
     weights = tuning.tune(examples, features.PHRASAL, threads, step)
     del examples
+    if measure and chosen:
+        system = replace(system, weights=weights)
+        measure(((system.sentence(source), source, reference) for source, reference in chosen), threads)
     if held_out:
         del system
         system = data.system([], hierarchical)
-    return Trained(replace(system, weights=weights), len(data.pairs), len(chosen))
+    return Trained(replace(system, weights=weights), len(data.pairs), len(chosen), data.pairs)
 
 
 def train_system(
@@ -231,9 +242,10 @@ def train_system(
     seed: int = 0,
     progress: Progress = lambda stage, share: None,
     hierarchical: bool = False,
+    measure: Measure | None = None,
 ) -> Trained | None:
     """A tuned model; None if no pair can be aligned."""
     advance = stepper(progress, STEPS)
     with ThreadPoolExecutor(usable_cores()) as threads:
         data = aligned_corpus(pairs, languages, monolingual, threads, advance)
-        return tuned(data, tuning_pairs, seed, hierarchical, threads, advance) if data else None
+        return tuned(data, tuning_pairs, seed, hierarchical, threads, advance, measure) if data else None
