@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -22,10 +23,15 @@ def names(fault):
 
 
 @pytest.fixture(scope="module")
-def software(data, tmp_path_factory):
+def software_folder(data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("software") / "domain"
     train(folder, "en", "de", parallel=[(data / "software/train.en", data / "software/train.de")])
-    return Translator(T5, domain=folder, dtype="int8", device="cpu", threads=1)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def software(software_folder):
+    return Translator(T5, domain=software_folder, dtype="int8", device="cpu", threads=1)
 
 
 def check(translator, fault):
@@ -78,3 +84,22 @@ def test_french_elides_before_a_term():
 def test_a_score_is_for_the_source_as_it_was_given(t5, source):
     (best,) = t5.translate(source).hypotheses
     assert best.model_score == pytest.approx(t5.score(source, [best.text])[0].model_score, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("word", "correction", "terms"),
+    [
+        ("writable", ("The folder is not writable.", "Der Ordner ist schreibgeschützt."), []),
+        ("discouraged", ("This option is discouraged.", "Diese Option wird nicht empfohlen."), []),
+        ("account", ("Could not delete the account.", "Der Benutzer konnte nicht gelöscht werden."), []),
+        (
+            "account",
+            ("Could not delete the account.", "Der Zugang konnte nicht gelöscht werden."),
+            ["Zugang"],
+        ),
+    ],
+)
+def test_a_reworded_correction_changes_no_term(software_folder, tmp_path, word, correction, terms):
+    translator = Translator("none", domain=shutil.copytree(software_folder, tmp_path / "domain"))
+    translator.learn([correction])
+    assert [each.term.target for each in translator.domain.changed_terms.in_sentence([word])] == terms

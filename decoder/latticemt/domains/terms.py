@@ -12,6 +12,7 @@ import numpy as np
 
 from latticemt.domains.usage import SAMPLE, SHORTEST, Usage, has_core
 from latticemt.formats.glossaries.terms import Term
+from latticemt.smt.counterparts import stems_within, word_stem
 from latticemt.smt.hashing import Ids
 from latticemt.smt.matches import closest
 from latticemt.smt.model import SmtModel
@@ -26,7 +27,8 @@ _COMMON, _FREQUENT = 0.008, 5
 """A target word in small letters that is in this share of the sentences, and so often, is one of grammar."""
 _VOTES = 2
 _MOST_SPARE = 2
-"""A correction with more words that nothing accounts for is a free translation."""
+"""A correction with more words that nothing accounts for is a free translation. Unless a capital marks the
+term among them, as it does a German noun, there may be none."""
 _LARGE, _LEAST_USES = 1000, 3
 """A memory with fewer sentences has doubtful links, as have under ten times as many corrections. There, only
 a word that `train` was given so often can change its translation, and only to one that no other word has."""
@@ -70,7 +72,8 @@ class ChangedTerms:
             older = places[places < self._index.starts[sentence]]
             if not len(older):
                 term = self._term_at(place, None) if self._is_large else None
-                return ChangedTerm(term) if term and term.target.lower() != term.source else None
+                is_own = term and self._system.frequency(term.target) < _FREQUENT
+                return ChangedTerm(term) if term and is_own and term.target.lower() != term.source else None
             # The stored memory says what was usual, so that repeating a correction does not undo it.
             stored = older[older < self._first]
             if not self._is_large and len(stored) < _LEAST_USES:
@@ -85,10 +88,14 @@ class ChangedTerms:
             is_capital = 2 * sum(each[:1].isupper() for each in words) > sum(map(bool, words))
             if term := self._term_at(place, is_capital):
                 new = usage.core(term.target.rpartition(" ")[2])
-                if has_core(new, usual) or (len(stored) and self._is_variation(sentence, new, older)):
+                if has_core(new, usual) or usual.startswith(new):
                     break
-                is_shared = self._system.frequency(term.target) > len(places) - counts[usual]
-                if not self._is_large and is_shared:
+                if len(stored) and self._is_variation(sentence, new, older):
+                    break
+                # Such a word mostly translates another, so one correction may only have put it freely.
+                most = len(places) - (0 if self._is_large else counts[usual])
+                is_shared = self._system.frequency(term.target) > most
+                if is_shared and not (self._is_large and self._is_repeated(new, older)):
                     break
                 is_compound = any(
                     count > 1 and has_core(new, each)
@@ -108,7 +115,28 @@ class ChangedTerms:
         frequency = sum(self._system.frequency(each) for each in set(words) if self._usage.core(each) == new)
         if len(earlier) < _VOTES or frequency < _FREQUENT:
             return False
-        return not any(has_core(each, new) for each in self._usage.cores(earlier[-1]))
+        return not self._is_repeated(new, older)
+
+    def _is_repeated(self, new: str, older: Ids) -> bool:
+        """Whether the correction before this one has the same translation."""
+        earlier = self._usage.cores(self._index.sentences.item(older[-1])) if older[-1] >= self._first else []
+        return any(has_core(each, new) for each in earlier)
+
+    def _is_reworded(self, place: int) -> bool:
+        """Whether the rest of the correction has lost or gained a word, which the term may make up for.
+
+        `not writable → schreibgeschützt` and `unrecognized → nicht erkannt` would teach their opposites.
+        """
+        system, sentence = self._system, self._index.sentences.item(place)
+        counterparts, own = system.counterparts, self._usage.source_word(place)
+        sources = map(self._usage.source_word, system.source_places(sentence))
+        others = [word_stem(each) for each in sources if each and each != own]
+        targets = list(filter(None, map(self._usage.target_word, system.target_places(sentence))))
+        lost = {others[at] for at in counterparts.unexpressed(others, stems_within(targets))}
+        gained = counterparts.sure_targets.intersection(map(word_stem, targets)) - counterparts.effects_of(
+            others
+        )
+        return bool(lost or gained)
 
     def _is_variation(self, sentence: int, new: str, older: Ids) -> bool:
         """Whether the memory's closest sentence with the word has this translation too, so nothing is new."""
@@ -153,7 +181,9 @@ class ChangedTerms:
         is_alone = len(set(map(usage.target_word, spare))) == 1 and not unknown
         chosen = linked or (spare[:1] if is_alone and is_capital else [])
         others = len(set(map(usage.target_word, spare))) - len(chosen)
-        if not chosen or (others + unknown > 0 if is_capital is None else others > _MOST_SPARE):
+        if not chosen or others + unknown * (is_capital is None) > _MOST_SPARE * bool(is_capital):
+            return None
+        if not is_capital and self._is_reworded(place):
             return None
         if is_capital and chosen[0] - 1 in every and index.source_first[place] < chosen[0] and linked:
             chosen.insert(0, chosen[0] - 1)  # an adjective

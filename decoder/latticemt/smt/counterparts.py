@@ -22,7 +22,7 @@ from latticemt.text.tokenizer import bare
 
 _REGULAR, _INVARIABLE = 0.85, 0.95
 """With the first coverage a word is checked for. With the second, the lattice has no path against it."""
-_TIGHT, _NOISIEST = 0.87, 0.9
+_LOOSE, _TIGHT, _NOISIEST = 0.8, 0.87, 0.9
 _FREQUENT = 20
 _COMMON = 0.015
 """A word in this share of sentences is mostly one of grammar. It counts only if it has few translations."""
@@ -54,9 +54,9 @@ def stems_within(words: Iterable[str]) -> set[int]:
     return {word_stem(part) for each in parts for part in each if part}
 
 
-def _are_tight(covers: Covers) -> NDArray[np.bool_]:
-    """For each word, whether three members make nearly all of its cover."""
-    return np.asarray(covers.shares[:, :3].sum(1) >= _TIGHT * covers.shares.sum(1))
+def _tightness(covers: Covers) -> NDArray[np.float32]:
+    """For each word, the share of its cover that three members make."""
+    return np.asarray(covers.shares[:, :3].sum(1) / np.maximum(covers.shares.sum(1), 1e-9))
 
 
 class _Side:
@@ -81,7 +81,8 @@ class _Side:
 
     def are_invariable(self, covers: Covers) -> NDArray[np.bool_]:
         """A common word with few translations needs less coverage: its share is well measured."""
-        least = np.where(self.is_common & _are_tight(covers), (_REGULAR + _INVARIABLE) / 2, _INVARIABLE)
+        bounds = _INVARIABLE, (_REGULAR + _INVARIABLE) / 2
+        least = np.interp(self.is_common * _tightness(covers), (_LOOSE, _TIGHT), bounds)
         return self.is_frequent & (covers.coverage >= least)
 
     def commonest(self, stems: frozenset[int]) -> frozenset[int]:
@@ -162,7 +163,7 @@ class Counterparts:
         self.sure_sources = source.commonest(self.invariable_sources) | source.stems_of(main_causes)
         """The commonest invariable stems, such as a negation's, and their causes."""
         self._least_common = source.least_common
-        is_varied = source.is_common & ~_are_tight(effects)
+        is_varied = source.is_common & (_tightness(effects) < _TIGHT)
         least = np.where(is_varied, _INVARIABLE, _REGULAR * source.is_frequent)
         self._optional = source.stems_of((effects.coverage < least) | is_loose)
         self.sure_sources -= self._optional

@@ -13,7 +13,7 @@ from latticemt.smt.hashing import Keys, mix
 from latticemt.smt.options import PhraseOptions, SentenceArrays
 from latticemt.smt.reordering import DISTORTION_LIMIT, ReorderingCosts
 
-POPS = 250
+POPS = 150
 """The hypotheses that are scored for each stack."""
 _BEAM = 80
 """Of those, how many are extended."""
