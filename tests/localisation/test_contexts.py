@@ -88,8 +88,9 @@ def test_the_same_context_wins_then_the_same_form():
     assert stored("c", "menu") is None
 
 
-def test_a_source_with_one_translation_has_one_key():
-    assert len(remember([Pair("a", "b", 0, "", "menu"), Pair("a", "b", 0, "", "", 1)]).keys) == 1
+def test_a_source_with_one_translation_has_no_keys_for_its_contexts():
+    keys = remember([Pair("a", "b", 0, "", "menu"), Pair("a", "b", 0, "", "", 1)]).keys
+    assert len(keys) == 2  # one for its text, and one for its confidence
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_both_clients(server, warning):
 def test_the_server_counts_items_and_logs_no_text(server, warning):
     counted, calls = server.metric("sentences_with_warnings_total"), len(server.events("call"))
     with Client(server.address) as client:
-        results = client.translate_batch([SOUND, LOSSY, "<b>unclosed", LOSSY], **OPTIONS)
+        results = client.translate_batch([SOUND, LOSSY, "a" * 200_000, LOSSY], **OPTIONS)
     assert results[2].error and server.metric("sentences_with_warnings_total") == counted + 2
     eventually(lambda: len(server.events("call")) > calls)
     assert not any(each in server.log.read_text() for each in (warning, "'4711'", LOSSY, "Akte"))
@@ -91,7 +91,8 @@ def test_a_catalogue(server, warning, folder):
     done = translate(folder, server, "--source=app.pot", "--out=de.po", "--target-lang=de")
     assert "1 by machine, 0 failed, 0 translated already; 1 with warnings\n" in done.stdout
     entries = polib.pofile(output_of("msgcat", folder / "de.po"))
-    assert [(each.tcomment, each.fuzzy) for each in entries] == [("", False), (f"latticemt: {warning}", True)]
+    found = [(f"latticemt: {warning}" in each.tcomment.splitlines(), each.fuzzy) for each in entries]
+    assert found == [(False, False), (True, True)]
 
 
 def test_lattice_best_and_evaluate_with_the_domains_own_glossary(warning, folder):

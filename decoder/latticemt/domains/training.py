@@ -154,7 +154,8 @@ def train(
             GatheredPairs() if is_empty else gather(corpora, parallel, source_lang, target_lang, mix_variants)
         )
         tuning = [pair[:2] for pair in gather((), [tune], source_lang, target_lang).pairs] if tune else []
-        more += chain.from_iterable(map(read_lines, monolingual))
+        targets = {pair.target for pair in gathered.pairs}
+        more += (line for path in monolingual for line in read_lines(path) if line.strip() not in targets)
         learn = partial(
             train_system,
             [without_accelerators(*pair[:2], languages[0]) for pair in gathered.pairs],
