@@ -28,12 +28,14 @@ QUICK = (
 SLOW_FIXTURES = {"data", "french", "t5", "t5_int8", "t5_reference", "tiny_folder"}
 SLOW_TOOLS = {"aapt", "gnustep", "java", "lrelease", "read_by_ruby", "resgen", "train"}
 """The functions that start a platform's own program, or train. A test that names one is not quick."""
+SLOW_WORDS = "command", "linear", "any_length", "a_kill", "never_makes", "no_history"
+"""In a test's name, they show that it starts processes, has large inputs or fuzzes at length."""
 
 
 def pytest_itemcollected(item):
     name = item.nodeid.removeprefix("tests/")
     is_slow = SLOW_FIXTURES & {*item.fixturenames} or SLOW_TOOLS & {*unwrap(item.function).__code__.co_names}
-    if name.startswith(QUICK) and "command" not in name and not is_slow:
+    if name.startswith(QUICK) and not any(each in name for each in SLOW_WORDS) and not is_slow:
         item.add_marker("quick")
 
 
