@@ -22,6 +22,11 @@ def lines(name: str, side: str = "en") -> list[str]:
     return list(read_lines(DATA / f"{name}.{side}"))
 
 
+def bitext(name: str) -> list[tuple[str, str]]:
+    """A set's English sentences, each with its German one."""
+    return list(zip(lines(name), lines(name, "de"), strict=True))
+
+
 def pairs(name: str, count: int | None = None) -> Iterator[tuple[str, Payload | None]]:
     """Read from the gzipped file as they are needed."""
     return islice(read_pairs(DATA / f"{name}.en", DATA / f"{name}.graph.gz"), count)

@@ -17,7 +17,7 @@ from unittest.mock import patch
 import numpy as np
 from sacrebleu import sentence_chrf
 
-from benchmarks.common import lines, pairs, report, timed
+from benchmarks.common import bitext, pairs, report, timed
 from latticemt import Result, Translator, train
 from latticemt.domains.calibration import estimator
 from latticemt.domains.calibration.estimator import Defaults, Estimator, Example, defaults
@@ -68,12 +68,8 @@ FITTED = {
 }
 
 
-def _pairs(name: str) -> list[tuple[str, str]]:
-    return list(zip(lines(name), lines(name, "de"), strict=True))
-
-
 def _learnt(name: str, size: int | None) -> list[tuple[str, str]]:
-    own = _pairs(f"{name}/train")
+    own = bitext(f"{name}/train")
     return own if size is None else random.Random(0).sample(own, size)
 
 
@@ -97,7 +93,7 @@ def _domain(scratch: Path, name: str, size: int | None) -> Path:
 def _prepared(run: Run) -> tuple[Translator, list[Any], list[str]]:
     """The translator, its items and their references."""
     name, part = run.data.split("/")
-    own = _pairs(run.data)
+    own = bitext(run.data)
     if part == "train":
         learnt = set(_learnt(name, run.size))
         own = [

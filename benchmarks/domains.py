@@ -12,7 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.common import LANGUAGES, ROUNDS, bleu, fresh_server, lines, report, timed
+from benchmarks.common import LANGUAGES, ROUNDS, bitext, bleu, fresh_server, lines, report, timed
 from latticemt_client import Client
 from support import T5
 from support.servers import LATTICEMT
@@ -36,13 +36,9 @@ def _train(
     return folder, seconds, usage.ru_maxrss / 1000
 
 
-def _pairs(name: str) -> list[tuple[str, str]]:
-    return list(zip(lines(f"{name}/train"), lines(f"{name}/train", "de"), strict=True))
-
-
 @cache
 def domain_flag(name: str, size: int | None = None) -> str:
-    pairs = random.Random(0).sample(_pairs(name), size) if size else _pairs(name)
+    pairs = random.Random(0).sample(bitext(f"{name}/train"), size) if size else bitext(f"{name}/train")
     return f"--domain={name}{size or ''}={_train(f'{name}{size or 0}', pairs)[0]}"
 
 
@@ -102,7 +98,7 @@ def training() -> None:
             text,
         )
 
-    pairs = _pairs("software")
+    pairs = bitext("software/train")
     larger = pairs + [
         (respelled(source, copy), respelled(target, copy))
         for copy in range(1, 10)

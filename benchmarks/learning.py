@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 
-from benchmarks.common import ROUNDS, bleu, lines, report, timed
+from benchmarks.common import ROUNDS, bitext, bleu, lines, report, timed
 from latticemt import Translator, train
 from latticemt.domains.corrections.learner import Learner
 from support import DATA, T5
@@ -51,10 +51,6 @@ TERMS = [
 _SCRATCH = tempfile.TemporaryDirectory()
 
 
-def _pairs(name: str) -> list[tuple[str, str]]:
-    return list(zip(lines(name), lines(name, "de"), strict=True))
-
-
 @cache
 def _software() -> Path:
     folder = Path(_SCRATCH.name, "software")
@@ -77,7 +73,7 @@ def _texts(translator: Translator, sources: Sequence[str]) -> list[str]:
 
 def _made_up(count: int) -> list[tuple[str, str]]:
     """Distinct pairs with the domain's words: each joins two short ones of its memory."""
-    short = [each for each in _pairs("software/train") if re.fullmatch(r"[\w ]{8,40}", each[0] + each[1][:1])]
+    short = [each for each in bitext("software/train") if re.fullmatch(r"[\w ]{8,40}", each[0] + each[1][:1])]
     chosen = map(random.Random(0).sample, [short] * count, [2] * count, strict=True)
     return [(f"{first[0]}: {second[0]}", f"{first[1]}: {second[1]}") for first, second in chosen]
 
@@ -86,7 +82,7 @@ def chat(name: str = "chat/test") -> list[str]:
     """From an empty domain, each turn is translated and then learnt."""
     with _translator() as (translator, _):
         texts = []
-        for source, target in _pairs(name):
+        for source, target in bitext(name):
             texts += _texts(translator, [source])
             translator.learn([(source, target)])
     report(name, BLEU=bleu(name, texts))
@@ -103,7 +99,7 @@ def terms(name: str = "software/test") -> list[tuple[str, ...]]:
     with _translator(_software()) as (translator, _):
         for word, old, new in TERMS:
             taught = next(
-                each for each in _pairs("software/tune") if has(word, each[0]) and has(old, each[1])
+                each for each in bitext("software/tune") if has(word, each[0]) and has(old, each[1])
             )
             sources = [each for each in lines(name) if has(word, each)][:6]
             before = zip(sources, _texts(translator, sources), strict=True)
@@ -122,7 +118,7 @@ def software(name: str = "software/test") -> tuple[list[str], list[str]]:
     """So many corrections are folded in at once."""
     with _translator(_software()) as (translator, _):
         before = _texts(translator, lines(name))
-        translator.learn(_pairs("software/tune"))
+        translator.learn(bitext("software/tune"))
         after = _texts(translator, lines(name))
     report(name, BLEU_before=bleu(name, before), after_1000_corrections=bleu(name, after))
     return before, after

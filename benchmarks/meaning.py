@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import regex
 
-from benchmarks.common import bleu, fresh_server, lines, report
+from benchmarks.common import bitext, bleu, fresh_server, lines, report
 from latticemt import train
 from latticemt.evaluation.slips import is_negative, negations, slips_of
 from latticemt.formats.memories.reading import gather
@@ -153,7 +153,7 @@ def compare(pairs: Pairs, language: str) -> None:
 
 
 def of_set(name: str) -> None:
-    compare(list(zip(lines(f"{name}/train"), lines(f"{name}/train", "de"), strict=True)), "de")
+    compare(bitext(f"{name}/train"), "de")
 
 
 def french_pairs() -> Pairs:

@@ -40,7 +40,7 @@ class Base:
     @property
     def size(self) -> int:
         """The number of sentences in the index."""
-        return len(self.system.index.starts) - 1
+        return self.system.size
 
     @property
     def has_text(self) -> bool:

@@ -1,7 +1,6 @@
 """Taking pairs out of a domain: from its log, its exact matches and its index."""
 
 import os
-import time
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,24 +10,24 @@ from typing import Any
 
 from latticemt.domains.corrections.learner import Learner
 from latticemt.domains.corrections.log import INDEX_LOCK, Complain, holding, writing_to
-from latticemt.domains.corrections.records import Record, normal
+from latticemt.domains.corrections.records import Record, normal, timestamp
 from latticemt.domains.domain import Domain
 from latticemt.domains.folding import rewrite
 from latticemt.domains.manifest import read_manifest
 from latticemt.domains.memory import remember
+from latticemt.domains.recovering import outline
 from latticemt.domains.storing import Replaced
 from latticemt.domains.texts import GUESSED
 from latticemt.formats.memories.entries import Pair
 from latticemt.saving import scratch_folder
-from latticemt.text.tokenizer import Kind, kind_of, tokenize
+from latticemt.text.tokenizer import tokenize
 from latticemt_client.corrections import Correction, Learnt, Refusal
 from latticemt_client.errors import DomainError
 from latticemt_client.files import StrPath
 
 
 def _outline(text: str) -> tuple[str, ...]:
-    """What an index has of a text."""
-    return tuple(each.lower() for each in tokenize(text) if kind_of(each) >= Kind.WORD)
+    return outline(tokenize(text))
 
 
 class _Unwanted:
@@ -126,7 +125,7 @@ def forget(
             for at, each in enumerate(records):
                 if each.number <= before.number and unwanted.has(each.source, each.target):
                     records[at], count = Record(each.number, key=each.key), count + 1
-            now, number = time.strftime("%Y%m%d%H%M%S", time.gmtime()), max(end.number, manifest.folded) + 1
+            now, number = timestamp(), max(end.number, manifest.folded) + 1
             kept = (each for each in records if each.source or each.key)
             end = log.rewrite([*kept, Record(number, time=now, key=key, forgotten=count)])
         with scratch_folder(Path(folder)):  # which removes what killed runs have left

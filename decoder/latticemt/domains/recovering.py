@@ -68,21 +68,22 @@ def spelled_pair(system: SmtModel, memory: Memory, sentence: int) -> tuple[str, 
     return _text(source), _text(target)
 
 
-def _outline(tokens: Sequence[str]) -> str:
-    return " ".join(each.lower() for each in tokens if kind_of(each) >= Kind.WORD)
+def outline(tokens: Sequence[str]) -> tuple[str, ...]:
+    """What an index has of a text: its words, in small letters."""
+    return tuple(each.lower() for each in tokens if kind_of(each) >= Kind.WORD)
 
 
 def recovered_pairs(system: SmtModel, memory: Memory) -> list[Pair]:
     """A pair for each sentence of the index. Those that no hash confirms have the rank `GUESSED`."""
-    stored: defaultdict[tuple[int, str], list[tuple[str, list[str]]]] = defaultdict(list)
+    stored: defaultdict[tuple[int, tuple[str, ...]], list[tuple[str, list[str]]]] = defaultdict(list)
     for text in dict.fromkeys(memory.texts()):
         tokens = tokenize(text)
-        stored[len(tokens), _outline(tokens)].append((text, tokens))
+        stored[len(tokens), outline(tokens)].append((text, tokens))
     pairs: list[Pair] = []
-    for sentence in range(len(system.index.starts) - 1):
+    for sentence in range(system.size):
         source, target = _tokens(system, sentence)
         guesses, confirmed = list[Pair](), list[Pair]()
-        for text, tokens in stored.get((len(target), _outline(target)), [])[:_MOST_GUESSES]:
+        for text, tokens in stored.get((len(target), outline(target)), [])[:_MOST_GUESSES]:
             sources = list(_casings(*_tokens(system, sentence, tokens)))
             guesses.append(Pair(sources[0], text, GUESSED, ""))
             confirmed += (Pair(each, text, 0, "") for each in sources if memory.translation(each) == text)

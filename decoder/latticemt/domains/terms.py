@@ -51,9 +51,8 @@ class ChangedTerms:
 
     def __init__(self, system: SmtModel, languages: tuple[str, str]) -> None:
         self._system, self._index, self._languages = system, system.index, languages
-        self._usage, self._first = Usage(system, languages), system.index.starts.item(-1 - system.corrected)
-        size = len(system.index.starts) - 1
-        self._is_large = size - system.corrected >= _LARGE or size >= 10 * _LARGE
+        self._usage, self._first = Usage(system, languages), system.index.starts.item(system.first_correction)
+        self._is_large = system.first_correction >= _LARGE or system.size >= 10 * _LARGE
         self._found: dict[str, ChangedTerm | None] = {}
 
     def in_sentence(self, tokens: Sequence[str]) -> list[ChangedTerm]:

@@ -83,8 +83,7 @@ def pieces_for(domain: Domain, sentence: SmtSentence, vocabulary: Vocabulary) ->
 
 def is_mostly_corrections(system: SmtModel) -> bool:
     """Whether a small domain has grown from corrections. Its lattices would do more harm than good."""
-    size = len(system.index.starts) - 1
-    return 0 < size <= min(_YOUNG, 2 * system.corrected)
+    return 0 < system.size <= min(_YOUNG, 2 * system.corrected)
 
 
 def with_draft(pieces: Runs, draft: str, vocabulary: Vocabulary) -> Pieces:
@@ -99,8 +98,7 @@ def with_draft(pieces: Runs, draft: str, vocabulary: Vocabulary) -> Pieces:
 
 
 def has_corrected_match(sentence: SmtSentence) -> bool:
-    system = sentence.system
-    return bool(sentence.matches.max(initial=-1) >= len(system.index.starts) - 1 - system.corrected)
+    return bool(sentence.matches.max(initial=-1) >= sentence.system.first_correction)
 
 
 def may_omit(sentence: SmtSentence, own: str, guided: str) -> bool:

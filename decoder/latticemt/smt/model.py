@@ -101,6 +101,16 @@ class SmtModel:
         """As in `Causes`, for all of the index, of which `counterparts` may know only the start."""
         return self.counterparts.causes_in(()).of_tokens
 
+    @property
+    def size(self) -> int:
+        """The number of sentences in the index."""
+        return len(self.index.starts) - 1
+
+    @property
+    def first_correction(self) -> int:
+        """The number of the first sentence that is a correction; `size` if none is."""
+        return self.size - self.corrected
+
     def source_places(self, sentence: int) -> range:
         start, end = self.index.starts[sentence : sentence + 2].tolist()
         return range(start, end - 1)
@@ -123,7 +133,7 @@ class SmtModel:
 
     def without_replaced(self, matches: Ids, scores: NDArray[np.float32]) -> tuple[Ids, NDArray[np.float32]]:
         """Close matches without those whose source a later correction has. Of equals, the newer is first."""
-        starts, first = self.index.starts, len(self.index.starts) - 1 - self.corrected
+        starts, first = self.index.starts, self.first_correction
         if matches.max(initial=-1) < first:
             return matches, scores
         kept, corrected = [], set[bytes]()

@@ -95,9 +95,8 @@ def _doubts(words: Sequence[str], scores: Sequence[tuple[str, float]]) -> Iterat
 
 def _stored_text(sentence: SmtSentence, match: int) -> str:
     """A close match's translation, without what it copies."""
-    system, index = sentence.system, sentence.system.index
-    start, end = index.source_first[index.starts[match : match + 2] - 1].tolist()
-    ids = index.target[start + 1 : end].tolist()
+    system, places = sentence.system, sentence.system.target_places(match)
+    ids = system.index.target[places.start : places.stop].tolist()
     words = (system.plain_word(system.target_words.words[each]) for each in ids if each >= FIRST_WORD)
     return _UNSEEN.sub("", "".join(words))
 

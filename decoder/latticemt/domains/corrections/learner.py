@@ -1,7 +1,6 @@
 """Adding corrections to a domain's folder, without loading its index."""
 
 import os
-import time
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from latticemt.domains.corrections.checking import cause_to_refuse, is_swapped
 from latticemt.domains.corrections.log import Complain, CorrectionLog
-from latticemt.domains.corrections.records import Record
+from latticemt.domains.corrections.records import Record, timestamp
 from latticemt.domains.manifest import read_manifest
 from latticemt_client.corrections import Correction, Learnt, Refusal
 from latticemt_client.errors import DomainError
@@ -47,7 +46,7 @@ class Learner:
                 refused.append(Refusal(position, cause))
             else:
                 good.append((pair.source.strip(), pair.target.strip(), pair.context, pair.form))
-        now, key = time.strftime("%Y%m%d%H%M%S", time.gmtime()), key[:_LONGEST_KEY]
+        now, key = timestamp(), key[:_LONGEST_KEY]
         with self.log.locked() as end:
             manifest = read_manifest(self.log.folder)
             manifest.languages(*languages)

@@ -1,6 +1,7 @@
 """The lines of the log: a checksum, a space and a JSON array."""
 
 import os
+import time
 import unicodedata
 import zlib
 from collections.abc import Iterator
@@ -30,6 +31,11 @@ class Record(NamedTuple):
     def line(self) -> bytes:
         data = orjson.dumps(tuple(self))
         return b"%08x %s\n" % (zlib.crc32(data), data)
+
+
+def timestamp() -> str:
+    """The present, as a record's `time`."""
+    return time.strftime("%Y%m%d%H%M%S", time.gmtime())
 
 
 def normal(text: str) -> str:
