@@ -3,12 +3,15 @@ from inspect import unwrap
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from latticemt import Translator
 from support import DATA, T5
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whichever of our modules a lane has imported, which undoes the seed.
+providers._get_local_constants = providers.Constants
 
 
 QUICK = (

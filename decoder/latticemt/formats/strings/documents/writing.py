@@ -156,7 +156,10 @@ def _quoted(document: str, segment: Segment, parts: Sequence[Part], pieces: Sequ
         piece if isinstance(part, Code) and not part.is_literal else re.sub(special, escape, piece)
         for part, piece in zip(parts, pieces, strict=True)
     )
-    return marks[0] + "".join(inner).replace("&#34;", "&quot;") + marks[1]
+    value = "".join(inner).replace("&#34;", "&quot;")
+    if segment.context == Context.TITLE and value.endswith("\\\\"):  # GitHub would take the mark for escaped
+        value = value[:-2] + "&#92;"
+    return marks[0] + value + marks[1]
 
 
 def _wrapped(document: str, segment: Segment, parts: Sequence[Part], pieces: list[str]) -> str:
