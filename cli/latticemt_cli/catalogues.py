@@ -16,12 +16,7 @@ if TYPE_CHECKING:
 
 
 def _print(report: Report, label: str) -> None:
-    print(
-        f"{label}entries: {report.from_memory:,} from memory, {report.by_machine:,} by machine, "
-        f"{report.failed:,} failed, {report.already_translated:,} translated already"
-        + (f", {report.left_empty:,} left empty" if report.left_empty else "")
-        + (f"; {report.with_warnings:,} with warnings" if report.with_warnings else "")
-    )
+    print(label + report.entries())
     counts = report.written, report.unchanged, report.skipped, report.broken
     files = dict(zip(("written", "unchanged", "skipped", "failed"), counts, strict=True))
     print(f"{label}files: " + ", ".join(f"{count:,} {name}" for name, count in files.items() if count))

@@ -3,10 +3,11 @@
 import json
 
 from latticemt_cli.options import Remote
-from latticemt_cli.output import as_dictionary
 
 
 def info(*, remote: Remote) -> None:
     """Print a server's models, domains and limits, as JSON."""
+    from latticemt_client.json_mapping import as_dictionary
+
     with remote.client() as client:
         print(json.dumps(as_dictionary(client.info()), indent=2, ensure_ascii=False))

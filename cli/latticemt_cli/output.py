@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import Any
 
 from latticemt_client import Result
 
@@ -36,27 +35,10 @@ def warn(place: str, result: Result) -> None:
         complain(f"{place}: warning: {warning}")
 
 
-def as_dictionary(message: Any) -> dict[str, Any]:
-    """A message with the schema's own field names. Counts are numbers, where protobuf's JSON has strings."""
-    from google.protobuf.json_format import MessageToDict
-
-    def with_numbers(fields: dict[str, Any], descriptor: Any) -> dict[str, Any]:
-        for field in descriptor.fields:
-            if field.name in fields and field.type == field.TYPE_INT64:
-                fields[field.name] = int(fields[field.name])
-            elif isinstance(fields.get(field.name), dict):
-                with_numbers(fields[field.name], field.message_type)
-        return fields
-
-    fields = MessageToDict(
-        message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
-    )
-    return with_numbers(fields, message.DESCRIPTOR)
-
-
 def render(result: Result, index: int, format: OutputFormat) -> str:
     """What is printed for the sentence at `index`, from 0, without the last line feed."""
     if format == OutputFormat.JSONL:
+        from latticemt_client.json_mapping import as_dictionary
         from latticemt_client.messages import result_message
 
         return json.dumps(as_dictionary(result_message(result)), ensure_ascii=False).translate(_JSON_BREAKS)

@@ -59,7 +59,7 @@ def serve(
     ] = None,
     flags: Flags,
 ) -> None:
-    """Keep models resident, and answer gRPC calls until SIGTERM or Ctrl-C."""
+    """Keep models resident, and answer gRPC and HTTP calls until SIGTERM or Ctrl-C."""
     settings = read_config(config) if config else {}
     for name, value in vars(flags).items():
         source = context.get_parameter_source(name)

@@ -26,7 +26,7 @@ class Admission:
 
     def check_caller(self, call: Call) -> None:
         """What can be checked before the call's message is read."""
-        if not self._keys.may_teach(call.key):
+        if not (call.is_signed or self._keys.may_teach(call.key)):
             raise RequestError("PERMISSION_DENIED", "teaching needs a learn key; send one with --api-key")
         if self.calls >= _MOST_CALLS or self._bytes >= _MOST_BYTES:
             raise overloaded("too many corrections wait")

@@ -70,6 +70,13 @@ class Call:
     key: str = field(default="", repr=False)
     time_left: Callable[[], float | None] = lambda: None
     number: int = field(default_factory=itertools.count().__next__)
+    protocol: str = "grpc"
+    is_open: bool = False
+    """It needs no key."""
+    is_signed: bool = False
+    """Its front has checked a signature, which stands for a key that may teach."""
+    waits: bool = False
+    """It waits for the models and for room in the queue, where another would be refused."""
     model: str = ""
     items: int = 0
     failed: int = 0

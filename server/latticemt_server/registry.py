@@ -5,13 +5,13 @@ from typing import Any
 
 from latticemt import __version__, limits
 from latticemt.models.description import NO_MODEL, Description, check_scores
-from latticemt.models.languages import Direction
+from latticemt.models.languages import Direction, Languages
 from latticemt.settings import Settings
 from latticemt_client.errors import LanguageError, UnknownModelError, quote
 from latticemt_client.files import MAX_LATTICE_BYTES
 from latticemt_client.wire import MAX_LEARN_BYTES, MAX_LEARN_PAIRS, MAX_MESSAGE_BYTES
 from latticemt_server.calls import RequestOptions
-from latticemt_server.config import Config
+from latticemt_server.config import Config, ModelConfig
 from latticemt_server.snapshots import Snapshot
 
 _LONGEST_LANGUAGE = 64
@@ -42,6 +42,11 @@ class ModelRegistry:
                 descriptions[model.name].languages.check(model.source_lang, model.target_lang)
             except LanguageError as error:
                 raise LanguageError(f"{model.name}: {error}") from None
+
+    def languages(self) -> list[tuple[ModelConfig, Languages]]:
+        """Each model that can translate alone, with its languages."""
+        models = ((model, self._descriptions[name]) for name, model in self._models.items())
+        return [(model, own.languages) for model, own in models if own.family != NO_MODEL]
 
     def info(self) -> dict[str, Any]:
         models = []

@@ -64,6 +64,7 @@ class Service:
         self.admission = Admission(config, self.keys)
         self.pool = WorkerPool(config, self.places, queue, metrics, self._update, worker, self.domains)
         self._registry: ModelRegistry | None = None
+        self._loaded = asyncio.Event()
         self._task_keys, self._unlogged, self.streams = itertools.count(), 0, 0
         self.changed = asyncio.Event()
         """Set when `is_ready` may have changed."""
@@ -109,7 +110,7 @@ class Service:
         """Check a call's key, log and count it, and turn whatever fails it into a `RequestError`."""
         started, code = time.perf_counter(), "OK"
         try:
-            if not self.keys.accepts(call.key):
+            if not (call.is_open or self.keys.accepts(call.key)):
                 raise RequestError("UNAUTHENTICATED", _NO_KEY)
             yield
         except asyncio.CancelledError:
@@ -124,8 +125,13 @@ class Service:
             seconds = time.perf_counter() - started
             self.metrics.count_call(call.method, code, seconds)
             told: dict[str, Any] = {"request_id": call.request_id, "method": call.method, "code": code}
-            told |= {"seconds": round(seconds, 4), "model": call.model}
+            told |= {"seconds": round(seconds, 4), "model": call.model, "protocol": call.protocol}
             log("call", **told, items=call.items, failed=call.failed)
+
+    async def models(self) -> ModelRegistry:
+        """The models, once they are loaded."""
+        await self._loaded.wait()
+        return self._models()
 
     def info(self) -> dict[str, Any]:
         """The version, models, domains, devices and limits, under the names of the schema."""
@@ -135,6 +141,8 @@ class Service:
         self, call: Call, options: RequestOptions, items: Sequence[Any], read: Callable[[Any], Item] = Item.of
     ) -> list[Result]:
         """Translate a batch. `read` makes an `Item` of each of `items`, once their number is admitted."""
+        if call.waits:
+            await self.models()
         task = self._task_maker(call, options)
         await self.domains.follow(options.domain)
         return await self._batch(call, len(items), map(task, map(read, items)))
@@ -219,6 +227,7 @@ class Service:
     def _update(self) -> None:
         if self.pool.is_warm and self._registry is None:
             self._registry = ModelRegistry(self._config, self.pool.models, self.domains.current)
+            self._loaded.set()
         self.changed.set()
 
     def _announce(self, snapshot: Snapshot) -> None:
@@ -246,13 +255,15 @@ class Service:
                 "split it, or use TranslateStream"
             )
         call.items = count
-        if not self._queue.fits(count, 0):
+        if not (call.waits or self._queue.fits(count, 0)):
             raise overloaded()
         tasks = list(unmade)
-        if not self._queue.fits(count, sum(task.size for task in tasks)):
+        if not (call.waits or self._queue.fits(count, sum(task.size for task in tasks))):
             raise overloaded()
         try:
             for task in tasks:
+                if call.waits:
+                    await self._queue.room_for_a_stream(task.size)
                 self._queue.submit(task)
             results = [await task.result for task in tasks]
         finally:

@@ -50,6 +50,15 @@ class Report:
     confidence: Bands = field(default_factory=Bands, compare=False, repr=False)
     """The entries that were filled or left empty, by band."""
 
+    def entries(self) -> str:
+        """The counts of entries, as a line for people."""
+        return (
+            f"entries: {self.from_memory:,} from memory, {self.by_machine:,} by machine, "
+            f"{self.failed:,} failed, {self.already_translated:,} translated already"
+            + (f", {self.left_empty:,} left empty" if self.left_empty else "")
+            + (f"; {self.with_warnings:,} with warnings" if self.with_warnings else "")
+        )
+
 
 def _is_variant(code: str, wanted: str) -> bool:
     """Whether two tags go together: `de` and `de_CH` do, but not `pt_BR` and `pt_PT`, nor two scripts."""

@@ -22,7 +22,7 @@ from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_client.wire import COMMON_OPTIONS, LIVENESS, REQUEST_ID, RETRY_HINT, SERVICE
 from latticemt_server.calls import METHODS, Call, RequestError, RequestOptions
 from latticemt_server.config import Config
-from latticemt_server.grpc_front.decoding import correction_of, dialect_of, item_of, options_of
+from latticemt_server.decoding import correction_of, dialect_of, item_of, options_of
 from latticemt_server.service import Service
 
 type _Rpc = grpc.aio.ServicerContext[Any, Any]

@@ -1,0 +1,75 @@
+"""OPUS-CAT's protocol, which its plugins for Trados, memoQ and OmegaT speak. A model tag names a domain."""
+
+from starlette.responses import PlainTextResponse
+
+from latticemt.text.languages import base_language
+from latticemt_client.errors import LanguageError
+from latticemt_server.http_front.directions import language_tag
+from latticemt_server.http_front.exchange import Exchange, Protocol
+from latticemt_server.http_front.translating import Order
+from latticemt_server.registry import check_domain
+
+OPUS_CAT = Protocol("opus-cat", lambda error: {"Message": str(error)}, "tokenCode")
+PREFIX = "/mtrestservice/"
+"""The plugins spell their paths in several cases, so the front makes them small."""
+
+
+def _order(exchange: Exchange) -> Order:
+    fields = exchange.fields
+    if domain := exchange.domain or fields.text("modelTag", ""):
+        check_domain(domain, exchange.state.config.domains)
+    languages = language_tag(fields.text("srcLangCode")), language_tag(fields.text("trgLangCode"))
+    return Order(exchange.state, exchange.call, domain, *languages)
+
+
+async def _translation(exchange: Exchange) -> str:
+    [done] = await _order(exchange).translate([exchange.fields.text("input", "")])
+    return done.texts[0]
+
+
+@OPUS_CAT.route("GET POST", f"{PREFIX}translatejson {PREFIX}translatepost", "Translate")
+async def translate_json(exchange: Exchange) -> object:
+    return dict.fromkeys(("translation", "Translation"), await _translation(exchange))
+
+
+@OPUS_CAT.route("GET", f"{PREFIX}translate {PREFIX}translateparagraphjson", "Translate")
+async def translate(exchange: Exchange) -> object:
+    return await _translation(exchange)
+
+
+@OPUS_CAT.route("GET", f"{PREFIX}translatestream", "Translate")
+async def translate_stream(exchange: Exchange) -> object:
+    return PlainTextResponse(await _translation(exchange))
+
+
+@OPUS_CAT.route("GET", f"{PREFIX}listsupportedlanguagepairs", "Info")
+async def language_pairs(exchange: Exchange) -> object:
+    pairs = (await exchange.state.directions()).pairs(exchange.domain)
+    return list(dict.fromkeys("-".join(map(base_language, pair)) for pair in pairs))
+
+
+@OPUS_CAT.route("GET", f"{PREFIX}getlanguagepairmodeltags", "Info")
+async def model_tags(exchange: Exchange) -> object:
+    order = _order(exchange)
+    return (await exchange.state.directions()).domains(exchange.domain, order.source_lang, order.target_lang)
+
+
+@OPUS_CAT.route("GET", f"{PREFIX}checkmodelstatus", "Info")
+async def model_status(exchange: Exchange) -> object:
+    """A sentence that the Trados plugin shows."""
+    order = _order(exchange)
+    try:
+        chosen = (await exchange.state.directions()).choose(
+            order.domain, order.source_lang, order.target_lang
+        )
+    except LanguageError as error:
+        return str(error)
+    return (
+        f"latticemt translates with {f'the domain {chosen.domain}' if chosen.domain else 'its model alone'}."
+    )
+
+
+@OPUS_CAT.route("POST", f"{PREFIX}preorderbatch", "Info")
+async def pre_order(_: Exchange) -> object:
+    """The Trados plugin announces segments that it will ask for, and fails unless that is accepted."""
+    return None
