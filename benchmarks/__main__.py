@@ -5,6 +5,7 @@ from importlib import import_module
 NAMES = [
     "throughput",
     "latency",
+    "protocols",
     "commands",
     "reading",
     "memory",

@@ -1,3 +1,4 @@
+import subprocess
 from functools import cache
 from inspect import unwrap
 
@@ -21,6 +22,7 @@ QUICK = (
     "domains/test_mem",
     "domains/test_phrases",
     "formats/test_w",
+    "http_front/test_markup",
     "lattice/",
     "localisation/",
     "pipeline/",
@@ -98,3 +100,16 @@ def domain(tmp_path_factory):
     folder = tmp_path_factory.mktemp("git")
     train(folder / "domain", "en", "de", parallel=[memory.write(folder)])
     return folder / "domain"
+
+
+@pytest.fixture(scope="session")
+def pem(tmp_path_factory):
+    """An authority, a server and a client that it signed, and a stranger."""
+    folder = tmp_path_factory.mktemp("pem")
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+    signed = "-CA ca.crt -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    authority = "-addext keyUsage=critical,keyCertSign"
+    for name, more in (("ca", authority), ("server", signed), ("client", signed), ("stranger", "")):
+        command = f"{request} -subj /CN={name} -keyout {name}.key -out {name}.crt {more}"
+        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    return lambda name: str(folder / name)

@@ -57,7 +57,7 @@ def run(page, folder, servers, address=None):
     """What a page's examples print, block by block, and the address of its server. `servers` stops that."""
     (folder / "examples").symlink_to(EXAMPLES)
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    printed = []
+    printed, http_address = [], None
     for language, code in examples(page):
         for words in filter(code.__contains__, PROGRAMS):
             program(PROGRAMS[words])
@@ -65,12 +65,14 @@ def run(page, folder, servers, address=None):
             for part in re.split(r"(?m)^(latticemt serve (?:.*\\\n)*.*)", code):
                 assert address or "localhost:50051" not in part, "no server has been started"
                 part = part.replace("localhost:50051", address or "")
+                part = part.replace("localhost:8080", http_address or "")
                 if language == "python":
                     exec(part, {})
                 elif part.startswith("latticemt serve"):
                     line = re.sub(r"(-port)[ =]\d+", r"\1 0", part.replace("\\\n", ""))
                     flags = shlex.split(line, comments=True)[2:]
-                    address = servers.enter_context(serve(folder, *flags)).address
+                    server = servers.enter_context(serve(folder, *flags))
+                    address, http_address = server.address, server.http_address
                 else:
                     command = ["bash", "-eo", "pipefail", "-c", part]
                     output.write(subprocess.check_output(command, env=env, text=True))
@@ -90,6 +92,8 @@ def add_own_files(page, folder, domain):
     """The files that a page supposes its reader to have."""
     if page.name == "domains.md":
         shutil.copytree(domain, folder / "medical")
+    if page.name == "tools.md":
+        shutil.copytree(domain, folder / "git")
     if page.name == "localisation.md":
         (folder / "po").mkdir()
         for own, example in {"po/de.po": "git.po", "po/app.pot": "app.pot", "terms.csv": "terms.csv"}.items():
@@ -134,6 +138,10 @@ def check_translating(printed, folder):
     assert printed[0] == 2 * (EXAMPLES / "git.de").read_text()
 
 
+def check_tools(printed, _):
+    assert "".join(printed).count(MERGE) == 2 and '"text":"Datei öffnen"' in printed[-1]
+
+
 CHECKS = {
     "client.md": check_client,
     "domains.md": check_domains,
@@ -141,6 +149,7 @@ CHECKS = {
     "lattices.md": check_lattices,
     "localisation.md": check_localisation,
     "string-files.md": check_string_files,
+    "tools.md": check_tools,
     "translating.md": check_translating,
 }
 """What a page's examples must do, beyond ending well."""

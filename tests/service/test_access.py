@@ -18,18 +18,6 @@ from support.graphs import moses
 from support.servers import LATTICEMT, answer, config, eventually, item, serve
 
 
-@pytest.fixture(scope="module")
-def pem(tmp_path_factory):
-    """An authority, a server and a client that it signed, and a stranger."""
-    folder = tmp_path_factory.mktemp("pem")
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-    signed = "-CA ca.crt -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
-    for name, more in (("ca", ""), ("server", signed), ("client", signed), ("stranger", "")):
-        command = f"{request} -subj /CN={name} -keyout {name}.key -out {name}.crt {more}"
-        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
-    return lambda name: str(folder / name)
-
-
 def translate(address, **settings):
     with lc.Client(address, retry_seconds=0, **settings) as client:
         return client.translate(*item(1)).text

@@ -90,6 +90,7 @@ class Served:
         ready = eventually(lambda: self.events("ready") or process.poll() is not None, 300)
         assert process.poll() is None, log.read_text()
         self.address, self.metrics_port = ready[0]["address"], ready[0]["metrics_port"]
+        self.http_address = ready[0].get("http_address")
 
     def events(self, name):
         lines = self.log.read_text().split("\n")[:-1]

@@ -25,10 +25,12 @@ _VARIANTS = {"en": ("en-GB", "en-US"), "pt": ("pt-BR", "pt-PT")}
 def _order(exchange: Exchange) -> Order:
     fields, state = exchange.fields, exchange.state
     source, ids = fields.text("source_lang", ""), fields.names("glossary_id") + fields.names("glossary_ids")
+    ids += (more := fields.nested("customizations")).names("glossary_ids")
+    may_lack = more.choice("on_no_match", "fail", "skip") == "skip"
     if len(ids) > _MOST_GLOSSARIES:
         raise invalid(f"the call names {len(ids):,} glossaries, and the limit is {_MOST_GLOSSARIES}")
     languages = source and language_tag(source), language_tag(fields.text("target_lang"))
-    glossary = partial(state.glossaries.terms, ids) if ids else None
+    glossary = partial(state.glossaries.terms, ids, may_lack) if ids else None
     return Order(state, exchange.call, exchange.domain, *languages, glossary)
 
 

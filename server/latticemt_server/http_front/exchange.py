@@ -92,6 +92,9 @@ class Protocol:
 
     def refusal(self, error: RequestError) -> Response:
         code = error.code if isinstance(error, HttpError) else self._codes[error.status]
+        if error.status == "UNAUTHENTICATED":
+            places = "`authorization: Bearer KEY`" + f", or as {self._key_field}" * bool(self._key_field)
+            error = RequestError(error.status, f"the API key is missing or wrong; send it as {places}")
         response = json_response(self._shape(error), code)
         if error.retry_ms is not None:
             response.headers["retry-after"] = "1"

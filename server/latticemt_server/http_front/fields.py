@@ -1,6 +1,7 @@
 """A request's fields, which tools send in the query, in a form or as JSON."""
 
 import codecs
+import re
 from collections.abc import AsyncGenerator
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
@@ -133,8 +134,16 @@ class Fields:
         return value
 
     def objects(self, name: str, required: bool = True) -> list[Fields]:
-        values = self._list(name, dict, "a list of objects", required)
+        """A form spells their fields as `name[0].field`."""
+        spelt: dict[str, dict[str, Any]] = {}
+        for key, value in self._values.items():
+            if found := re.fullmatch(rf"{name}\[(\d+)\]\.(\w+)", key):
+                spelt.setdefault(found[1], {})[found[2]] = value
+        values = [*spelt.values()] or self._list(name, dict, "a list of objects", required)
         return [Fields(each, f"{name}[{at}].") for at, each in enumerate(values)]
+
+    def nested(self, name: str) -> Fields:
+        return Fields(self._get(name, dict, "an object", {}), f"{name}.")
 
     def upload(self, name: str) -> Upload:
         upload = self._get(name, Upload, "a file of a multipart form", None)

@@ -54,13 +54,13 @@ class Glossary:
             "dictionaries": counts,
         }
 
-    def entries(self, source_lang: str, target_lang: str) -> Entries:
+    def entries(self, source_lang: str, target_lang: str, may_lack: bool = False) -> Entries:
         pair = base_language(source_lang), base_language(target_lang)
-        if pair not in self.dictionaries:
+        if pair not in self.dictionaries and not may_lack:
             raise invalid(
                 f"the glossary {quote(self.name)} has no terms from {pair[0]} into {pair[1]}; add them"
             )
-        return self.dictionaries[pair]
+        return self.dictionaries.get(pair, [])
 
 
 def terms_of(entries: Entries) -> list[Term]:
@@ -100,12 +100,15 @@ def _summary(stamp: _Stamp) -> dict[str, Any]:
 
 
 @lru_cache(16)
-def _terms(stamps: tuple[_Stamp, ...], source_lang: str, target_lang: str) -> Serialized:
+def _terms(stamps: tuple[_Stamp, ...], may_lack: bool, source_lang: str, target_lang: str) -> Serialized:
     """Kept, so that each worker gets and compiles a glossary once. For a source, the first glossary wins."""
     entries: Entries = []
     for path, *_ in stamps:
-        taken = {source for source, _ in entries}
-        entries += [each for each in _load(path).entries(source_lang, target_lang) if each[0] not in taken]
+        taken, own = (
+            {source for source, _ in entries},
+            _load(path).entries(source_lang, target_lang, may_lack),
+        )
+        entries += [each for each in own if each[0] not in taken]
     return Serialized.of(terms_of(entries))
 
 
@@ -150,9 +153,9 @@ class Glossaries:
         with self._using():
             return _load(self._path(id))
 
-    def terms(self, ids: Sequence[str], source_lang: str, target_lang: str) -> Serialized:
+    def terms(self, ids: Sequence[str], may_lack: bool, source_lang: str, target_lang: str) -> Serialized:
         with self._using():
-            return _terms(tuple(_stamp(self._path(each)) for each in ids), source_lang, target_lang)
+            return _terms(tuple(_stamp(self._path(each)) for each in ids), may_lack, source_lang, target_lang)
 
     def add(self, glossary: Glossary) -> Glossary:
         with self._using():

@@ -5,7 +5,7 @@ import re
 import secrets
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple, Protocol
 
 from latticemt.formats.catalogue import InvalidTranslation
@@ -53,6 +53,17 @@ class _Token:
     opening: _Token | None = None
     has_text: bool = False
     splits: bool = False
+
+
+def _pair_masks(tokens: Sequence[_Token]) -> None:
+    """Make an element of two masks that cling to the words between them, as those of `<b>` and `</b>` do."""
+    texts = ["", *(each.text or "" for each in tokens), ""]
+    marks = [at for at, each in enumerate(tokens) if each.text is None]
+    for first, last in pairwise(marks):
+        opening, closing = tokens[first], tokens[last]
+        clings = texts[first + 2][:1].isalpha() and texts[last][-1:].strip()
+        if clings and not (opening.name or closing.name or texts[first][-1:].isalnum()):
+            opening.name, closing.name, closing.opening = "g", "g", opening
 
 
 class _Sentences:
@@ -109,6 +120,7 @@ class _Tokenized:
             if splits or not any((each.text or "").strip() for each in run):
                 self._parts += [each.raw for each in run]
             else:
+                _pair_masks(run)
                 sentences = _Sentences(run, as_printf)
                 self._parts.append(sentences if sentences.is_sound else _Sentences(run, False))
         self.sources = [each.source for each in self._parts if isinstance(each, _Sentences)]

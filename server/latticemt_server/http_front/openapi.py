@@ -19,7 +19,10 @@ _SCALARS: dict[int, dict[str, Any]] = {
     Field.TYPE_DOUBLE: {"anyOf": [{"type": "number"}, {"enum": ["Infinity", "-Infinity", "NaN"]}]},
 }
 _LATTICE = {"sources": [0, 0], "targets": [1, 1], "words": ["Datei öffnen", "Offene Datei"], "finals": [1]}
-_EXAMPLE = {"items": [{"source": "Open file", "lattice": _LATTICE}]}
+_EXAMPLE = {
+    "options": {"source_lang": "en", "target_lang": "de"},
+    "items": [{"source": "Open file", "lattice": _LATTICE}],
+}
 
 
 def _object(**properties: object) -> dict[str, Any]:

@@ -16,7 +16,7 @@ PREFIX = "/mtrestservice/"
 
 def _order(exchange: Exchange) -> Order:
     fields = exchange.fields
-    if domain := exchange.domain or fields.text("modelTag", ""):
+    if domain := exchange.domain or fields.text("modelTag", "").strip('"'):  # memoQ's plugin sends two quotes
         check_domain(domain, exchange.state.config.domains)
     languages = language_tag(fields.text("srcLangCode")), language_tag(fields.text("trgLangCode"))
     return Order(exchange.state, exchange.call, domain, *languages)

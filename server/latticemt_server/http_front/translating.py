@@ -1,6 +1,7 @@
 """Translating for the tools' protocols, which name no domain, and may name no source language."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -56,7 +57,10 @@ class Order:
         if not (sources := directions.sources(self.domain, self.target_lang)):
             raise directions.lacking(self.domain, f"into {self.target_lang}")
         offered = [*sources, self.target_lang]
-        return await asyncio.to_thread(lambda: [ranked_languages(each, offered)[0] for each in texts])
+        found = await asyncio.to_thread(lambda: [ranked_languages(each, offered)[0] for each in texts])
+        # Among texts that can be translated, one that seems foreign is mostly a name or an address.
+        usual = Counter(language for language, _ in found if language in sources).most_common(1)
+        return [(usual[0][0], 0.0) if usual and each[0] not in offered else each for each in found]
 
     async def results(self, items: Sequence[Item], source_lang: str) -> list[Result]:
         """The results for any number of items."""
