@@ -23,13 +23,14 @@ from latticemt_client.errors import (
 )
 from latticemt_client.files import Dialect, FileError, Payload
 from latticemt_client.items import Item, Lattice, Term
-from latticemt_client.results import Hypothesis, Result, StoredPair
+from latticemt_client.results import Arc, Hypothesis, LatticeExcerpt, Result, StoredPair
 
 if TYPE_CHECKING:
     from latticemt_client.aio import AsyncClient
     from latticemt_client.sync import Client
 
 __all__ = [
+    "Arc",
     "AsyncClient",
     "AuthenticationError",
     "Client",
@@ -47,6 +48,7 @@ __all__ = [
     "Lattice",
     "LatticeBuilder",
     "LatticeError",
+    "LatticeExcerpt",
     "LatticeMTError",
     "Learnt",
     "OverloadedError",

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 from latticemt_client.corrections import Learnt, Refusal
 from latticemt_client.errors import GuaranteeError, LatticeError, ServerError, TooLargeError
 from latticemt_client.items import Term
-from latticemt_client.results import Hypothesis, LatticeSize, Result, Stack, StoredPair
+from latticemt_client.results import Arc, Hypothesis, LatticeExcerpt, LatticeSize, Result, Stack, StoredPair
 from latticemt_client.v1 import translator_pb2 as pb
 
 _ERRORS = {
@@ -23,6 +23,8 @@ _TYPES: dict[type, Callable[..., Any]] = {
     pb.Stack: Stack,
     pb.LatticeSize: LatticeSize,
     pb.StoredPair: StoredPair,
+    pb.LatticeExcerpt: LatticeExcerpt,
+    pb.Arc: Arc,
     pb.Term: partial(Term, source="", target=""),
     pb.Settings: dict,
     pb.Error: lambda kind=0, message="": _ERRORS.get(kind, ServerError)(message),
@@ -45,8 +47,10 @@ def _plain(value: Any) -> Any:
     match value:
         case list():
             return list(map(_plain, value))
-        case Hypothesis() | Stack() | LatticeSize() | StoredPair():
+        case Hypothesis() | Stack() | LatticeSize() | StoredPair() | Arc():
             return vars(value)
+        case LatticeExcerpt():
+            return vars(value) | {"arcs": _plain(value.arcs)}
         case Term() | Refusal():
             return value._asdict()
         case Exception():

@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
     domain: str | None
     fallback: bool | None
     rescore: int | None
+    excerpt_arcs: int | None
     glossary: Sequence[Term | tuple[str, str]] | None
 
 

@@ -49,6 +49,32 @@ class StoredPair:
 
 
 @dataclass(frozen=True)
+class Arc:
+    """An arc of a `LatticeExcerpt`, from the state `source` to the state `target`."""
+
+    source: int = 0
+    target: int = 0
+    words: str = ""
+    """Empty for an epsilon arc."""
+    score: float = 0.0
+    chosen: bool = False
+    """It is on the path that the search chose. None is where the model's own translation was taken."""
+    best: bool = False
+    """It is on the path with the best lattice score."""
+
+
+@dataclass(frozen=True)
+class LatticeExcerpt:
+    """A readable part of a sentence's lattice: the chosen path, its own best, and the next best that fit."""
+
+    source: str = ""
+    arcs: list[Arc] = field(default_factory=list)
+    """In the order of the states that they leave. Every path leads from state 0 to the highest."""
+    total_arcs: int = 0
+    """The arcs of the whole lattice."""
+
+
+@dataclass(frozen=True)
 class Result:
     """The answer for one item: its translations and how they were found, or its error."""
 
@@ -82,6 +108,8 @@ class Result:
     """The chance, from 0 to 1, that a reviewer changes little: a chrF of 80 or more against their text."""
     closest: StoredPair | None = None
     """With a domain, the stored pair whose source is most like this one. `match` says how alike it is."""
+    excerpts: list[LatticeExcerpt] = field(default_factory=list, repr=False)
+    """With `excerpt_arcs`, one for each sentence whose lattice was searched."""
 
     @property
     def text(self) -> str:

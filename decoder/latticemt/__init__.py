@@ -20,7 +20,7 @@ from latticemt_client.errors import (
 )
 from latticemt_client.files import Dialect, FileError, Payload
 from latticemt_client.items import Item, Lattice, Term
-from latticemt_client.results import Hypothesis, LatticeSize, Result, Stack, StoredPair
+from latticemt_client.results import Arc, Hypothesis, LatticeExcerpt, LatticeSize, Result, Stack, StoredPair
 
 if TYPE_CHECKING:
     from latticemt.constraints.terms.matching import Glossary
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Arc",
     "Correction",
     "Dialect",
     "DomainError",
@@ -48,6 +49,7 @@ __all__ = [
     "Lattice",
     "LatticeBuilder",
     "LatticeError",
+    "LatticeExcerpt",
     "LatticeMTError",
     "LatticeSize",
     "Learnt",

@@ -5,6 +5,7 @@ FOREST_ARCS = 50_000
 """A forest is expanded, its best derivations first, until its lattice has this many arcs."""
 MAX_BEAM = 10_000
 MAX_NBEST = 1_000
+MAX_EXCERPT_ARCS = 500
 MAX_CHARACTERS = 100_000
 """The longest source segment or text to score."""
 MAX_SENTENCE_CHARACTERS = 10_000

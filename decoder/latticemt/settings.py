@@ -5,7 +5,7 @@ from collections import ChainMap
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from latticemt.limits import MAX_BEAM, MAX_NBEST
+from latticemt.limits import MAX_BEAM, MAX_EXCERPT_ARCS, MAX_NBEST
 from latticemt_client.errors import SettingsError, quote
 
 _MAX_WEIGHT = 1e6
@@ -22,6 +22,7 @@ _RANGES = {
     "beam": (1, MAX_BEAM),
     "nbest": (1, MAX_NBEST),
     "rescore": (0, MAX_NBEST),
+    "excerpt_arcs": (0, MAX_EXCERPT_ARCS),
     "margin": (0, math.inf),
     "prune": (0, math.inf),
     "lattice_weight": (0, _MAX_WEIGHT),
@@ -55,6 +56,8 @@ class Settings:
     """Which words the model may capitalize: `all`, `first` or `off`. By default the lattice decides."""
     text_only: bool = False
     """Return no scores and no stack statistics. The text is the same, and comes sooner."""
+    excerpt_arcs: int = 0
+    """Return an excerpt of each sentence's lattice with this many arcs. About 40 can be read."""
 
     def __post_init__(self) -> None:
         if self.preset not in ("", "paper"):

@@ -99,6 +99,7 @@ class Options(_message.Message):
     FALLBACK_FIELD_NUMBER: _builtins.int
     RESCORE_FIELD_NUMBER: _builtins.int
     GLOSSARY_FIELD_NUMBER: _builtins.int
+    EXCERPT_ARCS_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """One of the server's models, by default its first. `none` gives the lattice's own best path."""
     source_lang: _builtins.str
@@ -128,6 +129,8 @@ class Options(_message.Message):
     """Let the model's own words in where the lattice is weak. By default, only with a domain."""
     rescore: _builtins.int
     """In place of a search, rank this many of the lattice's best texts by the model's score alone."""
+    excerpt_arcs: _builtins.int
+    """Return an excerpt of each sentence's lattice with this many arcs, up to 500. About 40 can be read."""
     @_builtins.property
     def dialect(self) -> Global___Dialect:
         """For each `LatticeFile` that has none of its own."""
@@ -157,10 +160,11 @@ class Options(_message.Message):
         fallback: _builtins.bool | None = ...,
         rescore: _builtins.int = ...,
         glossary: Global___Glossary | None = ...,
+        excerpt_arcs: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "fallback", b"fallback", "glossary", b"glossary", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "nbest", b"nbest", "prune", b"prune"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "domain", b"domain", "fallback", b"fallback", "glossary", b"glossary", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "model", b"model", "nbest", b"nbest", "preset", b"preset", "prune", b"prune", "recase", b"recase", "rescore", b"rescore", "source_lang", b"source_lang", "target_lang", b"target_lang", "text_only", b"text_only", "tokenized", b"tokenized"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "domain", b"domain", "excerpt_arcs", b"excerpt_arcs", "fallback", b"fallback", "glossary", b"glossary", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "model", b"model", "nbest", b"nbest", "preset", b"preset", "prune", b"prune", "recase", b"recase", "rescore", b"rescore", "source_lang", b"source_lang", "target_lang", b"target_lang", "text_only", b"text_only", "tokenized", b"tokenized"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__beam: _TypeAlias = _typing.Literal["beam"]  # noqa: Y015
     _WhichOneofArgType__beam: _TypeAlias = _typing.Literal["_beam", b"_beam"]  # noqa: Y015
@@ -479,6 +483,7 @@ class Result(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     CONFIDENCE_FIELD_NUMBER: _builtins.int
     CLOSEST_FIELD_NUMBER: _builtins.int
+    EXCERPTS_FIELD_NUMBER: _builtins.int
     origin: Global___Origin.ValueType
     lattice_weight: _builtins.float
     """The weight that the search used."""
@@ -528,6 +533,10 @@ class Result(_message.Message):
     def closest(self) -> Global___StoredPair:
         """With a domain, the stored pair whose source is most like this one. `match` says how alike it is."""
 
+    @_builtins.property
+    def excerpts(self) -> _containers.RepeatedCompositeFieldContainer[Global___LatticeExcerpt]:
+        """With `excerpt_arcs`, one for each sentence whose lattice was searched."""
+
     def __init__(
         self,
         *,
@@ -550,10 +559,11 @@ class Result(_message.Message):
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         confidence: _builtins.float | None = ...,
         closest: Global___StoredPair | None = ...,
+        excerpts: _abc.Iterable[Global___LatticeExcerpt] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_lattice_weight", b"_lattice_weight", "_match", b"_match", "closest", b"closest", "confidence", b"confidence", "error", b"error", "lattice_weight", b"lattice_weight", "match", b"match", "settings", b"settings", "size_after", b"size_after", "size_before", b"size_before"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_lattice_weight", b"_lattice_weight", "_match", b"_match", "broken_terms", b"broken_terms", "closest", b"closest", "confidence", b"confidence", "domain_version", b"domain_version", "error", b"error", "hypotheses", b"hypotheses", "lattice_weight", b"lattice_weight", "match", b"match", "origin", b"origin", "queue_seconds", b"queue_seconds", "read_seconds", b"read_seconds", "rows", b"rows", "search_seconds", b"search_seconds", "settings", b"settings", "size_after", b"size_after", "size_before", b"size_before", "stacks", b"stacks", "terms", b"terms", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_confidence", b"_confidence", "_lattice_weight", b"_lattice_weight", "_match", b"_match", "broken_terms", b"broken_terms", "closest", b"closest", "confidence", b"confidence", "domain_version", b"domain_version", "error", b"error", "excerpts", b"excerpts", "hypotheses", b"hypotheses", "lattice_weight", b"lattice_weight", "match", b"match", "origin", b"origin", "queue_seconds", b"queue_seconds", "read_seconds", b"read_seconds", "rows", b"rows", "search_seconds", b"search_seconds", "settings", b"settings", "size_after", b"size_after", "size_before", b"size_before", "stacks", b"stacks", "terms", b"terms", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__confidence: _TypeAlias = _typing.Literal["confidence"]  # noqa: Y015
     _WhichOneofArgType__confidence: _TypeAlias = _typing.Literal["_confidence", b"_confidence"]  # noqa: Y015
@@ -569,6 +579,78 @@ class Result(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__match) -> _WhichOneofReturnType__match | None: ...
 
 Global___Result: _TypeAlias = Result  # noqa: Y015
+
+@_typing.final
+class LatticeExcerpt(_message.Message):
+    """A readable part of a sentence's lattice: the chosen path, the lattice's own best, and the next best texts that fit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    ARCS_FIELD_NUMBER: _builtins.int
+    TOTAL_ARCS_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    """The sentence."""
+    total_arcs: _builtins.int
+    """The arcs of the whole lattice."""
+    @_builtins.property
+    def arcs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Arc]:
+        """In the order of the states that they leave. Every path leads from state 0 to the highest, through rising numbers."""
+
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        arcs: _abc.Iterable[Global___Arc] | None = ...,
+        total_arcs: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "source", b"source", "total_arcs", b"total_arcs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LatticeExcerpt: _TypeAlias = LatticeExcerpt  # noqa: Y015
+
+@_typing.final
+class Arc(_message.Message):
+    """An arc of a `LatticeExcerpt`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    CHOSEN_FIELD_NUMBER: _builtins.int
+    BEST_FIELD_NUMBER: _builtins.int
+    source: _builtins.int
+    target: _builtins.int
+    words: _builtins.str
+    """Empty for an epsilon arc."""
+    score: _builtins.float
+    """Higher is better."""
+    chosen: _builtins.bool
+    """It is on the path that the search chose. None is where the model's own translation was taken instead."""
+    best: _builtins.bool
+    """It is on the path with the best lattice score."""
+    def __init__(
+        self,
+        *,
+        source: _builtins.int = ...,
+        target: _builtins.int = ...,
+        words: _builtins.str = ...,
+        score: _builtins.float = ...,
+        chosen: _builtins.bool = ...,
+        best: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["best", b"best", "chosen", b"chosen", "score", b"score", "source", b"source", "target", b"target", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Arc: _TypeAlias = Arc  # noqa: Y015
 
 @_typing.final
 class StoredPair(_message.Message):

@@ -1,50 +1,19 @@
 """A lattice as a picture, in Graphviz's DOT language."""
 
-import heapq
 import html
 import math
 import textwrap
-from collections.abc import Sequence
-from itertools import islice
 
 from latticemt.lattice import shapes
 from latticemt.lattice.arrays import Acceptor
-from latticemt.lattice.ranking import best_paths
+from latticemt.lattice.excerpts import select_arcs
 
 ARCS = 50
 """About the most arcs that can be read."""
 
 _MODEL, _BEST, _OTHER = "#d55e00", "#0072b2", "#777777"
 _BOX = 'shape=box, style=rounded, height=0, margin="0.07,0.04"'
-_MOST_TEXTS = 15
-_LONGEST_PATH = 1000
 _CONTROLS = dict.fromkeys((*range(0x20), 0x7F, 0xFFFE, 0xFFFF), " ")
-
-
-def _letters(words: Sequence[str]) -> str:
-    bare = (word[1] if len(word) == 3 and word[::2] == "@@" else word for word in words)
-    return "".join("".join(bare).upper().split())
-
-
-def path_of(lattice: Acceptor, text: str) -> list[int]:
-    """The arcs of the best path that spells `text`, spaces and case aside; none if there is no such path."""
-    lattice, wanted = shapes.unescaped(lattice), _letters([text])
-    heap: list[tuple[float, int, int, tuple[int, ...]]] = [(0.0, 0, 0, ())]
-    seen: set[tuple[int, int]] = set()
-    while heap:
-        loss, state, place, arcs = heapq.heappop(heap)
-        if state < 0:
-            return list(arcs)
-        if (state, place) in seen:
-            continue
-        seen.add((state, place))
-        if place == len(wanted) and lattice.finals[state] > -math.inf:
-            heapq.heappush(heap, (loss + lattice.final_losses[state], -1, place, arcs))
-        for arc in range(lattice.offsets[state], lattice.offsets[state + 1]):
-            if wanted.startswith(letters := _letters(lattice.words(arc)), place):
-                more = loss + lattice.losses[arc]
-                heapq.heappush(heap, (more, lattice.targets[arc], place + len(letters), (*arcs, arc)))
-    return []
 
 
 def _text(text: str, color: str, width: int) -> str:
@@ -60,17 +29,10 @@ def to_dot(lattice: Acceptor, source: str = "", translation: str | None = None, 
     Past `most` arcs, only those paths and the next best distinct texts that fit are drawn.
     """
     lattice = shapes.unescaped(lattice)
-    paths = best_paths(lattice, max(_MOST_TEXTS, most // 3))
-    best = next(paths)
-    own = set(best.arcs[:_LONGEST_PATH])
-    chosen = set(path_of(lattice, translation)[:_LONGEST_PATH] if translation else ())
-    shown = set(range(lattice.arc_count)) if lattice.arc_count <= most else own | chosen
-    for path in islice(paths, 0 if len(shown) >= min(most, lattice.arc_count) else None):
-        if len(wider := shown.union(path.arcs)) <= most:
-            shown = wider
+    best, own, chosen, shown = select_arcs(lattice, translation or "", most)
 
     legend = [(f"source: {source}", "black")] if source else []
-    legend += [(f"lattice's best: {best.text}", _BEST)]
+    legend += [(f"lattice's best: {best}", _BEST)]
     legend += [] if translation is None else [(f"model's choice: {translation}", _MODEL)]
     if len(shown) < lattice.arc_count:
         legend += [(f"{len(shown)} of {lattice.arc_count:,} arcs are shown", _OTHER)]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from latticemt.lattice.arrays import Acceptor
+from latticemt.lattice.excerpts import excerpt_of
 from latticemt.pipeline.engine import Job, Plan
 from latticemt.pipeline.recasing import recaser_for
 from latticemt.pipeline.setup import Setup
@@ -15,6 +16,7 @@ from latticemt.search.paths import LatticePaths
 from latticemt.search.stacks import FinishedHypothesis, Search
 from latticemt.search.units import UnitGraph
 from latticemt.settings import Settings
+from latticemt.text.escapes import unescape
 from latticemt.text.spacing import Spacer
 from latticemt_client.results import Hypothesis, LatticeSize, Result
 
@@ -33,6 +35,9 @@ def with_pruning(
 
     def plan() -> Job:
         result = yield from job(setup, source, pruned)
+        if most := setup.settings.excerpt_arcs:
+            text = unescape(result.text) if setup.settings.tokenized else result.text
+            result = replace(result, excerpts=[excerpt_of(pruned, source, text, most)])
         return replace(result, size_before=before, size_after=after, read_seconds=seconds)
 
     return plan

@@ -14,6 +14,7 @@ from latticemt.formats.editing import spliced
 from latticemt.limits import MAX_SENTENCE_CHARACTERS
 from latticemt.pipeline.confidence import of_parts
 from latticemt.pipeline.engine import Job, together
+from latticemt.pipeline.excerpts import with_restored_excerpts
 from latticemt.pipeline.setup import Setup
 from latticemt.text.icu import Choice, find_choices, with_safe_apostrophes
 from latticemt_client.errors import TooLargeError
@@ -32,9 +33,10 @@ def translate_segment(
     segment = with_categories(segment, rules.target_lang)
     if choices := list(find_choices(segment)):
         return (yield from _translate_choices(segment, choices, rules, again))
-    source, restore = with_plain_markup(segment)
-    layout = lay_out(source, *rules.languages, longest)
-    return _restored((yield from translate_parts(layout, rules, setup.settings.nbest, translate)), restore)
+    rewriting = with_plain_markup(segment)
+    layout = lay_out(rewriting.text, *rules.languages, longest)
+    result = yield from translate_parts(layout, rules, setup.settings.nbest, translate)
+    return _restored(with_restored_excerpts(result, segment, rewriting), rewriting.restore)
 
 
 def _translate_choices(
@@ -51,20 +53,25 @@ def _translate_choices(
             text = segment[start:end]
             key = text, selector in ("one", "=1")
             if text.strip() and key not in results:
-                for source, restore in [Rewriting(text)] if choice.kind == "select" else with_numbers(*key):
-                    results[key] = _restored((yield from translate(source, rules)), restore)
+                for rewriting in [Rewriting(text)] if choice.kind == "select" else with_numbers(*key):
+                    result = yield from translate(rewriting.text, rules)
+                    result = with_restored_excerpts(result, text, rewriting)
+                    results[key] = _restored(result, rewriting.restore)
                     if results[key].text.count("#") == text.count("#"):
                         break
             if key in results:
                 edits.append((start, end, results[key].text))
                 parts.append(results[key])
         spans.append((choice.start, choice.end, spliced(segment, edits, choice.start, choice.end)))
-    source, restore = with_placeholders(segment, spans)
-    result = yield from translate(source, rules)
-    parts.append(result)
-    result = _restored(result, lambda text: with_safe_apostrophes(segment, restore(text)))
+    rewriting = with_placeholders(segment, spans)
+    result = yield from translate(rewriting.text, rules)
+    parts.append(with_restored_excerpts(result, segment, rewriting))
+    result = _restored(result, lambda text: with_safe_apostrophes(segment, rewriting.restore(text)))
     warnings = list(dict.fromkeys(warning for each in parts for warning in each.warnings))
-    return replace(result, warnings=warnings, confidence=of_parts(parts), closest=_closest(parts))
+    excerpts = [excerpt for each in parts for excerpt in each.excerpts]
+    return replace(
+        result, warnings=warnings, confidence=of_parts(parts), closest=_closest(parts), excerpts=excerpts
+    )
 
 
 def _closest(parts: Sequence[Result]) -> StoredPair | None:
@@ -135,4 +142,5 @@ def _combined(results: Sequence[Result], gaps: Sequence[str], nbest: int) -> Res
         terms=list(dict.fromkeys(term for each in results for term in each.terms)),
         confidence=of_parts(results),
         closest=_closest(results),
+        excerpts=[excerpt for each in results for excerpt in each.excerpts],
     )

@@ -19,6 +19,7 @@ from latticemt.pipeline.confidence import SURE
 from latticemt.pipeline.contrast import amended
 from latticemt.pipeline.engine import Job, Steps
 from latticemt.pipeline.evidence import Evidence
+from latticemt.pipeline.excerpts import with_rejected_excerpts, with_restored_excerpts
 from latticemt.pipeline.scoring import with_texts
 from latticemt.pipeline.segments import translate_parts
 from latticemt.pipeline.setup import Setup
@@ -82,9 +83,8 @@ class SentencePipeline(ABC):
                 "no translation was found that keeps the source's placeholders, tags and terms; "
                 "translate it by hand"
             )
-        return self._assessed(
-            replace(evidence.best, match=evidence.match, read_seconds=evidence.read_seconds)
-        )
+        result = with_rejected_excerpts(evidence.best, evidence.attempts.values())
+        return self._assessed(replace(result, match=evidence.match, read_seconds=evidence.read_seconds))
 
     @abstractmethod
     def _assessed(self, result: Result) -> Result:
@@ -236,5 +236,6 @@ class SentencePipeline(ABC):
 
     def _rewritten(self, rewriting: Rewriting) -> Job:
         result = yield from self._translate(SentenceConstraints(rewriting.text, self._constraints.rules))
+        result = with_restored_excerpts(result, self._constraints.text, rewriting)
         texts = [rewriting.restore(each.text) for each in result.hypotheses]
         return (yield from with_texts(self._setup, self._constraints.text, result, texts, is_stale=True))
