@@ -1,17 +1,16 @@
 import json
-import os
 import random
 import re
 import subprocess
 import sys
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from latticemt import Item, Lattice
 from support import graphs
-from support.servers import LATTICEMT, program
+from support.browser import chromium
+from support.servers import LATTICEMT
 
 COLUMNS = ["lattice_best", "model_alone", "rescoring", "paper_search", "default_search", "oracle"]
 
@@ -98,11 +97,7 @@ def test_equal_outputs_do_not_differ_significantly(evaluated):
 
 @pytest.fixture(scope="module")
 def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium")
-    for flag in ("--headless", "--disable-background-networking", *["--no-sandbox"] * (os.geteuid() == 0)):
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as browser:
+    with chromium() as browser:
         yield browser
 
 
