@@ -8,13 +8,17 @@ services:
       LATTICEMT_MODEL: ${LATTICEMT_MODEL:-google-t5/t5-small}
       LATTICEMT_SOURCE_LANG: ${LATTICEMT_SOURCE_LANG:-en}
       LATTICEMT_TARGET_LANG: ${LATTICEMT_TARGET_LANG:-de}
+      LATTICEMT_HTTP_PORT: "8080"
+      # Other containers call by the service's name, or by that of the balancer in front of replicas.
+      LATTICEMT_HTTP_NAMES: latticemt,envoy${LATTICEMT_HTTP_NAMES:+,$LATTICEMT_HTTP_NAMES}
+      LATTICEMT_GLOSSARY_FOLDER: /glossaries
       # These are passed on only if they are set.
       LATTICEMT_API_KEY:
       LATTICEMT_DOMAIN:
       LATTICEMT_WORKERS:
       HF_TOKEN:
-    ports: ["127.0.0.1:50051:50051"]
-    volumes: ["models:/models"]
+    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8080:8080"]
+    volumes: ["models:/models", "glossaries:/glossaries"]
     read_only: true
     tmpfs: [/tmp]
     cap_drop: [ALL]
@@ -44,5 +48,6 @@ services:
     restart: unless-stopped
 
 volumes:
+  glossaries:
   models:
   prometheus:

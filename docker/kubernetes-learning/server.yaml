@@ -28,6 +28,7 @@ spec:
           env:
             - {name: LATTICEMT_DOMAIN, value: main=/domains/main}
             - {name: LATTICEMT_LEARN, value: main}
+            - {name: LATTICEMT_GLOSSARY_FOLDER, value: /domains/.glossaries}
             - name: LATTICEMT_LEARN_KEY
               valueFrom:
                 secretKeyRef: {name: latticemt-learn, key: learn-key}

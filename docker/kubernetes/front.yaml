@@ -18,7 +18,7 @@ spec:
         - name: envoy
           image: envoyproxy/envoy:v1.35.0
           command: [envoy, --config-path, /etc/envoy/envoy.yaml, --concurrency, "2"]
-          ports: [{name: grpc, containerPort: 50051}]
+          ports: [{name: grpc, containerPort: 50051}, {name: http, containerPort: 8080}]
           readinessProbe:
             tcpSocket: {port: 50051}
           livenessProbe:
@@ -40,4 +40,4 @@ kind: Service
 metadata: {name: latticemt-front}
 spec:
   selector: {app: latticemt-front}
-  ports: [{name: grpc, port: 50051}]
+  ports: [{name: grpc, port: 50051}, {name: http, port: 8080}]

@@ -27,11 +27,22 @@ spec:
             - {name: LATTICEMT_SOURCE_LANG, value: en}
             - {name: LATTICEMT_TARGET_LANG, value: de}
             - {name: LATTICEMT_DRAIN_DELAY, value: "5"}
+            - {name: LATTICEMT_HTTP_PORT, value: "8080"}
+            - name: NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
+            # Add the host name of your Ingress, if you have one.
+            - name: LATTICEMT_HTTP_NAMES
+              value: "latticemt-front,latticemt-front.$(NAMESPACE),latticemt-front.$(NAMESPACE).svc,\
+                latticemt-front.$(NAMESPACE).svc.cluster.local"
+            # Read-only unless an overlay mounts a shared volume, so that no pod keeps a glossary that others lack.
+            - {name: LATTICEMT_GLOSSARY_FOLDER, value: /glossaries}
             - name: LATTICEMT_API_KEY
               valueFrom:
                 secretKeyRef: {name: latticemt, key: api-key}
           ports:
             - {name: grpc, containerPort: 50051}
+            - {name: http, containerPort: 8080}
             - {name: metrics, containerPort: 9000}
           startupProbe:
             grpc: {port: 50051, service: latticemt.v1.Translator}
@@ -67,6 +78,7 @@ spec:
   selector: {app: latticemt}
   ports:
     - {name: grpc, port: 50051}
+    - {name: http, port: 8080}
     - {name: metrics, port: 9000}
 ---
 apiVersion: autoscaling/v2

@@ -37,6 +37,7 @@ def envoy(port, replicas):
 
     settings = yaml.safe_load((ROOT / "docker/envoy/envoy.yaml").read_text())
     settings["static_resources"]["listeners"][0]["address"] = address(port)
+    del settings["static_resources"]["listeners"][1], settings["static_resources"]["clusters"][1]
     settings["static_resources"]["clusters"][0]["load_assignment"]["endpoints"][0]["lb_endpoints"] = [
         {"endpoint": {"address": address(each.rpartition(":")[2])}} for each in replicas
     ]

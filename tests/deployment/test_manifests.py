@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from dataclasses import fields
 from pathlib import Path
@@ -12,10 +13,13 @@ import yaml
 from latticemt.domains.manifest import read_manifest
 from latticemt_client.wire import LIVENESS, SERVICE
 from latticemt_server.config import Config
+from latticemt_server.http_front.deepl import DEEPL
+from latticemt_server.http_front.libretranslate import LIBRETRANSLATE
 from support import ROOT
 from support.servers import LATTICEMT, STORED_DOMAIN, eventually, output_of, serve
 
 DOCKER = ROOT / "docker"
+ENVOY = yaml.safe_load((DOCKER / "envoy/envoy.yaml").read_text())["static_resources"]
 VARIABLES = {f"LATTICEMT_{each.name.upper()}" for each in fields(Config)} | {
     "LATTICEMT_MODEL",
     "LATTICEMT_DOMAIN",
@@ -39,7 +43,7 @@ def test_compose_publishes_on_loopback_only(overrides):
     services = composed(*overrides)
     ports = [port for service in services.values() for port in service.get("ports", [])]
     assert sorted((port["host_ip"], port["published"]) for port in ports) == [
-        ("127.0.0.1", port) for port in ("3000", "50051", "9090")
+        ("127.0.0.1", port) for port in ("3000", "50051", "8080", "9090")
     ]
     for volume in (volume for service in services.values() for volume in service["volumes"]):
         assert volume["type"] == "volume" or Path(volume["source"]).exists()
@@ -53,7 +57,7 @@ def kustomized(folder):
     return list(yaml.safe_load_all(output_of("kubectl", "kustomize", DOCKER / folder)))
 
 
-@pytest.mark.parametrize("folder", ["kubernetes", "kubernetes-learning"])
+@pytest.mark.parametrize("folder", ["kubernetes", "kubernetes-glossaries", "kubernetes-learning"])
 def test_kubernetes_manifests_fit_the_schema_and_the_server(folder):
     schema = pytest.importorskip("kubernetes_validate")
     documents = kustomized(folder)
@@ -68,11 +72,68 @@ def test_kubernetes_manifests_fit_the_schema_and_the_server(folder):
     assert pods["latticemt-front"]["volumes"][0]["configMap"]["name"] == settings
     (server,) = pods["latticemt"]["containers"]
     variables = {each["name"]: each.get("value") for each in server["env"]}
-    assert set(variables) <= VARIABLES
+    assert set(variables) <= VARIABLES | {"NAMESPACE"}
     draining = float(variables["LATTICEMT_DRAIN_DELAY"]) + Config.drain_seconds
     assert pods["latticemt"]["terminationGracePeriodSeconds"] > draining
     assert server["livenessProbe"]["grpc"] == {"port": Config.port, "service": LIVENESS}
     assert server["readinessProbe"]["grpc"] == {"port": Config.port, "service": SERVICE}
+
+
+def test_envoy_sends_each_callers_documents_to_one_replica_and_spreads_the_rest():
+    (manager,) = ENVOY["listeners"][1]["filter_chains"][0]["filters"]
+    documents, rest = manager["typed_config"]["route_config"]["virtual_hosts"][0]["routes"]
+    assert "hash_policy" in documents["route"] and "hash_policy" not in rest["route"]
+    pattern = re.compile(documents["match"]["safe_regex"]["regex"])
+    paths = [each.path for each in DEEPL.routes + LIBRETRANSLATE.routes]
+    wanted = [each for each in paths if "document" in each or "file" in each]
+    for prefix in ("", "/d/main", "/d/document"):
+        assert [each for each in paths if pattern.fullmatch(prefix + each)] == wanted != []
+
+
+def envoy_http_ports():
+    """Those on which Envoy listens and calls."""
+    (endpoint,) = ENVOY["clusters"][1]["load_assignment"]["endpoints"][0]["lb_endpoints"]
+    places = ENVOY["listeners"][1], endpoint["endpoint"]
+    return {each["address"]["socket_address"]["port_value"] for each in places}
+
+
+@pytest.mark.parametrize(("overrides", "front"), [([], "latticemt"), (["replicas"], "envoy")])
+def test_compose_answers_http_by_name_and_keeps_glossaries(overrides, front):
+    services = composed(*overrides)
+    variables = services["latticemt"]["environment"]
+    (port,) = (each["target"] for each in services[front]["ports"] if each["published"] == "8080")
+    assert {port} == {int(variables["LATTICEMT_HTTP_PORT"])} == envoy_http_ports()
+    assert front in variables["LATTICEMT_HTTP_NAMES"].split(",")
+    kept = [each["target"] for each in services["latticemt"]["volumes"] if each["type"] == "volume"]
+    assert variables["LATTICEMT_GLOSSARY_FOLDER"] in kept
+
+
+@pytest.mark.parametrize("folder", ["kubernetes", "kubernetes-glossaries", "kubernetes-learning"])
+def test_kubernetes_answers_http_by_name_and_no_pod_has_glossaries_of_its_own(folder):
+    documents = {(each["kind"], each["metadata"]["name"]): each for each in kustomized(folder)}
+    pod = documents["Deployment", "latticemt"]["spec"]["template"]["spec"]
+    (server,) = pod["containers"]
+    variables = {each["name"]: each.get("value") for each in server["env"]}
+    for name in ("latticemt", "latticemt-front"):
+        (port,) = (
+            each["port"] for each in documents["Service", name]["spec"]["ports"] if each["name"] == "http"
+        )
+        assert {port} == {int(variables["LATTICEMT_HTTP_PORT"])} == envoy_http_ports()
+    names = variables["LATTICEMT_HTTP_NAMES"].split(",")
+    assert {"latticemt-front", "latticemt-front.$(NAMESPACE).svc.cluster.local"} <= set(names)
+    # A variable can only refer to an earlier one.
+    assert list(variables).index("NAMESPACE") < list(variables).index("LATTICEMT_HTTP_NAMES")
+
+    glossaries = Path(variables["LATTICEMT_GLOSSARY_FOLDER"])
+    mounted = [
+        each["name"] for each in server["volumeMounts"] if glossaries.is_relative_to(each["mountPath"])
+    ]
+    claims = [
+        each["persistentVolumeClaim"]["claimName"] for each in pod["volumes"] if each["name"] in mounted
+    ]
+    modes = [documents["PersistentVolumeClaim", each]["spec"]["accessModes"] for each in claims]
+    assert modes == ([] if folder == "kubernetes" else [["ReadWriteMany"]])
+    assert server["securityContext"]["readOnlyRootFilesystem"]
 
 
 def test_a_domain_that_learns_is_on_a_volume_that_is_kept_and_is_made_only_once(tmp_path):
