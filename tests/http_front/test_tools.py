@@ -126,7 +126,7 @@ def test_glossaries_of_both_versions(web, client):
         german(client, OPEN, target_lang="FR", glossary=new.glossary_id)
     assert [each.name for each in client.list_glossaries()] == ["Words"]
     client.delete_multilingual_glossary(new)
-    with pytest.raises(deepl.GlossaryNotFoundException):
+    with pytest.raises(deepl.DeepLException, match="no such glossary"):
         client.get_multilingual_glossary(new.glossary_id)
 
 
@@ -328,6 +328,10 @@ def test_our_json_has_lattices_scores_and_stacks(web):
     files = {"file": ("strings.xml", (EXAMPLES / "res/values/strings.xml").read_bytes())}
     done = send("POST", f"{web.url}/api/file", data={"domain": "git"}, files=files, headers=BEARER).json()
     assert "Branch" in b64decode(done["content"]).decode() and "0 failed" in done["summary"]
+    form = {"domain": "git", "model": "other"}
+    assert (
+        "no model 'other'" in send("POST", f"{web.url}/api/file", data=form, files=files, headers=BEARER).text
+    )
 
 
 OPENAPI = document()

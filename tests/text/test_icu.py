@@ -157,3 +157,9 @@ def test_the_placeholders_of_the_formats_are_codes_and_prose_is_not():
     ]
     assert [each.text for each in find_codes(" x ".join(codes))] == codes
     assert not find_codes("Up 5%,down 3%, me@host:path {1: a} @: 50% then")
+
+
+def test_a_known_element_needs_no_quotes():
+    tags = ['<img src=x title="a b">', "<a href=http://example.org/y>", "</a>", "<input disabled type=text/>"]
+    assert [each.text for each in find_codes(" x ".join(tags))] == tags
+    assert not find_codes("<a file name> <key name=value>")

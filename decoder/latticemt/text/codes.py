@@ -7,7 +7,13 @@ from dataclasses import dataclass
 import regex
 
 _HTML = "a|b|i|u|p|br|hr|em|tt|li|ul|ol|td|tr|big|sub|sup|div|code|span|emph|small|strong|html|center|h[1-6]"
-LONG_TAG = r"""<[\w:-]{1,40}+(?: ++[\w:-]++=(?:"[^"<>]{0,2000}+"|'[^'<>]{0,2000}+'))++ *+/?>|<\w{1,40}+ />"""
+_QUOTED = r"""[\w:-]++=(?:"[^"<>]{0,2000}+"|'[^'<>]{0,2000}+')"""
+LONG_TAG = (
+    rf"<[\w:-]{{1,40}}+(?: ++{_QUOTED})++ *+/?>|<\w{{1,40}}+ />"
+    # Only in a known element, as `<key name=value>` may be words to translate.
+    rf"|<(?i:{_HTML}|img|font|input|button|table)(?=[^<>=]{{0,200}}+=)"
+    rf"""(?: ++(?:{_QUOTED}|[\w:-]++(?:=[^\s"'<>]{{1,2000}}+)?))++ *+/?>"""
+)
 _NO_PERCENT = r"(?:(?<!\d)|(?=%[\d.]*+[sdxouc](?!\p{L})))"
 _WIDTH = r"(?:[\d*]++\$?)*+(?:\.(?:[\d*]++\$?)++)?"
 _PROTECTED = (

@@ -84,6 +84,7 @@ async def file(exchange: Exchange) -> object:
     if not (target := target or state.config.settled_models()[0].target_lang):
         raise invalid("the call names no target language; give target_lang or a domain")
     order = Order(state, exchange.call, domain or None, source and language_tag(source), language_tag(target))
+    order.model = fields.text("model", "")
     held, done = await uploads.translated(order, fields.upload("file"))
     state.documents.remove(held)
     content = b64encode(done.file.data).decode()

@@ -66,7 +66,9 @@ def document() -> dict[str, Any]:
     def schema(name: str) -> dict[str, str]:
         return _reference(pb.DESCRIPTOR.message_types_by_name[name], schemas)
 
-    upload = _object(file=_TEXT | {"format": "binary"}, domain=_TEXT, source_lang=_TEXT, target_lang=_TEXT)
+    upload = _object(
+        file=_TEXT | {"format": "binary"}, model=_TEXT, domain=_TEXT, source_lang=_TEXT, target_lang=_TEXT
+    )
     posts = {
         "translate": (
             "Translate a batch, along the items' lattices where they have them.",

@@ -48,6 +48,8 @@ class Order:
     glossary: Callable[[str, str], Serialized] | None = None
     """It gives the terms for a pair of languages."""
     alternatives: int = 0
+    model: str = ""
+    """Empty if the languages choose it."""
 
     async def languages_of(self, texts: Sequence[str]) -> list[tuple[str, float]]:
         """Each text's language, and how certain that is. Raises `LanguageError` if the target is lacking."""
@@ -65,7 +67,9 @@ class Order:
     async def results(self, items: Sequence[Item], source_lang: str) -> list[Result]:
         """The results for any number of items."""
         options = (await self.state.directions()).choose(self.domain, source_lang, self.target_lang)
-        options = options._replace(settings={"text_only": True, "nbest": 1 + self.alternatives})
+        options = options._replace(
+            model=self.model or options.model, settings={"text_only": True, "nbest": 1 + self.alternatives}
+        )
         if self.glossary:
             terms = await asyncio.to_thread(self.glossary, source_lang, self.target_lang)
             options = options._replace(glossary=terms)

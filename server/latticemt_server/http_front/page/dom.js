@@ -21,16 +21,9 @@ export function fill(id, children) {
 
 export const fillList = (id, texts) => fill(id, texts.map((text) => html("li", {}, [text])));
 
-/** Calls `action` when a form is submitted, by its button or by Ctrl+Enter in one of its fields. */
 export function onSubmit(id, action) {
-  const form = byId(id);
-  form.addEventListener("submit", (event) => {
+  byId(id).addEventListener("submit", (event) => {
     event.preventDefault();
     action();
-  });
-  form.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    form.querySelector("button").click();
   });
 }

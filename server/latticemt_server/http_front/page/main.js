@@ -16,6 +16,11 @@ function start(job) {
 }
 
 onSubmit("text-form", () => start(translateText));
+byId("source").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  byId("translate").click();
+});
 onFile((file) => start(() => translateFile(file)));
 onChoice(() => latest?.());
 

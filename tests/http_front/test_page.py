@@ -29,6 +29,10 @@ HOLD_ANSWERS = """
         return promise.then(() => ({ok: true, json: async () => answer}));
     };"""
 """The answers to requests with some words wait for `release()`, and come even if they were aborted."""
+WAIT = """
+    const isBusy = () => [...document.querySelectorAll("[role=status]")].some((e) => /…$/.test(e.innerText));
+    const check = () => (isBusy() ? setTimeout(check, 20) : arguments[0]());
+    check();"""
 DROP = """
     const dataTransfer = new DataTransfer();
     for (const [name, text] of arguments) dataTransfer.items.add(new File([text], name));
@@ -72,7 +76,7 @@ class Page:
     def open(self, path="", key=TEACHER):
         self.run("sessionStorage.setItem('latticemt-key', arguments[0])", key)
         self.browser.get(f"http://{self.address}/{path}")
-        eventually(lambda: self["translate"].is_enabled() or self["error"].text)
+        self.wait()
         return self
 
     def texts(self, selector):
@@ -92,7 +96,7 @@ class Page:
         self.wait()
 
     def wait(self):
-        eventually(lambda: not any(each.endswith("…") for each in self.texts("[role=status]")))
+        self.browser.execute_async_script(WAIT)
 
     def translate(self, source):
         self.type("source", source)
@@ -203,7 +207,7 @@ def test_a_chosen_file_is_translated_and_downloaded(page, tmp_path):
         "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
     )
     page["file"].send_keys(str(EXAMPLES / "app.pot"))
-    eventually(page["download"].is_displayed)
+    page.wait()
     assert page["file-summary"].text
     page["download"].click()
     saved = tmp_path / page["download"].get_attribute("download")
@@ -213,7 +217,7 @@ def test_a_chosen_file_is_translated_and_downloaded(page, tmp_path):
 
 def test_a_dropped_file_shows_its_problems_and_a_bad_one_its_error(page):
     page.run(DROP, ["de.json", f'{{"good": "{STORED[0]}", "long": "{"word " * 3000}"}}'])
-    eventually(page["download"].is_displayed)
+    page.wait()
     assert "limit" in page["file-problems"].text
     page.run(DROP, ["broken.json", '{"a": '])
     assert "broken.json" in eventually(lambda: page["error"].text) and not page["download"].is_displayed()
