@@ -17,6 +17,7 @@ from latticemt.constraints.masking import PlaceholderMasking
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.search.repetition import has_loop
 from latticemt.text.codes import find_codes, keeps_codes
+from latticemt_client.errors import GuaranteeError
 
 
 def constraints(text):
@@ -145,7 +146,13 @@ def test_sentences_are_joined_as_the_target_language_does():
 )
 def test_newlines_and_edges_survive_any_translation(pieces, change):
     segment = " ".join(pieces).replace(" \n", "\n")
-    text = rebuilt(segment, change) if segment.strip() else segment
+    try:
+        text = rebuilt(segment, change) if segment.strip() else segment
+    except GuaranteeError:  # one word cannot take a line break
+        assert any(
+            each.breaks and " " not in change(each.text) for each in lay_out(segment, "en", "de").parts
+        )
+        return
     assert text.count("\n") == segment.count("\n")
     assert text.partition(text.strip() or "x")[::2] == segment.partition(segment.strip() or "x")[::2]
 

@@ -40,6 +40,29 @@ def test_sources_and_the_way_back(kind, text, sources):
     assert (template.sources, template.filled(sources)) == (sources, text)
 
 
+@pytest.mark.parametrize(
+    ("text", "source", "translation", "wanted"),
+    [
+        (
+            "Press  PLACEHOLDER  now PLACEHOLDER .",
+            "Press %s now %s.",
+            "Nun%s%s.",
+            "Nun PLACEHOLDER PLACEHOLDER.",
+        ),
+        ("the PLACEHOLDER here", "the %s here", "%s hier", "PLACEHOLDER hier"),
+        (
+            " TAGPAIRSTART Save TAGPAIREND  it",
+            "<g2>Save</g2> it",
+            "Es <g2>tun</g2>!",
+            "Es TAGPAIRSTART tun TAGPAIREND!",
+        ),
+    ],
+)
+def test_the_words_for_the_tags_of_trados(text, source, translation, wanted):
+    template = template_of(text, "trados", X)
+    assert (template.sources, template.filled([translation])) == ([source], wanted)
+
+
 def test_splitting_tags():
     text = "<a>One <b>two</b></a><i>Three</i><i>four</i>"
     assert template_of(text, "xml", TagRules(splitting={"b"}, inline={"i"})).sources == [

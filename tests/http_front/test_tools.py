@@ -72,7 +72,7 @@ def test_the_source_language_is_detected(client):
     done = client.translate_text([OPEN, GERMAN, "OK", "Αγίου Δημητρίου 63, Άλιμος, Ελλάδα"], target_lang="DE")
     assert [(each.detected_source_lang, each.text) for each in done[:2]] == [("EN", OPENED), ("DE", GERMAN)]
     assert [each.detected_source_lang for each in done[2:]] == ["EN", "EN"]
-    with pytest.raises(deepl.DeepLException, match=r"text 1 seems to be fr: .* translates en into de"):
+    with pytest.raises(deepl.DeepLException, match=r"text 1 seems to be French .* translates en into de"):
         client.translate_text("Impossible d'ouvrir le fichier parce qu'il est trop grand.", target_lang="DE")
 
 
@@ -135,8 +135,14 @@ def test_a_glossary_as_a_spreadsheet_saves_it(client):
     made = client.create_glossary_from_csv("csv", "en", "de", saved)
     assert client.get_glossary_entries(made) == {"branch": "Zweig", "a, b": "c"}
     client.delete_glossary(made)
-    with pytest.raises(deepl.DeepLException, match=r"line 2 .* comma"):
-        client.create_glossary_from_csv("csv", "en", "de", "a,b\nc;d\n")
+    for row, cause in (
+        ("c;d", "comma"),
+        (",d", "a source"),
+        ("c,d,noun,a note", "no more"),
+        ("c,d %s", "placeh"),
+    ):
+        with pytest.raises(deepl.DeepLException, match=f"line 2 .* {cause}"):
+            client.create_glossary_from_csv("csv", "en", "de", f"a,b\n{row}\n")
 
 
 def translated_document(client, name, data, **options):
@@ -184,6 +190,8 @@ def test_a_document_with_a_glossary_is_fetched_once_and_only_with_its_key(client
         ("a.docx", b"PK\x03\x04", r": a\.docx is an office document"),
         ("a.json", b'{"a": ', r": a\.json, line 1"),
         ("a.txt", "Café".encode("cp1252"), r": a\.txt, line 1: the text is not UTF-8"),
+        ("a.txt", GERMAN.encode(), "in German already"),
+        ("a.json", b"{}", "no text to translate; check that it is the right file"),
         ("a.po", gzip.compress(PO.encode()), r": a\.po is compressed"),
     ],
 )
@@ -275,6 +283,11 @@ def test_opus_cat(web):
 
     assert call("MtRestService/TranslateJson", input=OPEN, modelTag='""')["translation"] == OPENED
     assert call("MTRestService/Translate", input=OPEN, modelTag="live") == OPENED
+    tagged = call(
+        "MtRestService/TranslateJson",
+        input="Please open the file  TAGPAIRSTART today TAGPAIREND , if possible.",
+    )
+    assert tagged["translation"] == "Bitte die Datei TAGPAIRSTART heute TAGPAIREND öffnen, falls möglich."
     assert call("MtRestService/ListSupportedLanguagePairs") == ["en-de", "en-fr", "en-ro"]
     assert call("MtRestService/GetLanguagePairModelTags") == ["git", "live"]
     assert "the domain live" in call("d/live/MtRestService/CheckModelStatus")

@@ -2,7 +2,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from latticemt.formats.catalogue import InvalidTranslation
@@ -191,6 +191,7 @@ PIECES = [
 
 @settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), max_size=16).map("".join))
+@example("<b><code></b>a")
 def test_any_text_keeps_its_tree(source):
     assert read(source).filled(None, {}, "de") == source.encode()
     assert tree(filled(source, shout)) == tree(source)

@@ -242,6 +242,7 @@ texts = st.lists(st.sampled_from(SIGNS), min_size=1, max_size=8).map("".join)
 @settings(max_examples=150)
 @given(texts, texts)
 @example('"', "\\")
+@example(")", "!")
 def test_a_translation_never_makes_or_breaks_markup(before, after):
     text, _ = filled(GUIDE, in_words(lambda words: before + words + after))
     assert tree(github_html(text)) == tree(github_html(GUIDE))

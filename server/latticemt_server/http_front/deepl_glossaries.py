@@ -9,7 +9,8 @@ from typing import Any
 from starlette.responses import Response
 
 from latticemt.formats.glossaries.terms import conflicts
-from latticemt.text.languages import base_language
+from latticemt.text.codes import find_codes, keeps_codes
+from latticemt.text.languages import base_language, tag_of
 from latticemt_server.http_front import limits
 from latticemt_server.http_front.deepl import DEEPL
 from latticemt_server.http_front.directions import language_tag
@@ -59,11 +60,13 @@ def _dictionary(fields: Fields) -> dict[tuple[str, str], Entries]:
     for line, row in _rows(fields):
         while row and not row[-1]:
             row.pop()
-        if len(row) not in (0, 2, 4):
+        if len(row) not in (0, 2, 4) or not all(row) or not all(map(tag_of, row[2:])):
             raise invalid(
-                f"line {line} of the entries is no source and target; "
+                f"line {line} of the entries must have a source and a target, and no more; "
                 "divide the two by one tab, or in CSV a comma"
             )
+        if row and not keeps_codes(find_codes(row[0]), find_codes(row[1])):  # no translation could have it
+            raise invalid(f"line {line} of the entries has other placeholders in its target; match them")
         if len(row) == 2 or (row and tuple(base_language(language_tag(each)) for each in row[2:]) == pair):
             lines.setdefault((row[0], row[1]), line)
     if not (entries := list(lines)):

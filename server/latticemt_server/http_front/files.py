@@ -55,6 +55,8 @@ class _Job:
             source.write_bytes(self._data)
 
             def named(message: str) -> str:
+                message = re.sub(r"--(source|target)-lang\b", r"the \1 language", message)
+                message = message.replace("check --source", "check that it is the right file")
                 return message.replace(str(source), str(self._name)).replace(str(out), str(self._name))
 
             try:

@@ -17,6 +17,11 @@ from latticemt.text.codes import find_codes
 from latticemt_client.errors import InvalidRequestError, quote
 
 _WEBLATE = re.compile(r"(\[X\d{1,9}X\])")
+_TRADOS = re.compile(
+    r"(?:(?<!\w) )?\b(?P<single>PLACEHOLDER)\b(?: (?!\w))?"
+    r"|(?:(?<!\w) )?\b(?P<start>TAGPAIRSTART)\b ?| ?\b(?P<end>TAGPAIREND)\b(?: (?!\w))?"
+)
+"""The words that OPUS-CAT's plugin for Trados writes for tags, with the spaces that it adds."""
 _XML = re.compile(
     r"<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)|(?P<other><!--.*?(?:-->|\Z)|<[?!][^<>]*+>)"
     r"""|<(?P<end>/)?(?P<name>[^\W\d][\w.:-]*+)(?:[^<>"']|"[^"<]*+"|'[^'<]*+')*+>"""
@@ -139,6 +144,26 @@ def plain_template(text: str, as_printf: bool = True) -> Template:
     return _Tokenized([_Token(each, None if at % 2 else each) for at, each in pieces], False, as_printf)
 
 
+class _Trados(_Tokenized):
+    """The template of plain text with Trados's tags, which must come back as whole words."""
+
+    def __init__(self, text: str, as_printf: bool) -> None:
+        tokens, opened, done = [], list[_Token](), 0
+        for found in _TRADOS.finditer(text):
+            before, done = text[done : found.start()], found.end()
+            word = found["single"] or (f"{found['start']} " if found["start"] else f" {found['end']}")
+            tokens += [_Token(before, before), token := _Token(f"\0{word}\0")]
+            if found["start"]:
+                opened.append(token)
+            elif found["end"] and opened:
+                token.opening = opened.pop()
+                token.name = token.opening.name = "g"
+        super().__init__([*tokens, _Token(text[done:], text[done:])], False, as_printf)
+
+    def filled(self, translations: Sequence[str]) -> str:
+        return re.sub(r"(?<=\w)\0+(?=\w)", " ", super().filled(translations)).replace("\0", "")
+
+
 def _xml_tokens(text: str, ignored: Collection[str], root: _Token) -> Iterator[_Token]:
     """An element that is ignored or empty is one token. Raises `InvalidRequestError` if tags do not match."""
     opened, kept_depth, start = [root], 0, 0
@@ -216,10 +241,12 @@ class HtmlTemplate:
 
 
 def template_of(text: str, kind: str, rules: TagRules, as_printf: bool = True) -> Template:
-    """`kind` is `xml`, `html`, or else plain text. Raises `InvalidRequestError`."""
+    """`kind` is `xml`, `html`, `trados`, or else plain text. Raises `InvalidRequestError`."""
     try:
         if kind == "html":
             return HtmlTemplate(text, rules)
+        if kind == "trados":
+            return _Trados(text, as_printf)
         return xml_template(text, rules, as_printf) if kind == "xml" else plain_template(text, as_printf)
     except TooDeep:
         raise InvalidRequestError(f"elements are nested more than {MAX_DEPTH} deep; flatten them") from None

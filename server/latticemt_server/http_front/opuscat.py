@@ -1,10 +1,14 @@
 """OPUS-CAT's protocol, which its plugins for Trados, memoQ and OmegaT speak. A model tag names a domain."""
 
+import re
+
 from starlette.responses import PlainTextResponse
 
 from latticemt.text.languages import base_language
 from latticemt_client.errors import LanguageError
+from latticemt_server.http_front import limits
 from latticemt_server.http_front.directions import language_tag
+from latticemt_server.http_front.errors import invalid
 from latticemt_server.http_front.exchange import Exchange, Protocol
 from latticemt_server.http_front.translating import Order
 from latticemt_server.registry import check_domain
@@ -12,18 +16,22 @@ from latticemt_server.registry import check_domain
 OPUS_CAT = Protocol("opus-cat", lambda error: {"Message": str(error)}, "tokenCode")
 PREFIX = "/mtrestservice/"
 """The plugins spell their paths in several cases, so the front makes them small."""
+_NUMBERED = re.compile(r"-\d\d$")
+"""A region as a number of two digits, which no standard has."""
 
 
 def _order(exchange: Exchange) -> Order:
     fields = exchange.fields
     if domain := exchange.domain or fields.text("modelTag", "").strip('"'):  # memoQ's plugin sends two quotes
         check_domain(domain, exchange.state.config.domains)
-    languages = language_tag(fields.text("srcLangCode")), language_tag(fields.text("trgLangCode"))
-    return Order(exchange.state, exchange.call, domain, *languages)
+    source, target = (
+        language_tag(_NUMBERED.sub("", fields.text(f"{side}LangCode"))) for side in ("src", "trg")
+    )
+    return Order(exchange.state, exchange.call, domain, source, target)
 
 
 async def _translation(exchange: Exchange) -> str:
-    [done] = await _order(exchange).translate([exchange.fields.text("input", "")])
+    [done] = await _order(exchange).translate([exchange.fields.text("input", "")], "trados")
     return done.texts[0]
 
 
@@ -67,6 +75,11 @@ async def model_status(exchange: Exchange) -> object:
     return (
         f"latticemt translates with {f'the domain {chosen.domain}' if chosen.domain else 'its model alone'}."
     )
+
+
+@OPUS_CAT.route("POST", f"{PREFIX}customize", "Learn", limits.MAX_BODY_BYTES)
+async def customize(_: Exchange) -> object:
+    raise invalid("the server does no fine-tuning; export the memory, and give it to `latticemt learn`")
 
 
 @OPUS_CAT.route("POST", f"{PREFIX}preorderbatch", "Info")

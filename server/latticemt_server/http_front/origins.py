@@ -39,7 +39,7 @@ def check_host(headers: Headers, names: Collection[str]) -> None:
 def check_origin(headers: Headers) -> None:
     """Refuse a call that a browser makes for a page that is not ours."""
     own = _host_and_port("//" + headers.get("host", "localhost"))
-    page = headers.get("origin") or headers.get("referer")
+    page = headers.get("origin")  # not the referrer, which Weblate's server sends too
     if headers.get("sec-fetch-site") in ("cross-site", "same-site") or (page and _host_and_port(page) != own):
         raise RequestError(
             "PERMISSION_DENIED", "a page on another site may not call this server; use the server's own page"

@@ -14,7 +14,7 @@ from latticemt_client.items import Item
 from latticemt_client.results import Result
 from latticemt_server.calls import Call, RequestError, Serialized
 from latticemt_server.http_front.detection import ranked_languages
-from latticemt_server.http_front.directions import is_same_language
+from latticemt_server.http_front.directions import is_same_language, language_name
 from latticemt_server.http_front.errors import HttpError, invalid
 from latticemt_server.http_front.markup import TagRules, Template, template_of
 from latticemt_server.http_front.state import State
@@ -145,7 +145,8 @@ def _filled(templates: dict[int, Template], results: Sequence[Result]) -> dict[i
 
 
 def _failure(at: int, error: Exception, detected: str = "") -> RequestError:
-    message = f"text {at + 1}{f' seems to be {detected}' * bool(detected)}: {error}"
+    guess = f" seems to be {language_name(detected)} (if not, name its language)" if detected else ""
+    message = f"text {at + 1}{guess}: {error}"
     if isinstance(error, ServerError):
         return RequestError("INTERNAL", message)
     return HttpError(413, message) if isinstance(error, TooLargeError) else invalid(message)

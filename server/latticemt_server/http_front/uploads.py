@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from latticemt_client.items import Item
 from latticemt_client.results import Result
-from latticemt_server.http_front.directions import language_tag
+from latticemt_server.http_front.directions import is_same_language, language_name, language_tag
 from latticemt_server.http_front.documents import Document
+from latticemt_server.http_front.errors import invalid
 from latticemt_server.http_front.fields import Upload
 from latticemt_server.http_front.files import TranslatedFile, translate_file
 from latticemt_server.http_front.translating import Order
@@ -24,6 +25,10 @@ def begin(order: Order, upload: Upload) -> Document:
         if not language:
             sample = " ".join(each.source for each in items[:: len(items) // _SAMPLE + 1])
             [(language, _)] = await order.languages_of([sample])
+        if is_same_language(language, order.target_lang):
+            raise invalid(
+                f"the file seems to be in {language_name(language)} already; check it, or name its language"
+            )
         return await order.results(items, language)
 
     async def translate() -> TranslatedFile:

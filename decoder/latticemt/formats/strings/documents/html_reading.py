@@ -109,6 +109,10 @@ class HtmlReader:
                 self.run.abandon(each.opening)
             self.run.close(code, self._open[depth].opening)
         del self._open[len(self._open) - len(ended) :]
+        if name not in BLOCKS and not any(each.is_block for each in ended):  # a browser opens these again
+            self._open += [
+                _Element(each.name, False, True) for each in ended[1:] if each.name in ("code", "tt")
+            ]
 
     def _end_implied(self, name: str) -> None:
         ended = html_syntax.ended_by(name)

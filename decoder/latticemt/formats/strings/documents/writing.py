@@ -122,7 +122,11 @@ def _pieces(
         elif segment.context == Context.PARAGRAPH and (before is None or _is_break(before)):
             text = _STARTS_BLOCK.sub(r"\g<0>\\", text)
         if caution:
-            text = re.sub(r"\$|!\Z|\A[(:]", r"\\\g<0>", text)
+            text = re.sub(r"\$|\A[(:]", r"\\\g<0>", text)
+        if isinstance(after, Code) and (
+            caution or after.identity.startswith("[^")
+        ):  # it could begin an image
+            text = re.sub(r"!\Z", r"\\!", text)
         if caution > 1 and isinstance(after, Code) and _is_delimiter(after) and not after.closes:
             text = re.sub(r"[^\W_]\Z", _reference, text)
         if caution > 1 and isinstance(before, Code) and _is_delimiter(before) and before.closes:
