@@ -21,6 +21,7 @@ X = TagRules(ignored={"x"})
         ("xml", 'Open <x id="5"></x> in <x id="11"></x>', ["Open %s in %s"]),
         ("xml", 'Click <x id="6"></x>Save<x id="13"></x>.', ["Click <g2>Save</g2>."]),
         ("xml", '50%<x id="3"></x> done', ['50%<x id="2"/> done']),
+        ("", "[X0X] has [X9X] new files, %d old", ["%s has %d new files, %d old"]),
         ("xml", "a &lt; b &amp; c\nd", ["a < b & c\nd"]),
         ("xml", "<doc><h>One</h>\n<p>Two <b a='>'>2</b></p></doc>", ["One", "Two <g2>2</g2>"]),
         ("xml", "Buy <x>Red <b>Door</b></x> now<!-- <b> -->", ["Buy %s now%s"]),

@@ -141,7 +141,7 @@ def test_a_glossary_as_a_spreadsheet_saves_it(client):
         ("c,d,noun,a note", "no more"),
         ("c,d %s", "placeh"),
     ):
-        with pytest.raises(deepl.DeepLException, match=f"line 2 .* {cause}"):
+        with pytest.raises(deepl.DeepLException, match=f"line 2.* {cause}"):
             client.create_glossary_from_csv("csv", "en", "de", f"a,b\n{row}\n")
 
 
@@ -266,14 +266,14 @@ def test_a_suggestion_is_learnt_by_its_domain_alone(web):
 
 
 def test_masks_never_take_a_stored_translations_new_order(web):
-    pair = {"source": "Move %s to %s", "target": "Nach %2$s verschieben: %1$s"}
+    pair = {"source": "%s blocked %s", "target": "%2$s wurde von %1$s gesperrt"}
     teacher = {"authorization": f"Bearer {TEACHER}"}
     assert (
         send("POST", f"{web.url}/d/live/api/learn", json={"pairs": [pair]}, headers=teacher).json()["learnt"]
         == 1
     )
-    text = libre(web, "Move [X5X] to [X11X]", "/d/live").json()["translatedText"]
-    assert "%" not in text and text.index("[X5X]") < text.index("[X11X]")
+    text = libre(web, "[X5X] blocked [X11X]", "/d/live").json()["translatedText"]
+    assert "%" not in text and text.index("[X5X]") < text.index("[X11X]") and "von" not in text
 
 
 def test_opus_cat(web):
@@ -318,6 +318,7 @@ def test_weblates_webhook(web):
         {"action": "Automatically translated"},
         {"action": "Marked for edit"},
         {"translation": "fr"},
+        {"translation": "de_CH"},
     ):
         assert send("POST", url, **signed(change | other)).json()["learnt"] == 0
     assert stored() != change["target"]

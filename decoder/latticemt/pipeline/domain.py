@@ -149,6 +149,10 @@ class DomainPipeline(SentencePipeline):
         if self._is_young or (wants_draft and sentence.familiarity < _FOREIGN):
             self._trust, wants_draft = _FOREIGN_TRUST, False
             yield Attempt("model first", self._guided_draft(), is_checked=self._is_young)
+        elif self._falls_back and sentence.needs_another_order:
+            yield Attempt(
+                "model first", self._draft(self._setup.without_lattice(), constraints), is_checked=True
+            )
         # Most sentences have their terms unasked, and a lattice that is not narrowed has the better phrases.
         unnarrowed = constraints.without_terms
         yield Attempt("lattice", self._search(OptionFilter(unnarrowed), unnarrowed if wants_draft else None))

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from latticemt.smt.model import SmtModel
 
 MAX_TOKENS = 400
+_SAME_STRUCTURE = 0.65
+_CODES = Kind.PLACEHOLDER, Kind.COUNT, Kind.TAG
 PRUNE = 2.0
 DRAFT_SCALE = 2.2
 """With a draft, the scores hold the model's opinion already, so they weigh more against it in the search."""
@@ -86,6 +88,19 @@ class SmtSentence:
         """
         words, pairs = (self.counts[:, :2] > 0).sum(0)
         return float(pairs + 1.5 * words / len(self.ids)) / (len(self.ids) + 0.5) + self.best_match_score
+
+    @property
+    def needs_another_order(self) -> bool:
+        """Whether its closest match's translation swaps inline codes, as its own may not.
+
+        That translation's words would then give each code the other's role.
+        """
+        if self.best_match_score < _SAME_STRUCTURE or sum(map(keeps_order, self.tokens)) < 2:
+            return False
+        index = self.system.index
+        span = slice(*index.starts[self.matches[0] :][:2])
+        links = index.source_first[span][np.isin(index.source[span], _CODES) & (index.source_last[span] >= 0)]
+        return bool((np.diff(links) < 0).any())
 
     @cached_property
     def _arrays(self) -> SentenceArrays:

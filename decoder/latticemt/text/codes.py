@@ -57,9 +57,11 @@ _UNNUMBERED = regex.compile(r"%(?!\d+\$|L?(?:\d+|n)$|[({]|<\w+>.|[A-Z_]{3}|\#@\w
 _CODE = regex.compile(rf"{CODE}|(?P<name><[\w:-]++>)|(?P<stray>[%{{}}])", regex.V1)
 TAG_NAME = regex.compile(r"<(/?)([\w:-]+)")
 _PRINTF = regex.compile(r"%(?:(\d+)\$|(\(\w+\)))?[-+#0',\d.*$]*(<PRI\w+>|[a-zA-Z@]{1,3})")
+PLURAL_NOUN = regex.compile(r"(?: \p{L}++)?? \p{L}{3,40}s\b(?<!ss|us)")
+"""What follows a count in English: ` files` or ` new files`."""
 _COUNTING = regex.compile(
     r"(?:%arg|%Ln|%?\{\{? ?\$?(?:n|num|quantity|count|\w{1,40}(?:Count|_count)|num[A-Z_]\w*+)"
-    r"(?:, ?number)? ?\}\}?)(?: \p{L}++)?? \p{L}{3,40}s\b(?<!ss|us)"
+    r"(?:, ?number)? ?\}\}?)" + PLURAL_NOUN.pattern
 )
 _PARTNERS = {"{": "{}", "<": "<>&"}
 

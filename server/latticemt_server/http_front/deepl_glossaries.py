@@ -11,6 +11,7 @@ from starlette.responses import Response
 from latticemt.formats.glossaries.terms import conflicts
 from latticemt.text.codes import find_codes, keeps_codes
 from latticemt.text.languages import base_language, tag_of
+from latticemt_client.errors import quote
 from latticemt_server.http_front import limits
 from latticemt_server.http_front.deepl import DEEPL
 from latticemt_server.http_front.directions import language_tag
@@ -66,13 +67,14 @@ def _dictionary(fields: Fields) -> dict[tuple[str, str], Entries]:
                 "divide the two by one tab, or in CSV a comma"
             )
         if row and not keeps_codes(find_codes(row[0]), find_codes(row[1])):  # no translation could have it
-            raise invalid(f"line {line} of the entries has other placeholders in its target; match them")
+            raise invalid(f"line {line}, {quote(row[0])}, has other placeholders in its target; match them")
         if len(row) == 2 or (row and tuple(base_language(language_tag(each)) for each in row[2:]) == pair):
             lines.setdefault((row[0], row[1]), line)
     if not (entries := list(lines)):
         raise invalid(f"there are no entries from {pair[0]} into {pair[1]}; give at least one")
     if conflict := next(conflicts(terms_of(entries)), None):
-        raise invalid(f"line {lines[entries[conflict.places[-1]]]} of the entries: {conflict.message}")
+        entry = entries[conflict.places[-1]]
+        raise invalid(f"line {lines[entry]}, {quote(entry[0])}: {conflict.message}")
     return {pair: entries}
 
 

@@ -91,7 +91,7 @@ class Directions:
         targets = self._models[model].items()
         return [each for into, sources in targets if is_same_language(into, target) for each in sources]
 
-    def domains(self, domain: str | None, source: str, target: str) -> list[str]:
+    def domains(self, domain: str | None, source: str, target: str, in_any_region: bool = True) -> list[str]:
         """Those for a pair, with the target's very region first. An empty `source` stands for any."""
         pairs = self._domain_pairs(domain)
         names = (
@@ -99,7 +99,10 @@ class Directions:
             for name, (own, into) in pairs.items()
             if is_same_language(into, target) and (not source or is_same_language(own, source))
         )
-        return sorted(names, key=lambda name: script_and_region(pairs[name][1]) != script_and_region(target))
+        differs = {name: script_and_region(pairs[name][1]) != script_and_region(target) for name in names}
+        return sorted(
+            (name for name in differs if in_any_region or not differs[name]), key=differs.__getitem__
+        )
 
     def choose(self, domain: str | None, source: str, target: str) -> RequestOptions:
         """The first domain for a pair, if any, and the first model. Raises `LanguageError`."""

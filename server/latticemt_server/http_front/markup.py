@@ -13,7 +13,7 @@ from latticemt.formats.editing import spliced
 from latticemt.formats.strings.documents.html_reading import MAX_DEPTH, HtmlReader, TooDeep
 from latticemt.formats.strings.documents.html_syntax import html_tokens
 from latticemt.formats.strings.documents.writing import with_attributes, written
-from latticemt.text.codes import find_codes
+from latticemt.text.codes import PLURAL_NOUN, find_codes
 from latticemt_client.errors import InvalidRequestError, quote
 
 _WEBLATE = re.compile(r"(\[X\d{1,9}X\])")
@@ -28,7 +28,7 @@ _XML = re.compile(
     r"|(?P<entity>&#?\w{1,32};)|[^<&]++|.",
     re.DOTALL,
 )
-_PRINTF = "%s"
+_PRINTF = "%s", "%d"
 
 
 class Template(Protocol):
@@ -74,7 +74,7 @@ def _pair_masks(tokens: Sequence[_Token]) -> None:
 class _Sentences:
     """Text with inline markup, as one source in which a code stands for each piece of markup.
 
-    Markup with no text of its own is mostly a tool's mask for a placeholder. As `%s`, it matches a domain's
+    Markup with no text of its own is mostly a tool's mask for a placeholder. As `%s` or `%d`, it matches a domain's
     stored sentences and keeps its order.
     """
 
@@ -85,7 +85,8 @@ class _Sentences:
         stem, length, numbers = "" if "<" not in own else secrets.token_hex(4), 0, {}
         for number, token in enumerate(tokens, 1):
             if (piece := token.text) is None and as_printf and not token.name:
-                piece, places[length] = _PRINTF, token.raw
+                following = "".join(each.text or "" for each in tokens[number : number + 1])
+                piece, places[length] = _PRINTF[bool(PLURAL_NOUN.match(following))], token.raw
             elif piece is None:
                 numbers[id(token)] = number
                 opened = token.opening and f"</g{stem}{numbers[id(token.opening)]}>"
@@ -94,15 +95,15 @@ class _Sentences:
             pieces.append(piece)
             length += len(piece)
         self.source = "".join(pieces)
-        found = [each.start for each in find_codes(self.source) if each.text == _PRINTF] if places else []
-        self.is_sound = places.keys() <= set(found)
+        found = [each for each in find_codes(self.source) if each.text in _PRINTF] if places else []
+        self.is_sound = places.keys() <= {each.start for each in found}
         """False if the text beside a `%s` makes something else of it."""
-        self._arguments = [places.get(start, _PRINTF) for start in found]
+        self._arguments = [places.get(each.start, each.text) for each in found]
 
     def restored(self, translation: str, is_xml: bool) -> str:
         codes = find_codes(translation) if self._tags or self._arguments else []
         tags = [each for each in codes if each.text in self._tags]
-        arguments = [each for each in codes if each.text == _PRINTF] if self._arguments else []
+        arguments = [each for each in codes if each.text in _PRINTF] if self._arguments else []
         if len(arguments) != len(self._arguments) or sorted(each.text for each in tags) != sorted(self._tags):
             raise InvalidTranslation("its translation lacks some of the source's markup")
         edits = [(each.start, each.end, self._tags[each.text]) for each in tags]

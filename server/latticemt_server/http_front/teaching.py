@@ -8,8 +8,12 @@ from latticemt_server.http_front.exchange import Exchange
 
 
 async def domain_to_teach(exchange: Exchange, source_lang: str, target_lang: str) -> str:
-    """The only domain for these languages; empty if there is none. An empty source stands for any."""
-    names = (await exchange.state.directions()).domains(exchange.domain, source_lang, target_lang)
+    """The only domain for these languages and the target's region; empty if there is none.
+
+    An empty source stands for any.
+    """
+    directions = await exchange.state.directions()
+    names = directions.domains(exchange.domain, source_lang, target_lang, in_any_region=False)
     if len(names) > 1:  # one team's edits must not reach another's domain
         raise invalid(f"the domains {', '.join(names)} have these languages; name one, as in /d/{names[0]}/")
     return names[0] if names else ""

@@ -55,7 +55,7 @@ async def webhook(exchange: Exchange) -> object:
         raise RequestError("PERMISSION_DENIED", reason) from None
     exchange.call.is_signed, change = True, Fields(json_object(exchange.body))
     if change.text("action", "") not in _BY_A_PERSON or "target" not in change:
-        return {"learnt": 0, "reason": "the change is no translation by a person"}
+        return {"learnt": 0, "reason": "only a person's finished translations are learnt"}
     language = language_tag(change.text("translation"))
     if not (domain := await domain_to_teach(exchange, "", language)):
         return {"learnt": 0, "reason": f"no domain here translates into {language}"}
