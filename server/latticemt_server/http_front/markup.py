@@ -74,8 +74,8 @@ def _pair_masks(tokens: Sequence[_Token]) -> None:
 class _Sentences:
     """Text with inline markup, as one source in which a code stands for each piece of markup.
 
-    Markup with no text of its own is mostly a tool's mask for a placeholder. As `%s` or `%d`, it matches a domain's
-    stored sentences and keeps its order.
+    Markup with no text of its own is mostly a tool's mask for a placeholder. As `%s` or `%d`, it matches
+    a domain's stored sentences and keeps its order.
     """
 
     def __init__(self, tokens: Sequence[_Token], as_printf: bool) -> None:
