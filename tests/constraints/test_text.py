@@ -16,7 +16,7 @@ from latticemt.constraints.layout import lay_out
 from latticemt.constraints.masking import PlaceholderMasking
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.search.repetition import has_loop
-from latticemt.text.codes import find_codes, keeps_codes
+from latticemt.text.codes import compared_codes, find_codes, keeps_codes
 
 
 def constraints(text):
@@ -87,6 +87,25 @@ def test_what_is_no_mark(text):
 def test_what_holds(source, right, wrong):
     assert constraints(source).is_satisfied_by(right)
     assert not any(map(constraints(source).is_satisfied_by, wrong))
+
+
+@pytest.mark.parametrize(
+    ("source", "translation", "is_safe"),
+    [
+        ("It is $56.89.", "Es macht 56,89 $.", True),
+        ("It is $1,200 or $30.", "Es macht 1.200 oder dreißig Dollar.", True),
+        ("From $5 to $10", "Von 5 bis 10$", True),
+        ("It raised $2M.", "Es nahm 2 Mio. USD ein.", True),
+        ("It is 5 dollars.", "Es macht $5.", True),
+        ("Delete $1", "Löschen", False),
+        ("Delete $1", "1 löschen", False),
+        ("$1 of $2", "1 von $2", False),
+        ("Pay $1 now, or $20", "Zahle jetzt $2, oder 20 $", False),
+        ("$8 $9 $10", "$8 $9 10 $", False),
+    ],
+)
+def test_an_amount_of_money_is_no_placeholder(source, translation, is_safe):
+    assert keeps_codes(*compared_codes(source, translation), by_person=True) == is_safe
 
 
 def test_a_stored_translation_may_number_its_placeholders_but_not_lose_or_swap_them():

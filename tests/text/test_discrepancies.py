@@ -22,6 +22,8 @@ def constraints_of(source, target="de"):
     ("source", "right", "wrong", "words"),
     [
         ("It costs 7,654 euros.", "Es kostet 7.654 Euro.", "Es kostet 7.645 Euro.", "7,654"),
+        ("It is $10.13.", "Es macht 10,13 Dollar.", "Es macht 10,13.", "$10.13"),
+        ("It is £30.", "Es macht 30 £.", "Es macht 30 Euro.", "£30"),
         ("Add ½ cup.", "½ Tasse zugeben.", "12 Tassen zugeben.", "½"),
         ("Come at 9:15 pm.", "Komm um 21:15 Uhr.", "Komm um 9:15 Uhr.", "9:15 pm"),
         ("It is 8 feet high.", "Es ist 8 Fuß hoch.", "Es ist 8 Meter hoch.", "8 feet"),

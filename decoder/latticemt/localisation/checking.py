@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from latticemt.formats.opening import CatalogueFile
 from latticemt.localisation.filling import Filling
-from latticemt.text.codes import InlineCode, find_codes, keeps_codes
+from latticemt.text.codes import InlineCode, find_codes, keeps_codes, without_amounts
 from latticemt.text.icu import keeps_arguments
 from latticemt_client.errors import quote
 
@@ -41,7 +41,8 @@ def _codes(text: str) -> list[InlineCode]:
 def _is_safe(source: str, text: str, is_plural: bool) -> bool:
     if (kept := keeps_arguments(source, text)) is not None:
         return kept
-    return keeps_codes(_codes(source), _codes(text), by_person=True, is_plural=is_plural)
+    codes = without_amounts(_codes(source), text), without_amounts(_codes(text), source)
+    return keeps_codes(*codes, by_person=True, is_plural=is_plural)
 
 
 def check_file(file: CatalogueFile, filling: Filling, findings: Findings) -> None:

@@ -32,7 +32,7 @@ from latticemt.smt.counterparts import stems_within, word_stem
 from latticemt.smt.doubts import Doubts
 from latticemt.smt.option_filter import OptionFilter
 from latticemt.smt.sentence import DRAFT_SCALE
-from latticemt.text.codes import find_codes, keeps_codes
+from latticemt.text.codes import compared_codes, keeps_codes
 from latticemt.text.tokenizer import bare, tokenize
 from latticemt.text.typography import with_final_stop, without_accelerators
 from latticemt_client.errors import GuaranteeError, TooLargeError
@@ -55,7 +55,7 @@ def look_up(setup: Setup, source: str, context: str = "", form: int | None = Non
     assert setup.domain
     if setup.settings.preset or not (stored := setup.domain.memory.translation(source, context, form)):
         return None
-    is_safe = keeps_codes(find_codes(source), find_codes(stored), by_person=True, is_plural=form is not None)
+    is_safe = keeps_codes(*compared_codes(source, stored), by_person=True, is_plural=form is not None)
     return stored if is_safe else None
 
 

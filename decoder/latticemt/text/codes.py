@@ -31,6 +31,9 @@ _NAMED = (
     r"|'[{}]++'|(?<![\w@])@(?:\.[a-z]++)?:[a-zA-Z]\w*+(?:\.\w++)*+"
 )
 """Those of Xcode's substitutions, Qt's local numbers, Java's dates, ICU's quoted braces and Vue's links."""
+_AMOUNT = r"\$(?:\d\d++(?![\w$])|\d++[.,]\d)"
+"""The start of a sum of money. `$5` and `$10bn` are taken for placeholders, and so are copied."""
+_MAY_BE_AMOUNT = regex.compile(r"\$(\d|\d++(?=\p{L}))(?:[kKmMB]|bn)?")
 CODE_PATTERNS = {
     "protected": _PROTECTED,
     "tag": rf"{LONG_TAG}|</[\w:-]++>|<[\w:-]++/>|<(?:{_HTML})>",
@@ -40,7 +43,8 @@ CODE_PATTERNS = {
     "placeholder": rf"%%|{_NAMED}|%(?:\d++\$)?\#@\w++@|[%#]\{{[\w.@]++\}}|%<\w++>s"
     rf"|{_NO_PERCENT}%(?:[A-Z_]{{3,}}+%?"
     rf"|(?:\d++\$|\(\w++\))?[-+#0]*+{_WIDTH}(?:l(?=[sc])|(?:hh|ll|[hlzj])(?=o))?[a-zA-Z@]|\d++)|{_TEMPLATE}"
-    r"|\$?\{[\w.\[\]]*+(?:[:!](?:[\w.,:!<>^=+#%-]|\{\w*+\})*+)?\}|\$\(\w++\)|\$\w++\$?|\\[nt]|&\#?\w++;|&&"
+    r"|\$?\{[\w.\[\]]*+(?:[:!](?:[\w.,:!<>^=+#%-]|\{\w*+\})*+)?\}|\$\(\w++\)"
+    rf"|(?!{_AMOUNT})\$\w++\$?|\\[nt]|&\#?\w++;|&&"
     r"""|(?<![^\s("'“„«»/]):[a-zA-Z][a-zA-Z_]++(?![\w:])""",
 }
 CODE = "|".join(CODE_PATTERNS.values())
@@ -48,7 +52,8 @@ CODE = "|".join(CODE_PATTERNS.values())
 CODE_SIGN = regex.compile(r"[%{}$\\<>&]|:[a-zA-Z]|@[.:]")
 """Text with none of these has no part of one."""
 _UNNUMBERED = regex.compile(r"%(?!\d+\$|L?(?:\d+|n)$|[({]|<\w+>.|[A-Z_]{3}|\#@\w)|\{[}:!%]")
-_CODE = regex.compile(rf"{CODE}|(?P<name><[\w:-]++>)|(?P<stray>[%{{}}])", regex.V1)
+_CODE = regex.compile(rf"{CODE}|(?P<name><[\w:-]++>)|(?P<tenth>\$\d\d\b)|(?P<stray>[%{{}}])", regex.V1)
+_DOLLARS = regex.compile(r"(?i)\$(?!\p{L}|[({]|\d\b(?![.,]\d))|\bUSD\b|dol+[aá]r")
 TAG_NAME = regex.compile(r"<(/?)([\w:-]+)")
 _PRINTF = regex.compile(r"%(?:(\d+)\$|(\(\w+\)))?[-+#0',\d.*$]*(<PRI\w+>|[a-zA-Z@]{1,3})")
 _COUNTING = regex.compile(
@@ -112,17 +117,37 @@ def find_codes(text: str, syntax: str = "") -> list[InlineCode]:
         return []
     matches = list(_CODE.finditer(text))
     closed = {each[0][2:] for each in matches if each[0][:2] == "</"}
-    codes = [
-        InlineCode(*each.span(), each[0])
-        for each in matches
-        if (
-            each[0][1:] in closed
-            if each.lastgroup == "name"
-            else each.lastgroup != "stray" or each[0] in syntax
-        )
-    ]
+    has_nine = {"$8", "$9"} <= {each[0] for each in matches}
+
+    def is_code(found: regex.Match[str]) -> bool:
+        match found.lastgroup:
+            case "name":
+                return found[0][1:] in closed
+            case "tenth":  # `$10` is money, unless the placeholders count up to it
+                return has_nine
+        return found.lastgroup != "stray" or found[0] in syntax
+
+    codes = [InlineCode(*each.span(), each[0]) for each in matches if is_code(each)]
     _pair(codes)
     return codes
+
+
+def without_amounts(codes: Sequence[InlineCode], other: str) -> list[InlineCode]:
+    """A text's `codes` without those that its counterpart `other` shows to be money: `$5`, for `5 $`."""
+
+    def is_amount(code: str) -> bool:
+        if not (found := _MAY_BE_AMOUNT.fullmatch(code)) or code in (each.text for each in find_codes(other)):
+            return False
+        number = rf"(?<![\w.,%{{]){found[1]}(?:[.,]00)?(?![.,]?\d)"
+        return bool(regex.search(number, other) and _DOLLARS.search(other))
+
+    amounts = set(filter(is_amount, {each.text for each in codes}))
+    return [each for each in codes if each.text not in amounts]
+
+
+def compared_codes(source: str, translation: str) -> tuple[list[InlineCode], list[InlineCode]]:
+    """The codes of a source and of a person's translation, for `keeps_codes`."""
+    return without_amounts(find_codes(source), translation), without_amounts(find_codes(translation), source)
 
 
 def _pair(codes: Sequence[InlineCode]) -> None:

@@ -29,6 +29,7 @@ _QUANTITIES = (
     "area-hectare",
     "digital-",
 )
+_CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP"}
 _SMALL = 12
 """A number up to this may be a word on one side."""
 
@@ -92,6 +93,13 @@ def times_by_24_hours(source: str, languages: tuple[str, str]) -> Iterator[Numbe
             yield from [Number(*number.span(), written)] if int(hour) != int(number["hour"]) else []
 
 
+def _names_currency(text: str, sign: str, language: str) -> bool:
+    """Whether `text` has a currency's sign, its code, or the start of a word of its name."""
+    code, locale = _CURRENCIES[sign], locale_of(language)
+    words = regex.findall(r"\p{L}{4,}|\p{Lo}{1,2}$", locale.currencies.get(code, "") if locale else "")
+    return any(each.lower() in text.lower() for each in (sign, code, *(word[:4] for word in words)))
+
+
 def _has_value(text: str, written: str, language: str) -> bool:
     """Whether `text`, which has the digits of the number `written`, has its value too."""
     decimal, signs = _separators(language)[1], regex.findall(r"\D", text)
@@ -145,6 +153,7 @@ class NumberCheck:
                 self.corrections += [] if is_right else [Number(*span, written)]
             is_kept = not (number["fraction"] and regex.match(r"\d", self._text, pos=span[1]))
             yield from self._changed_unit(number, span[1], written) if is_kept else ()
+            yield from self._lost_currency(number, written) if is_kept else ()
         else:
             is_kept = False
         if not is_kept:
@@ -159,6 +168,12 @@ class NumberCheck:
             if self._take(wanted):
                 return bool(self._take(minute)) or minute == "00"
         return False
+
+    def _lost_currency(self, number: regex.Match[str], written: str) -> Iterator[Number]:
+        """The number with the currency's sign before it, if the translation does not name that currency."""
+        sign = self._source[max(0, number.start() - 1) : number.start()]
+        if sign in _CURRENCIES and not _names_currency(self._text, sign, self._languages[1]):
+            yield Number(number.start() - 1, number.end(), sign + written)
 
     def _changed_unit(self, number: regex.Match[str], end: int, written: str) -> Iterator[Number]:
         """The number with its unit, if the translation has another unit after it: `8 Meter` for `8 feet`."""

@@ -3,7 +3,7 @@
 import regex
 
 from latticemt.limits import MAX_CHARACTERS
-from latticemt.text.codes import find_codes, keeps_codes
+from latticemt.text.codes import compared_codes, keeps_codes
 from latticemt.text.languages import base_language
 from latticemt.text.lemmas import has_dictionary, lemma_of
 from latticemt_client.corrections import Correction
@@ -52,7 +52,7 @@ def cause_to_refuse(pair: Correction, source_lang: str, target_lang: str) -> str
             return f"the {name} is not valid Unicode; check its encoding"
     if pair.form is not None and not 0 <= pair.form < _FORMS:
         return f"the plural form must be from 0 to {_FORMS - 1}"
-    codes = find_codes(pair.source), find_codes(pair.target)
+    codes = compared_codes(pair.source, pair.target)
     if not keeps_codes(*codes, by_person=True, is_plural=pair.form is not None):
         own, theirs = (quote(" ".join(code.text for code in each)) if each else "none" for each in codes)
         return (
