@@ -12,10 +12,11 @@ from latticemt.domains.manifest import Manifest
 from latticemt.domains.memory import Memory
 from latticemt.domains.recovering import had_monolingual, recovered_pairs, spelled_pair
 from latticemt.domains.storing import GLOSSARY
-from latticemt.domains.texts import MONOLINGUAL, PAIRS, SentenceTexts, unpacked
+from latticemt.domains.texts import MONOLINGUAL, PAIRS, SentenceTexts, unpacked, unpacked_labels
 from latticemt.formats.glossaries.terms import Term
 from latticemt.formats.memories.entries import Pair
 from latticemt.smt.model import SmtModel
+from latticemt.text.labelled import Labels
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,6 +62,11 @@ class Base:
     @cached_property
     def monolingual(self) -> list[str]:
         return unpacked(self.arrays, MONOLINGUAL)
+
+    @cached_property
+    def labels(self) -> Labels | None:
+        """Those of a two-step domain's text."""
+        return unpacked_labels(self.arrays)
 
     @cached_property
     def lacks_monolingual(self) -> bool:

@@ -81,10 +81,8 @@ class Domain:
         if log is None or length <= self.log_length:
             return self
         records = list(records_between(log, self.log_length, length))
-        memory, overlay, system = self.memory.with_records(records), self.overlay, self.system
-        if self.manifest.can_fold:
-            overlay = overlay.with_records(records)
-            system = system if overlay.extension is self.overlay.extension else overlay.extension.model()
+        memory, overlay = self.memory.with_records(records), self.overlay.with_records(records)
+        system = self.system if overlay.extension is self.overlay.extension else overlay.extension.model()
         return replace(self, memory=memory, system=system, overlay=overlay, log_length=length)
 
     @property

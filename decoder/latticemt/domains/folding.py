@@ -35,7 +35,7 @@ def rewrite(
     Raises `Replaced` if it has been trained again meanwhile.
     """
     manifest = base.manifest
-    system, sentences = with_corrections(base.system, pairs, records, manifest.base_languages, monolingual)
+    system, sentences = with_corrections(base, pairs, records, monolingual)
     design = {name: value for name, value in manifest.design.items() if name != "corrected"}
     design |= {"lineage": manifest.lineage, "folded": last} | (
         {"recovered": True} if base.is_recovered else {}
@@ -43,7 +43,7 @@ def rewrite(
     fields = {name: value for name, value in vars(manifest).items() if name != "version"}
     fields |= {"design": design, "pairs": manifest.pairs - (len(base.pairs) - len(pairs))}
     with writing_to(Path(folder)):
-        texts = corpus_arrays(pairs, monolingual) | SentenceTexts.of(sentences)._asdict()
+        texts = corpus_arrays(pairs, monolingual, base.labels) | SentenceTexts.of(sentences)._asdict()
         save(folder, memory, system, base.terms, texts=texts, replacing=manifest.version, **fields)
 
 

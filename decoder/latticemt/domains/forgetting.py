@@ -87,8 +87,8 @@ def _from_arrays(folder: StrPath, unwanted: _Unwanted, records: list[Record], co
     if count or len(kept) < len(folded) or len(monolingual) < len(base.monolingual):
         if not manifest.can_fold:
             raise DomainError(
-                f"{os.fspath(folder)} is a two-step domain, which can forget only its corrections, "
-                "so nothing was forgotten; train it again without these pairs"
+                f"{os.fspath(folder)} is a two-step domain of an older version, which can forget only its "
+                "corrections, so nothing was forgotten; train it again without these pairs"
             )
         if base.lacks_monolingual:
             complain(

@@ -16,6 +16,8 @@ from latticemt_client.files import StrPath
 FORMAT = 2
 MANIFEST = "domain.json"
 SUFFIX = ".arrays"
+LABELS = "labels"
+"""The array in which a two-step domain keeps the lemmas and tags of its text."""
 _KIND = "latticemt domain"
 
 
@@ -75,8 +77,8 @@ class Manifest:
 
     @property
     def can_fold(self) -> bool:
-        """Whether the index can be built again. A two-step domain's needs labels, which are not kept."""
-        return "two_step" not in self.design
+        """Whether the index can be built again. Two-step domains did not always keep their labels."""
+        return "two_step" not in self.design or LABELS in self.arrays
 
     def version_at(self, number: int) -> str:
         """The version of the domain with its corrections up to this number."""

@@ -51,16 +51,23 @@ def _with_sentences(records: Sequence[Record], languages: tuple[str, str]) -> It
 
 
 def with_corrections(
-    like: SmtModel,
+    base: Base,
     pairs: Sequence[Pair],
     records: Sequence[Record],
-    languages: tuple[str, str],
     monolingual: Sequence[str] = (),
 ) -> tuple[SmtModel, list[Texts]]:
-    """A model of a memory and its corrections, and the text of each of its sentences."""
-    stored, corrections = current(pairs, records)
-    texts = [_plain(each, languages) for each in stored], list(_with_sentences(corrections, languages))
-    return rebuilt(like, *texts, languages, monolingual)
+    """A model like that of `base`, of a memory and its corrections; and the text of each of its sentences."""
+    (stored, kept), languages = current(pairs, records), base.manifest.base_languages
+    corrections = list(_with_sentences(kept, languages))
+    if base.labels is None:
+        texts = [_plain(each, languages) for each in stored]
+        return rebuilt(base.system, texts, corrections, languages, monolingual)
+    from latticemt.smt.twostep.model import TwoStepModel
+    from latticemt.smt.twostep.rebuilding import rebuilt_in_two_steps
+
+    assert isinstance(base.system, TwoStepModel)
+    texts = [(each.source, each.target) for each in stored]
+    return rebuilt_in_two_steps(base.system, texts, corrections, monolingual, base.labels)
 
 
 def _last_alignment(size: int, count: int) -> int:
@@ -100,11 +107,12 @@ class Overlay(NamedTuple):
         records = [each for each in records if each.source]
         new = [each for each in records if each.number > base.manifest.folded]
         overlay = self._replace(waiting=self.waiting + len(new))
-        if base.size + self.waiting < SMALL and base.has_text and MONOLINGUAL not in base.arrays:
+        is_quick = base.has_text and base.manifest.can_fold and MONOLINGUAL not in base.arrays
+        if base.size + self.waiting < SMALL and is_quick:
             overlay = overlay._replace(records=(every := [*self.records, *records]))
             if (aligned := _last_alignment(base.size, overlay.waiting)) > self.aligned:
                 cut = len(every) - (overlay.waiting - aligned)
-                system, texts = with_corrections(base.system, base.pairs, every[:cut], languages)
+                system, texts = with_corrections(base, base.pairs, every[:cut])
                 overlay, new = (
                     overlay._replace(extension=Extension.of(system), aligned=aligned, texts=texts),
                     every[cut:],

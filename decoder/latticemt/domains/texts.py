@@ -3,12 +3,15 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from compression import zstd
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from latticemt.domains.manifest import LABELS
 from latticemt.formats.memories.entries import Pair
+from latticemt.text.labelled import Labels, Word
 
 PAIRS, MONOLINGUAL = "pairs", "monolingual"
 GUESSED = -1
@@ -39,6 +42,17 @@ def unpacked(arrays: Mapping[str, Any], name: str) -> list[Any]:
     return json.loads(zstd.decompress(arrays[name].data)) if name in arrays else []
 
 
-def corpus_arrays(pairs: Sequence[Pair], monolingual: Sequence[str]) -> dict[str, Any]:
-    """The arrays for a memory's pairs, and its further text."""
-    return {PAIRS: packed(pairs)} | ({MONOLINGUAL: packed(monolingual)} if monolingual else {})
+def unpacked_labels(arrays: Mapping[str, Any]) -> Labels | None:
+    if LABELS not in arrays:
+        return None
+    sides = unpacked(arrays, LABELS)
+    return Labels(*({text: list(starmap(Word, words)) for text, words in side.items()} for side in sides))
+
+
+def corpus_arrays(pairs: Sequence[Pair], monolingual: Sequence[str], labels: Labels | None) -> dict[str, Any]:
+    """The arrays for a memory's pairs, its further text, and a two-step domain's labels for just those."""
+    arrays = {PAIRS: packed(pairs)} | ({MONOLINGUAL: packed(monolingual)} if monolingual else {})
+    if labels is not None:
+        targets = chain((each.target for each in pairs), monolingual)
+        arrays[LABELS] = packed(labels.only((each.source for each in pairs), targets))
+    return arrays

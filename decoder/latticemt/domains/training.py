@@ -18,7 +18,7 @@ from latticemt.domains.memory import remember
 from latticemt.domains.storing import check_destination, save
 from latticemt.domains.texts import SentenceTexts, corpus_arrays
 from latticemt.formats.glossaries.reading import read_glossary
-from latticemt.formats.memories.entries import LanguagePair
+from latticemt.formats.memories.entries import LanguagePair, Pair
 from latticemt.formats.memories.reading import GatheredPairs, gather
 from latticemt.formats.paths import is_catalogue, require_lines
 from latticemt.saving import write_file
@@ -26,7 +26,7 @@ from latticemt.settings_file import IN_DOMAIN, read_settings, settings_text
 from latticemt.smt.rebuilding import empty_model
 from latticemt.smt.training import LONGEST_PAIR, Progress, Trained, train_system
 from latticemt.smt.twostep.design import TwoStep
-from latticemt.text.labelled import TextFile
+from latticemt.text.labelled import Labels, TextFile
 from latticemt.text.languages import base_language
 from latticemt_client.errors import DomainError, LanguageError, SettingsError
 from latticemt_client.files import FileError, StrPath, read_lines
@@ -100,6 +100,12 @@ def _refuse_other_languages(out: StrPath, languages: tuple[str, str]) -> None:
             ) from None
 
 
+def _further(monolingual: Iterable[str], pairs: Sequence[Pair]) -> list[str]:
+    """The monolingual lines that are no translations of `pairs`."""
+    targets = {pair.target for pair in pairs}
+    return [line for line in monolingual if line.strip() not in targets]
+
+
 def train(
     out: StrPath,
     source_lang: str,
@@ -137,7 +143,7 @@ def train(
     _refuse_other_languages(out, tags)
     languages = base_language(tags[0]), base_language(tags[1])
     terms = read_glossary(glossary, *tags) if glossary else _stored_terms(out, tags) if keep_glossary else ()
-    defaults, more = read_settings(settings), list[str]()
+    defaults, labels = read_settings(settings), None
     if two_step:
         from latticemt.smt.twostep.reading import Corpora
         from latticemt.smt.twostep.training import train_two_step
@@ -145,17 +151,17 @@ def train(
         files = Corpora(source_lang, target_lang, TwoStep() if two_step is True else two_step)
         gathered, labelled = files.gather(corpora, parallel, mix_variants)
         chosen = [pair for pair in files.pairs(*tune, to_tune=True) if pair[1].text] if tune else []
-        learn = partial(
-            train_two_step, labelled, languages, files.monolingual(monolingual), chosen, files.design
-        )
+        design, sentences = files.design, list(files.monolingual(monolingual))
+        more = _further((each.text for each in sentences), gathered.pairs)
+        labels = Labels.of((each for each, _ in labelled), chain(sentences, (each for _, each in labelled)))
+        learn = partial(train_two_step, labelled, languages, sentences, chosen, design)
     else:
         _refuse_labelled(chain(*parallel, monolingual, tune or ()))
         gathered = (
             GatheredPairs() if is_empty else gather(corpora, parallel, source_lang, target_lang, mix_variants)
         )
         tuning = [pair[:2] for pair in gather((), [tune], source_lang, target_lang).pairs] if tune else []
-        targets = {pair.target for pair in gathered.pairs}
-        more += (line for path in monolingual for line in read_lines(path) if line.strip() not in targets)
+        more = _further((line for path in monolingual for line in read_lines(path)), gathered.pairs)
         learn = partial(
             train_system,
             [without_accelerators(*pair[:2], languages[0]) for pair in gathered.pairs],
@@ -164,7 +170,7 @@ def train(
             tuning,
         )
     memory, count = remember(gathered.pairs), len(gathered.pairs)
-    texts = corpus_arrays(gathered.pairs, more)
+    texts = corpus_arrays(gathered.pairs, more, labels)
     gathered.pairs.clear()
     if not force:
         _refuse_shrinking(out, count)

@@ -34,18 +34,18 @@ class Extension(NamedTuple):
 
     base: SmtModel
     source_words: WordIds
-    target_words: WordIds
+    forms: WordIds
     sides: tuple[Aligned, Aligned]
-    """Their links are places in the whole corpus."""
+    """Their links are places in the whole corpus. The target has the ids of `forms`."""
 
     @classmethod
     def of(cls, base: SmtModel) -> Extension:
         empty = Aligned(*np.zeros((3, 0), np.int32))
-        return cls(base, base.source_words, base.target_words, (empty, empty))
+        return cls(base, base.source_words, base.forms, (empty, empty))
 
     def with_pairs(self, pairs: Sequence[tuple[Tokens, Tokens]]) -> Extension:
         """Each pair is aligned by what `base` knows, so the outcome does not depend on how they arrive."""
-        base, sources, targets = self.base, self.source_words.copy(), self.target_words.copy()
+        base, sources, targets = self.base, self.source_words.copy(), self.forms.copy()
         parts = [self.sides[0]], [self.sides[1]]
         ends = [
             len(base.index.source) + len(self.sides[0].ids),
@@ -74,13 +74,12 @@ class Extension(NamedTuple):
         base, (source, target) = self.base, self.sides
         if not len(source.ids):
             return base
+        model, ids = base.with_forms(self.forms, target.ids)
         sources = self.source_words.words[len(base.source_words.words) :]
-        targets = self.target_words.words[len(base.target_words.words) :]
-        index = _appended(base.linked_index, self.sides, sources, targets)
+        targets = model.target_words.words[len(base.target_words.words) :]
+        index = _appended(base.linked_index, (source, target._replace(ids=ids)), sources, targets)
         count = base.corrected + len(index.starts) - len(base.index.starts)
-        model = replace(
-            base, index=index, source_words=self.source_words, target_words=self.target_words, corrected=count
-        )
+        model = replace(model, index=index, source_words=self.source_words, corrected=count)
         vars(model).update(  # what takes seconds to find is taken over
             linked_index=index,
             counterparts=base.counterparts,

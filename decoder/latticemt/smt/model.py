@@ -1,7 +1,7 @@
 """A trained statistical model, and how it is stored."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -142,6 +142,15 @@ class SmtModel:
             kept += [] if source in corrected else [at]
             corrected |= {source} if matches[at] >= first else set()
         return matches[kept], scores[kept]
+
+    @property
+    def forms(self) -> WordIds:
+        """The words that finished texts have."""
+        return self.target_words
+
+    def with_forms(self, forms: WordIds, ids: Ids) -> tuple[SmtModel, Ids]:
+        """The model with the longer vocabulary `forms`, and the index's ids for further target text in it."""
+        return replace(self, target_words=forms), ids
 
     def translations(self) -> tuple[Sequence[str], Ids]:
         """The words that finished texts have, and the corpus's target side in them."""

@@ -21,6 +21,15 @@ def empty_model(hierarchical: bool = False) -> SmtModel:
     return untuned(bitext, ngrams.estimate(np.zeros(2, np.int32)), hierarchical)
 
 
+def newest_last(
+    pairs: Iterable[Texts], corrections: Sequence[Texts], languages: tuple[str, str]
+) -> tuple[list[Texts], int]:
+    """`pairs` and then `corrections`, each once; and how many sentences of an index the corrections make."""
+    newest = dict.fromkeys(reversed(corrections))
+    every = [*(each for each in pairs if each not in newest), *reversed(newest)]
+    return every, sum(1 for _ in alignable(newest, languages))
+
+
 def rebuilt(
     like: SmtModel,
     pairs: Iterable[Texts],
@@ -29,10 +38,8 @@ def rebuilt(
     monolingual: Iterable[str] = (),
 ) -> tuple[SmtModel, list[Texts]]:
     """A model of `pairs` and then `corrections`, the newest last; and the text of each of its sentences."""
-    newest = dict.fromkeys(reversed(corrections))
-    every = [*(each for each in pairs if each not in newest), *reversed(newest)]
+    every, corrected = newest_last(pairs, corrections, languages)
     with ThreadPoolExecutor(1) as thread:
         data = aligned_corpus(every, languages, monolingual, thread, lambda _: None)
     system = data.system([], like.hierarchical) if data else empty_model(like.hierarchical)
-    corrected = sum(1 for _ in alignable(newest, languages))
     return replace(system, weights=like.weights, corrected=corrected), data.pairs if data else []

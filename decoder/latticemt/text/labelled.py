@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
@@ -49,6 +49,22 @@ class Labelled(NamedTuple):
                 word, end = following, end + _size(following.form)
             yield word if word.form == text else Word(text, text, word.tag)
             start += _size(text)
+
+
+class Labels(NamedTuple):
+    """The words of a corpus's labelled sentences, by their text, for each language."""
+
+    sources: Mapping[str, Sequence[Word]]
+    targets: Mapping[str, Sequence[Word]]
+
+    @classmethod
+    def of(cls, sources: Iterable[Labelled], targets: Iterable[Labelled]) -> Labels:
+        return cls(*({each.text: each.words for each in side if each.words} for side in (sources, targets)))
+
+    def only(self, sources: Iterable[str], targets: Iterable[str]) -> Labels:
+        """Those of these texts."""
+        sides = zip(self, (sources, targets), strict=True)
+        return Labels(*({text: own[text] for text in texts if text in own} for own, texts in sides))
 
 
 def _size(text: str) -> int:

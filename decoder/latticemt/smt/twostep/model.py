@@ -1,7 +1,7 @@
 """A trained two-step model. Step one is an ordinary SMT model whose target is the middle language."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -81,12 +81,27 @@ class TwoStepModel(SmtModel):
     def sentence(self, text: str) -> TwoStepSentence:
         return TwoStepSentence(self, self.read(text))
 
+    @property
+    def forms(self) -> WordIds:
+        return self.inflector.forms
+
+    def with_forms(self, forms: WordIds, ids: Ids) -> tuple[SmtModel, Ids]:
+        """A known form stands as its usual middle word. A new one has no tag, and so passes step two."""
+        model, words = self.inflector.model, self.target_words.copy()
+        new = np.fromiter(map(words.add, forms.words[len(model.form_middles) :]), np.int32)
+        model = model._replace(
+            form_middles=np.append(model.form_middles, new),
+            parallel_forms=np.append(model.parallel_forms, ids),
+        )
+        inflector = replace(self.inflector, model=model, forms=forms)
+        return replace(self, target_words=words, inflector=inflector), model.form_middles[ids]
+
     def translations(self) -> tuple[Sequence[str], Ids]:
         return self.inflector.forms.words, self.inflector.model.parallel_forms
 
     def frequency(self, token: str) -> int:
-        inflector = self.inflector
-        return int(inflector.model.form_counts[form]) if (form := inflector.forms.ids.get(token)) else 0
+        form, counts = self.forms.ids.get(token), self.inflector.model.form_counts
+        return int(counts[form]) if form and form < len(counts) else super().frequency(token)
 
     def plain_source(self, word: str) -> str:
         return word.partition(DIVIDER)[0]
