@@ -4,18 +4,24 @@ import shutil
 import subprocess
 import sys
 from compression import zstd
+from dataclasses import fields, replace
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pytest
 
 from latticemt import Correction, DomainError, Item, Translator, export, train
-from latticemt.domains import following, overlay
+from latticemt.domains import following, overlay, terms
 from latticemt.domains.corrections import learner
 from latticemt.domains.domain import Domain
 from latticemt.domains.folding import fold
 from latticemt.domains.texts import PAIRS
 from latticemt.formats.memories.reading import gather
+from latticemt.smt.extending import Extension
 from latticemt.smt.index import suffixes_of
+from latticemt.smt.model import SmtModel
+from latticemt.text.tokenizer import tokenize
 from support import ROOT, memory
 
 NEW = "Cannot open the wombat right now.", "Kann den Plumpbeutler gerade nicht öffnen."
@@ -72,6 +78,61 @@ def test_a_later_correction_takes_a_term_back(folder):
     assert "Datei" in translator.translate(LIKE_CHANGED).text
 
 
+def routine(verbs, other=""):
+    """Corrections with the memory's nouns, or with the noun `other` for each."""
+    return [
+        (f"Cannot {verb} the {noun} now.", f"Kann {other or usual} nicht {own}.")
+        for verb, own in verbs
+        for noun, usual in memory.NOUNS[:3]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("varies", "again", "later", "term"),
+    [(True, 0, 3, "Akte"), (True, 0, 24, "Datei"), (True, 1, 24, "Akte"), (False, 0, 24, "Akte")],
+)
+def test_among_corrections_that_vary_a_single_change_lapses(folder, varies, again, later, term):
+    earlier = routine([("see", "sehen")], "das Ding" * varies) + routine([("use", "nutzen")])
+    second = [("Cannot read the file right now.", "Kann die Akte gerade nicht lesen.")] * again
+    (translator := opened(folder)).learn([*earlier, CHANGED, *second, *routine(memory.VERBS)[:later]])
+    assert term in translator.translate(LIKE_CHANGED).text
+
+
+def changed_terms(folder, *corrections):
+    (translator := opened(folder)).learn(corrections)
+    found = translator.domain.changed_terms.in_sentence(tokenize("the file's next must protected"))
+    return [each.term.target for each in found]
+
+
+def test_a_correction_of_two_sentences_does_not_repeat_itself(folder, monkeypatch):
+    monkeypatch.setattr(terms, "_TRIAL", -1)
+    monkeypatch.setattr(terms.Variation, "is_common_before", lambda *_: True)
+    assert not changed_terms(folder, (f"{CHANGED[0]} Please.", f"{CHANGED[1]} Bitte."))
+    assert changed_terms(folder, ("Cannot read the file.", "Kann die Akte nicht lesen.")) == ["Akte"]
+
+
+def test_a_compound_for_two_words_is_the_term_of_neither(folder):
+    pair = "Cannot open the index file right now.", "Kann die Indexliste gerade nicht öffnen."
+    assert not changed_terms(folder, pair)
+
+
+def test_a_function_word_is_no_term(folder):
+    assert not changed_terms(folder, ("You must lock the file.", "Sie dürfen die Datei sperren."))
+
+
+def test_a_collocation_or_a_form_that_the_memory_knows_changes_no_term(tmp_path):
+    pairs = [
+        (f"Please next {verb} the {noun}.", f"Bitte danach {theirs} {own}.")
+        for (verb, own), (noun, theirs) in product(memory.VERBS, memory.NOUNS)
+    ]
+    pairs += [(f"It is next to the {each}.", f"Es ist neben dem {each.title()}.") for each in ("hook", "tag")]
+    pairs += [(f"Keep the {noun} protected.", f"Halte {theirs} geschützt.") for noun, theirs in memory.NOUNS]
+    train(tmp_path / "domain", "en", "de", parallel=[memory.write(tmp_path, memory.PAIRS + pairs)])
+    pair = "Please open the file next to the index.", "Bitte die Datei neben dem Index öffnen."
+    form = "Cannot open the protected file right now.", "Kann die geschützte Datei gerade nicht öffnen."
+    assert not changed_terms(tmp_path / "domain", pair, form)
+
+
 def test_a_glossary_outweighs_a_changed_term(folder):
     (translator := opened(folder)).learn([CHANGED])
     assert "Datei" in translator.translate(LIKE_CHANGED, glossary=[("file", "Datei")]).text
@@ -83,15 +144,26 @@ def test_a_hierarchical_domain_learns(tmp_path):
     assert "Plumpbeutler" in translator.translate(LIKE_NEW).text
 
 
-def test_a_two_step_domain_learns_exact_matches_and_keeps_its_memory(tmp_path):
-    train(tmp_path / "domain", "en", "de", parallel=[memory.write(tmp_path)], two_step=True)
-    (translator := opened(tmp_path / "domain")).learn([NEW])
-    assert translator.translate(NEW[0]).text == NEW[1]
-    closest = translator.translate(LIKE_CHANGED).closest
-    assert (closest.source, closest.target) in memory.PAIRS and "lock the file within" in closest.source
-    with pytest.raises(DomainError, match="train it again without"):
-        translator.forget([NEW, memory.PAIRS[0]])
-    assert translator.forget([NEW]).forgotten == 1
+def test_a_two_step_domain_learns_terms_and_forgets_trained_pairs(tmp_path, monkeypatch):
+    monkeypatch.setattr(overlay, "SMALL", 0)
+    train(folder := tmp_path / "domain", "en", "de", parallel=[memory.write(tmp_path)], two_step=True)
+    (translator := opened(folder)).learn([NEW, CHANGED])
+    for _ in ("overlay", "folded"):
+        assert translator.translate(LIKE_NEW).text == "Kann den Plumpbeutler gerade nicht löschen."
+        assert "Akte" in translator.translate(LIKE_CHANGED).text
+        fold(folder)
+        translator = opened(folder)
+    assert translator.forget([NEW, memory.PAIRS[0]]).forgotten == 2
+    assert all(each.encode() not in contents(folder) for each in ("wombat", *memory.PAIRS[0]))
+
+
+def test_an_extended_model_has_all_that_its_base_has_found(folder):
+    model = Extension.of(Domain.stored(folder).system).with_pairs([tuple(map(tokenize, NEW))]).model()
+    cached = {name for name, each in vars(SmtModel).items() if isinstance(each, cached_property)}
+    taken_over = vars(model).keys() - {each.name for each in fields(model)}
+    assert taken_over == cached - {"by_first_factors", "sorted_words"}, "these two take milliseconds"
+    for name in taken_over - {"counterparts", "linked_index"}:
+        assert len(getattr(model, name)) == len(getattr(replace(model), name))
 
 
 def test_an_extended_index_is_sorted_as_a_built_one(folder):

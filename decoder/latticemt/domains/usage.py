@@ -13,6 +13,8 @@ from latticemt.text.tokenizer import bare
 SHORTEST = 3
 """A shorter word is no term, and no part of a compound."""
 SAMPLE = 40
+_SETTLED = 0.6
+"""A word has a usual translation if one has this share."""
 _ENDING = re.compile(r"(?<=....)(?:en|[aeiouy])$")
 
 
@@ -26,6 +28,7 @@ class Usage:
 
     def __init__(self, system: SmtModel, languages: tuple[str, str]) -> None:
         self._system, self._index, self._languages = system, system.index, languages
+        self._forms, self._translations = system.translations()
 
     def places(self, word: str) -> Ids:
         """The places of a source word and of its other forms, in order."""
@@ -41,10 +44,15 @@ class Usage:
 
     def source_word(self, place: int) -> str:
         """Empty for a sign or a copy."""
-        return _letters(self._system.source_words.words[self._index.source.item(place)])
+        word = self._system.source_words.words[self._index.source.item(place)]
+        return _letters(self._system.plain_source(word))
+
+    def target_token(self, place: int) -> str:
+        """With its marks."""
+        return self._forms[self._translations.item(place)]
 
     def target_word(self, place: int) -> str:
-        return _letters(self._system.target_words.words[self._index.target.item(place)])
+        return _letters(self.target_token(place))
 
     def core(self, word: str) -> str:
         return _ENDING.sub("", ((word and lemma_of(word, self._languages[1])) or word).lower())
@@ -52,6 +60,10 @@ class Usage:
     def cores(self, sentence: int) -> list[str]:
         """Those of a sentence's translation."""
         return [self.core(self.target_word(place)) for place in self._system.target_places(sentence)]
+
+    def uses(self, sentence: int, core: str) -> int:
+        """How many words of a sentence's translation have `core`."""
+        return sum(has_core(each, core) for each in self.cores(sentence))
 
     def translations(self, places: Ids) -> list[str]:
         """The longest word that each of a sample of `places` is linked to; empty for none."""
@@ -68,6 +80,12 @@ class Usage:
         return Counter(
             {core: sum(count for each, count in cores.items() if has_core(each, core)) for core in cores}
         )
+
+    def usual(self, words: list[str]) -> str:
+        """The core that most of `words` have; empty if none has a large enough share."""
+        counts = self.counted(words)
+        core = max(counts, key=counts.__getitem__, default="")
+        return core if len(core) >= SHORTEST and counts[core] >= _SETTLED * len(words) else ""
 
 
 def _letters(token: str) -> str:

@@ -6,6 +6,16 @@ from collections.abc import Sequence
 from latticemt.formats.glossaries.terms import Term
 from latticemt.text.lemmas import Ending, ending_of
 
+_CLOSED_CLASSES = (
+    "the this that these those each every all any some both either neither such "
+    "you your she her him his its our they them their who whom whose which what "
+    "and but nor not than because although though unless whether while when where "
+    "about above after against among before below between during for from into off onto out over per "
+    "since through under until upon via with within without "
+    "are was were been being has have had does did can cannot could may might must shall should will would"
+)
+FUNCTION_WORDS = frozenset(_CLOSED_CLASSES.split())
+"""Those of three letters or more. Their translations follow from the sentence, so none is a term."""
 _OBJECT = re.compile(r"(?:the|an?|y?our|my|his|her|its|their|th[eo]se|this|all|any|some|it|them|me|us|you) ")
 _BEFORE_VERB = re.compile(
     r"(?:^| )(?:i|you|we|they|he|she|who|please|cannot|\w+n['’]t|(?:do|does|did) not"
