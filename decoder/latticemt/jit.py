@@ -6,12 +6,17 @@ from typing import Any, cast
 import numba
 import numpy as np
 
+from latticemt.caches.kernels import KernelCache
+
 int64 = cast(Callable[[Any], int], np.int64)
 """In a kernel, this keeps a constant or a narrower number from compiling a second copy of its callee."""
 
 
 def _compile[F: Callable[..., Any]](function: F, **options: Any) -> F:
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+    options |= {"nogil": True, "error_model": "numpy"}
+    kernel = numba.njit(**options)(function)
+    kernel._cache = KernelCache(function, options)
+    return cast(F, kernel)
 
 
 def exact[F: Callable[..., Any]](function: F) -> F:

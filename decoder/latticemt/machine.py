@@ -1,18 +1,56 @@
-"""The processors that this process may use."""
+"""The processors that this process may use, and what else it asks of the operating system."""
 
+import ctypes
+import gc
+import math
+import os
 import re
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
 
 from latticemt_client.errors import SettingsError, quote
 
 DTYPES = ("auto", "float32", "bfloat16", "int8")
 CPU_FALLBACK = "running on the CPU, because {}; check the driver and torch's build, or use --device cpu"
 
+_CGROUP = Path("/sys/fs/cgroup")
+_QUOTA_FILES = ("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
+"""Those of cgroup v2, and of v1."""
+_PR_SET_PDEATHSIG = 1
+
 
 def usable_cores() -> int:
     """The cores left by affinity and by a container's quota."""
-    from joblib import cpu_count
+    cores = os.process_cpu_count() or 1
+    for names in _QUOTA_FILES:
+        with suppress(OSError, ValueError):  # no quota is `max` or -1
+            quota, period = map(int, " ".join((_CGROUP / name).read_text() for name in names).split())
+            if quota > 0 < period:
+                return min(cores, math.ceil(quota / period))
+    return cores
 
-    return int(cpu_count())
+
+def has_cuda_driver() -> bool:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
+def end_with_parent() -> None:
+    """Have this process killed when the thread that started it ends."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def release_freed_memory() -> None:
+    """Give the system back what glibc would keep, such as a checkpoint's float32 weights."""
+    gc.collect()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def check_dtype(dtype: str) -> None:

@@ -1,6 +1,5 @@
 """How many workers there are, and on which devices."""
 
-import ctypes
 import json
 import logging
 import subprocess
@@ -9,12 +8,12 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from latticemt.machine import CPU_FALLBACK, usable_cores
+from latticemt.machine import CPU_FALLBACK, has_cuda_driver, usable_cores
 from latticemt_server.config import Config
 from latticemt_server.logs import log
 
 _MOST_WORKERS = 4
-"""On the CPU or on one GPU, by default, since each holds a copy of every model."""
+"""By default, on the CPU or one GPU, since each has its own interpreter, and on a GPU its own weights."""
 _MOST_THREADS = 4
 
 # A GPU waits while its worker searches in Python, so several share one. Half the cores are left to the front
@@ -40,9 +39,7 @@ class _Gpu(NamedTuple):
 @cache
 def _gpus() -> dict[str, _Gpu]:
     """The GPUs that torch counts. Another process tries them, so that this one needs no torch."""
-    try:
-        ctypes.CDLL("libcuda.so.1")
-    except OSError:
+    if not has_cuda_driver():
         return {}
     probe = subprocess.run(
         [sys.executable, "-Pm", "latticemt.models.devices"], capture_output=True, check=False

@@ -1,50 +1,33 @@
 """Loading a model from the Hugging Face hub or a folder, through transformers."""
 
-import ctypes
-import gc
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from operator import attrgetter
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import torch
 import transformers
 from huggingface_hub import constants as hub_settings
-from huggingface_hub import try_to_load_from_cache
 
-from latticemt.machine import check_dtype
+from latticemt.machine import release_freed_memory
+from latticemt.models.assembly import Checkpoint, assemble
 from latticemt.models.backend import Backend
 from latticemt.models.conversion import Converter
-from latticemt.models.cpu.backend import CpuBackend
-from latticemt.models.cpu.simd import FAST_INT8
-from latticemt.models.description import Description
-from latticemt.models.devices import choose_device, reason_of
-from latticemt.models.ensembles import members_of, shared_languages
+from latticemt.models.devices import reason_of
 from latticemt.models.families import FAMILIES
 from latticemt.models.gpu.graphs import GraphRunner
 from latticemt.models.gpu.warming import warm_buckets
 from latticemt.models.languages import languages_of
 from latticemt.models.model import Model
-from latticemt.models.runner import Runner
-from latticemt.models.scorer import EnsembleMember, NetworkScorer
+from latticemt.models.revisions import downloaded_snapshot
+from latticemt.models.tokenizing import is_sentencepiece, saved_tokenizers
 from latticemt.models.torch_backend import TorchBackend
-from latticemt.models.vocabulary import Vocabulary, is_sentencepiece, vocabularies
 from latticemt_client.errors import LatticeMTError, ModelError
 
 _T5_TOKENS = 512
-
-
-def _choose_dtype(dtype: str, device: str) -> str:
-    check_dtype(dtype)
-    if dtype != "auto":
-        return dtype
-    if device == "cpu":
-        return "int8" if FAST_INT8 else "float32"
-    return "bfloat16" if torch.cuda.get_device_capability(device)[0] >= 8 else "float32"
 
 
 @contextmanager
@@ -98,11 +81,9 @@ def _read_pretrained(name: str) -> tuple[Any, Any]:
     limit_hub_timeouts()
     try:
         with _quietly():
-            if not Path(name).is_dir() and isinstance(
-                cached := try_to_load_from_cache(name, "config.json"), str
-            ):
+            if snapshot := downloaded_snapshot(name):
                 try:  # as a folder, since by name even `local_files_only` calls the hub
-                    return _read(name, str(Path(cached).parent))
+                    return _read(name, str(snapshot))
                 except Exception as error:
                     if isinstance(error, ModelError):  # any other may be an interrupted download
                         raise
@@ -115,35 +96,20 @@ def _read_pretrained(name: str) -> tuple[Any, Any]:
         ) from error
 
 
-def build(name: str, backend: Backend, dtype: str, device: str) -> Model:
-    """A model or an ensemble on `backend`, with no reference to the transformers objects."""
-    members, descriptions = list[EnsembleMember](), list[Description]()
-    for member in members_of(name):
-        pretrained, tokenizer = _read_pretrained(member.name)
-        config = pretrained.config
-        max_tokens = getattr(config, "max_position_embeddings", getattr(config, "n_positions", _T5_TOKENS))
-        languages = languages_of(config, tokenizer)
-        own = vocabularies(tokenizer, languages.tokens())
-        if not members:
-            sides = own
-        elif not all(map(Vocabulary.equals, sides, own, strict=True)):
-            raise ModelError(f"the models of {name!r} have other vocabularies; join those that share one")
-        network = Converter(pretrained, backend, max_tokens).network()
-        allowed = own[1].writable(pretrained.lm_head.out_features)
-        members.append(EnsembleMember(network, allowed, member.weight))
-        descriptions.append(Description(name, config.model_type, dtype, device, max_tokens, languages))
-        del pretrained
-    description = replace(
-        min(descriptions, key=attrgetter("max_tokens")),
-        languages=shared_languages(name, [each.languages for each in descriptions]),
-    )
-    networks = [each.network for each in members]
-    runner = (
-        GraphRunner(networks, description.max_tokens)
-        if isinstance(backend, TorchBackend)
-        else Runner(networks)
-    )
-    return Model(description, NetworkScorer(members, runner), *sides)
+def read_checkpoint(name: str, backend: Backend) -> Checkpoint:
+    pretrained, tokenizer = _read_pretrained(name)
+    config = pretrained.config
+    max_tokens = getattr(config, "max_position_embeddings", getattr(config, "n_positions", _T5_TOKENS))
+    languages = languages_of(config, tokenizer)
+    tokenizers = saved_tokenizers(tokenizer, languages.tokens())
+    network = Converter(pretrained, backend, max_tokens).network()
+    outputs = pretrained.lm_head.out_features
+    return Checkpoint(config.model_type, max_tokens, languages, tokenizers, outputs, network)
+
+
+def build(name: str, backend: TorchBackend, dtype: str, device: str) -> Model:
+    """A model or an ensemble on `backend`."""
+    return assemble(name, partial(read_checkpoint, backend=backend), dtype, device, GraphRunner)
 
 
 def build_warm(name: str, backend: TorchBackend, dtype: str, device: str) -> Model:
@@ -161,14 +127,9 @@ def build_warm(name: str, backend: TorchBackend, dtype: str, device: str) -> Mod
     return replace(model, description=replace(model.description, slow_paths=(*backend.slow_paths.values(),)))
 
 
-def load(name: str, dtype: str, device: str, threads: int) -> Model:
-    device = choose_device(device)
-    dtype = _choose_dtype(dtype, device)
-    if device == "cpu":
-        model = build(name, CpuBackend(dtype, threads), dtype, device)
-    else:
-        model = build_warm(name, TorchBackend(dtype, device), dtype, device)
-    gc.collect()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)  # glibc would keep the freed float32 weights
+def load_on_gpu(name: str, dtype: str, device: str) -> Model:
+    if dtype == "auto":
+        dtype = "bfloat16" if torch.cuda.get_device_capability(device)[0] >= 8 else "float32"
+    model = build_warm(name, TorchBackend(dtype, device), dtype, device)
+    release_freed_memory()
     return model

@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 
 from latticemt.models.backend import Activation, BlockTable, Floats, Ints, Norm, OutputQuery, OutputScores
 from latticemt.models.cpu import layers, products
-from latticemt.models.cpu.simd import LANES, PANEL
+from latticemt.models.cpu.simd import FAST_INT8, LANES, PANEL
 from latticemt.models.cpu.weights import Packed, Packer, unpack
+
+USUAL_DTYPE = "int8" if FAST_INT8 else "float32"
 
 _NO_BIAS = np.empty(0, np.float32)
 _NO_TABLE = np.empty((0, 0), np.float32)
+_NO_BIAS.flags.writeable = _NO_TABLE.flags.writeable = False  # like mapped weights, so kernels compile once
 
 
 class CpuBackend:

@@ -1,7 +1,4 @@
-"""Vector code that numba's loops cannot express, written as LLVM instructions, and this processor's shapes.
-
-numba's cache does not notice changes to this file or to `tiles.py`: after an edit, delete `__pycache__`.
-"""
+"""Vector code that numba's loops cannot express, as LLVM instructions, and this processor's shapes."""
 
 from typing import Any
 
@@ -12,12 +9,12 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
-_FEATURES = {
+FEATURES = {
     name[1:] for name in (numba.config.CPU_FEATURES or get_host_cpu_features()).split(",") if "+" in name
 }
-VNNI = bool(_FEATURES & {"avx512vnni", "avxvnni"})
-FAST_INT8 = "avx2" in _FEATURES
-LANES = 16 if "avx512vnni" in _FEATURES else 8
+VNNI = bool(FEATURES & {"avx512vnni", "avxvnni"})
+FAST_INT8 = "avx2" in FEATURES
+LANES = 16 if "avx512vnni" in FEATURES else 8
 # A tile's sums must fit the vector registers: 32 with AVX-512, else 16.
 TILE_ROWS, VECTORS = (5, 4) if LANES == 16 else (6, 2)
 PANEL = VECTORS * LANES

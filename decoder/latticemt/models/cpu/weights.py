@@ -43,6 +43,7 @@ class Packer:
             columns[BIAS] = np.nan_to_num(bias, neginf=-1e30)
         pack = _pack_bytes if self._dtype == np.int8 else _pack_floats
         pack(np.require(weight, np.float32, ["C", "W"]), panels, columns)
+        panels.flags.writeable = columns.flags.writeable = False  # as when mapped, so kernels compile once
         return Packed(panels, columns, inputs, outputs)
 
     def _allocate(self, count: int) -> NDArray[Any]:

@@ -1,0 +1,109 @@
+"""Models packed for this processor and kept in the cache, from which they load without torch.
+
+Run as a program, it packs one. Its arguments are the name, the dtype and the descriptor of the file.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO
+
+from latticemt.caches import NOTICES
+from latticemt.caches.archives import write_archive
+from latticemt.caches.entries import cached
+from latticemt.caches.sources import code_digest
+from latticemt.machine import end_with_parent, release_freed_memory
+from latticemt.models.assembly import Checkpoint
+from latticemt.models.backend import Activation, Norm
+from latticemt.models.cpu.backend import CpuBackend
+from latticemt.models.cpu.simd import FEATURES
+from latticemt.models.cpu.weights import Packed
+from latticemt.models.languages import Languages
+from latticemt.models.network import Attention, Layer, LayerStack, Network
+from latticemt.models.revisions import revision_of
+from latticemt.models.tokenizing import SavedTokenizer
+from latticemt_client.errors import LatticeMTError, ModelError
+
+_CLASSES = (
+    Checkpoint,
+    Languages,
+    SavedTokenizer,
+    Network,
+    LayerStack,
+    Layer,
+    Attention,
+    Norm,
+    Packed,
+    Activation,
+)
+
+
+def packed_checkpoint(name: str, dtype: str, backend: CpuBackend) -> Checkpoint:
+    """The model `name`, mapped from the cache. A new revision takes the place of the last."""
+    code = [code_digest(Path(__file__).with_name(each)) for each in ("packing.py", "loading.py")]
+    place = os.path.realpath(name) if os.path.isdir(name) else name
+    key = place, dtype, sorted(FEATURES), code, version("transformers"), version("tokenizers")
+    checkpoint: Checkpoint
+    _, checkpoint = cached(
+        "models", key, partial(_pack, name, dtype), _CLASSES, lambda found: found[0] == revision_of(name)
+    )
+    return checkpoint._replace(network=replace(checkpoint.network, backend=backend))
+
+
+def _pack(name: str, dtype: str, file: IO[bytes]) -> None:
+    """A child process does it, so that this one never holds torch, unless it does already."""
+    if revision_of(name):  # any other name may be a mistake, whose error should stand alone
+        NOTICES.info("packing the model %s in %s", name, dtype)
+    if "transformers" in sys.modules or not sys.executable:
+        _write(name, dtype, file)
+        release_freed_memory()
+        return
+    child = subprocess.run(
+        [sys.executable, "-Pm", __name__, name, dtype, str(file.fileno())],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        pass_fds=[file.fileno()],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        check=False,
+    )
+    if child.returncode:
+        raise ModelError(
+            f"packing the model {name!r} ended with status {child.returncode}; "
+            "if memory ran out, note that packing holds the model in float32"
+        )
+    if failure := json.loads(child.stdout.splitlines()[-1]):
+        raise ModelError(failure) if isinstance(failure, str) else OSError(*failure)
+
+
+def _write(name: str, dtype: str, file: IO[bytes]) -> None:
+    from latticemt.models.loading import read_checkpoint
+
+    # A folder's revision is taken first, so that a change during the reading makes the entry stale.
+    revision = revision_of(name) if os.path.isdir(name) else ""
+    checkpoint = read_checkpoint(name, CpuBackend(dtype, 1))
+    network = replace(checkpoint.network, backend=None)  # type: ignore[arg-type]
+    write_archive(file, (revision or revision_of(name), checkpoint._replace(network=network)))
+
+
+def _main(name: str, dtype: str, descriptor: str) -> None:
+    """Pack, and print as JSON why that failed, if it did."""
+    end_with_parent()
+    failure: object = None
+    try:
+        with open(int(descriptor), "w+b") as file:
+            _write(name, dtype, file)
+    except LatticeMTError as error:
+        failure = str(error)
+    except OSError as error:
+        failure = error.args
+    print(f"\n{json.dumps(failure)}", flush=True)
+    os._exit(0)  # torch is slow to unload
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])
