@@ -53,10 +53,12 @@ class ModelChoices:
 class Connection(ExitStack):
     """A client for all of a run's languages. It is made at first need, so that a model loads at most once."""
 
-    def __init__(self, choices: Sequence[ModelChoice], machine: Machine, remote: Remote) -> None:
+    def __init__(
+        self, choices: Sequence[ModelChoice], machine: Machine, remote: Remote, is_small: bool = False
+    ) -> None:
         super().__init__()
         self._domains = [each.domain for each in choices if each.domain]
-        self._machine, self.remote = machine, remote
+        self._machine, self.remote, self._is_small = machine, remote, is_small
         self._client: Client | None = None
 
     def client(self, choice: ModelChoice) -> Client:
@@ -66,6 +68,6 @@ class Connection(ExitStack):
                 (choice.source_lang, choice.target_lang),
             )
             self._client = self.enter_context(
-                connected(models, self._domains, *languages, self._machine, self.remote)
+                connected(models, self._domains, *languages, self._machine, self.remote, self._is_small)
             )
         return self._client

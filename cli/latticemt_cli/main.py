@@ -1,12 +1,15 @@
 """The entry point: the list of commands, and how errors end them."""
 
+import gc
 import os
 import sys
+from functools import cache
 from typing import Annotated
 
 import typer
 
 from latticemt import __version__
+from latticemt.caches import forward_notices
 from latticemt_cli import approve, evaluate, export, health, info, learn, serve, steps, train, translate, tune
 from latticemt_cli.command import Command
 from latticemt_cli.groups import with_groups
@@ -35,11 +38,20 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and stop.")
     ] = False,
 ) -> None:
     """Neural translation along lattices."""
+    if context.invoked_subcommand != "serve" and not os.environ.get("LATTICEMT_QUIET"):
+        forward_notices(_tell_once)
+
+
+@cache
+def _tell_once(notice: str) -> None:
+    """Several workers may do the same work."""
+    complain(notice)
 
 
 def main() -> None:
@@ -53,3 +65,5 @@ def main() -> None:
     except OSError as error:
         complain(f"cannot write {error.filename or 'the output'}: {error.strerror or error}")
         os._exit(2)  # without another attempt to flush
+    finally:
+        gc.freeze()  # or the interpreter's end would search all the imports for garbage

@@ -160,8 +160,12 @@ def connected(
     target_lang: str,
     machine: Machine,
     remote: Remote,
+    is_small: bool = False,
 ) -> Iterator[Client]:
-    """A client of the server that was named, or else of one that runs for as long as it is needed."""
+    """A client of the server that was named, or else of one that runs for as long as it is needed.
+
+    A job that `is_small` gets one worker, which is sooner ready than several.
+    """
     if remote.server:
         for field in fields(machine):
             if getattr(machine, field.name) != field.default:
@@ -173,14 +177,20 @@ def connected(
         raise SettingsError(
             "name a model with --model, such as google-t5/t5-small, or a server with --server"
         )
-    from latticemt_client import Client
-    from latticemt_server.background import private_server
     from latticemt_server.config import Config, ModelConfig
-    from latticemt_server.placement import cpu_fallback
+    from latticemt_server.placement import cpu_fallback, place_here
+    from latticemt_server.spawning import BRIEF_COMMAND, started_ahead
 
     if notice := cpu_fallback(machine.device):
         complain(notice)
     entries = [ModelConfig(name, "", source_lang, target_lang) for name in dict.fromkeys(models)]
     config = Config(models=entries, domains={name: name for name in domains}, **vars(machine))
-    with private_server(config) as address, Client(address) as client:
-        yield client
+    threads = [place.threads for place in place_here(config)]
+    if is_small and not machine.workers:
+        config, threads = replace(config, workers=1, threads=threads[0]), threads[:1]
+    with started_ahead(BRIEF_COMMAND, threads):  # they import while this process does
+        from latticemt_client import Client
+        from latticemt_server.background import private_server
+
+        with private_server(config, BRIEF_COMMAND) as address, Client(address) as client:
+            yield client

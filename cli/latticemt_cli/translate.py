@@ -22,6 +22,7 @@ from latticemt_cli.groups import path_option
 from latticemt_cli.languages import Connection, ModelChoices, with_language
 from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, SearchOptions
 from latticemt_cli.output import OutputFormat, complain, progress, render, warn
+from latticemt_cli.sizes import is_small
 from latticemt_client import Hypothesis, Result
 from latticemt_client.errors import LanguageError, SettingsError
 from latticemt_client.files import FileError, open_bytes, read_pairs
@@ -80,7 +81,7 @@ def translate(
     if not has_entries:
         check_outputs(outs, [source, lattices, search.settings, *(each.glossary for each in choices)])
     status = 0
-    with Connection(choices, machine, remote) as connection:
+    with Connection(choices, machine, remote, is_small(source)) as connection:
         for choice, own in zip(choices, outs, strict=True):
             label = f"{choice.target_lang}: " * (len(choices) > 1)
             try:

@@ -46,11 +46,11 @@ def serving(
 
 
 @contextmanager
-def private_server(config: Config) -> Iterator[str]:
+def private_server(config: Config, worker: Sequence[str] = process.COMMAND) -> Iterator[str]:
     """The address of a server that only this user can reach, and that takes no port."""
     # Not in TMPDIR, whose name may be too long for a socket's.
     with (
         tempfile.TemporaryDirectory(prefix="latticemt-", dir="/tmp") as folder,
-        serving(config, str(Path(folder, "socket"))) as server,
+        serving(config, str(Path(folder, "socket")), worker) as server,
     ):
         yield server.address

@@ -7,6 +7,8 @@ import traceback
 from datetime import UTC, datetime
 from pathlib import Path
 
+from latticemt.caches import NOTICES
+
 _LOGGER = logging.getLogger("latticemt")
 _LOGGER.addHandler(logging.NullHandler())
 
@@ -17,6 +19,8 @@ class _JsonLines(logging.Formatter):
         # Other libraries' messages may quote a request, so only their place is kept.
         ours = record.name == _LOGGER.name
         event = {"event": record.msg, **record.__dict__["fields"]} if ours else _foreign(record)
+        if record.name == NOTICES.name:
+            event = {"event": "preparing", "work": record.getMessage()}
         return json.dumps({"time": time, "level": record.levelname.lower(), **event})
 
 

@@ -42,6 +42,12 @@ class Loaded(NamedTuple):
     batch_rows: int
 
 
+class Notice(NamedTuple):
+    """A worker's word of slow work that it does once, such as compiling."""
+
+    text: str
+
+
 class Run(NamedTuple):
     """One item to translate or score. Its lattice, if any, is the attachment."""
 

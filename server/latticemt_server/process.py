@@ -1,30 +1,18 @@
 """A process that the front starts: the handle on it, and its first steps."""
 
 import asyncio
-import ctypes
 import multiprocessing
-import os
 import signal
-import socket
 import subprocess
-import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
-from latticemt_server import messages
+from latticemt.caches import NOTICES
+from latticemt.machine import end_with_parent
+from latticemt_server import messages, spawning
 
-COMMAND = (sys.executable, "-P", "-m", "latticemt_server.worker")
-
-# The worker's own kernels choose their threads. Idle pools of other libraries would spin on its cores.
-_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
-_SECRETS = ("LATTICEMT_API_KEY", "LATTICEMT_LEARN_KEY")
-_PR_SET_PDEATHSIG = 1
-
-
-def _environment(threads: int) -> dict[str, str]:
-    variables = _ENVIRONMENT | {"OMP_NUM_THREADS": str(threads)} | os.environ
-    return {name: value for name, value in variables.items() if name not in _SECRETS}
+COMMAND = spawning.COMMAND
 
 
 class Process:
@@ -44,11 +32,15 @@ class Process:
 
     async def receive(self, timeout: float | None = None) -> Any:
         """The worker's next message. Raises `TimeoutError` if it is silent, `EOFError` if it is gone."""
-        try:
-            async with asyncio.timeout(timeout):
-                return await messages.receive(self._reader)
-        except ConnectionError:
-            raise EOFError from None
+        while True:
+            try:
+                async with asyncio.timeout(timeout):
+                    message = await messages.receive(self._reader)
+            except ConnectionError:
+                raise EOFError from None
+            if not isinstance(message, messages.Notice):
+                return message
+            NOTICES.info("%s", message.text)
 
     async def kill(self) -> int:
         """End the process, if it has not ended, and return its exit status."""
@@ -61,19 +53,9 @@ class Process:
 
 @asynccontextmanager
 async def started(command: Sequence[str], threads: int) -> AsyncIterator[Process]:
-    """A worker in a fresh interpreter, since neither gRPC nor CUDA survives a fork. Ctrl-C misses it."""
-    ours, theirs = socket.socketpair()
-    ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 << 20)
-    reader, writer = await asyncio.open_connection(sock=ours)
-    with theirs:
-        child = subprocess.Popen(
-            [*command, str(theirs.fileno())],
-            pass_fds=[theirs.fileno()],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            env=_environment(threads),
-            start_new_session=True,
-        )
+    """A child process, which is killed at the end."""
+    child, connection = spawning.spawn(command, threads)
+    reader, writer = await asyncio.open_connection(sock=connection)
     process = Process(child, reader, writer)
     try:
         yield process
@@ -83,11 +65,10 @@ async def started(command: Sequence[str], threads: int) -> AsyncIterator[Process
 
 def become_child() -> None:
     """Within a process that `started` made: end with the front, and leave the signals to it."""
-    if sys.platform == "linux":  # even if it is too stuck to notice that the socket has closed
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    end_with_parent()  # even if it is too stuck to notice that the socket has closed
     # A service manager may signal every process at once, but draining and reloading are the front's.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
-    # It starts no process. Under any other method, the locks that numba and tqdm make bring a tracker
-    # process, which reports them as leaked when the worker is ended.
+    # It starts no process by `multiprocessing`. Under any other method, the locks that numba and tqdm
+    # make bring a tracker process, which reports them as leaked when the worker is ended.
     multiprocessing.set_start_method("fork")

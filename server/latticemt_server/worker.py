@@ -11,14 +11,16 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
+from latticemt.caches import forward_notices
 from latticemt.constraints.terms.matching import Glossary
+from latticemt.machine import release_freed_memory
 from latticemt.models.description import NO_MODEL
 from latticemt.models.model import Model, no_model
 from latticemt.models.opening import open_model
 from latticemt.pipeline.engine import Engine, Plan
 from latticemt.pipeline.request import prepare, prepare_scoring
 from latticemt.pipeline.setup import Setup
-from latticemt.pipeline.warming import warm
+from latticemt.pipeline.warming import warm, warm_dictionaries
 from latticemt.settings import UNSET, SettingsFiles
 from latticemt_client.errors import ClientError, LatticeMTError, ModelError, ServerError
 from latticemt_client.files import UNSETTLED, Dialect, Payload, is_gzipped
@@ -28,7 +30,8 @@ from latticemt_server.calls import Serialized
 from latticemt_server.fair_queue import FairQueue
 from latticemt_server.logs import where
 from latticemt_server.mapped_domains import MappedDomains
-from latticemt_server.messages import CacheTable, Cancel, Follow, Load, Loaded, Run, WorkerReport
+from latticemt_server.messages import CacheTable, Cancel, Follow, Load, Loaded, Notice, Run, WorkerReport
+from latticemt_server.spawning import BRIEF
 
 _READ_ASIDE = 1 << 20
 """A lattice of more bytes, or with tables, is read on another thread, so that live sentences do not wait."""
@@ -63,8 +66,8 @@ def _evaluated[T](read: Callable[[], T]) -> Callable[[], T]:
 class Worker:
     """The loop of a worker process: it takes messages, steps each model's batch, and reports."""
 
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
+    def __init__(self, connection: socket.socket, is_brief: bool = False) -> None:
+        self._connection, self._sending, self._is_brief = connection, threading.Lock(), is_brief
         self._inbox: SimpleQueue[tuple[object, bytes]] = SimpleQueue()
         self._large: SimpleQueue[_Read] = SimpleQueue()
         self._reading_since: float | None = None
@@ -83,6 +86,7 @@ class Worker:
     def serve(self) -> None:
         for work in (self._receive, self._read_aside):
             threading.Thread(target=work, daemon=True).start()
+        forward_notices(lambda text: self._send(Notice(text)))
         load, _ = self._inbox.get()
         assert isinstance(load, Load)
         try:
@@ -107,9 +111,13 @@ class Worker:
         for entry in load.models:
             model = self._models[entry.name] = open_model(entry.model, entry.dtype, load.device, load.threads)
             warm(model)
+            if not self._is_brief:
+                warm_dictionaries(model)
         self._domains.load(load.domains, load.learning)
         for name, model in self._models.items():
             self._engines[name], self._waiting[name] = Engine(model.scorer), FairQueue()
+        if not self._is_brief:
+            release_freed_memory()
         # A search makes many short-lived objects and no cycles, so collections would only cost time.
         gc.freeze()
         gc.set_threshold(200_000)
@@ -233,14 +241,15 @@ class Worker:
         self._report = WorkerReport([], [], [], 0, 0)
 
     def _send(self, message: object) -> None:
-        self._connection.sendall(messages.frame(message))
+        with self._sending:
+            self._connection.sendall(messages.frame(message))
 
 
 def main() -> None:
-    """Serve the socket whose descriptor is the first argument. The process ends with its parent."""
+    """Serve the socket whose descriptor is the last argument. The process ends with its parent."""
     process.become_child()
     try:
-        Worker(socket.socket(fileno=int(sys.argv[1]))).serve()
+        Worker(socket.socket(fileno=int(sys.argv[-1])), BRIEF in sys.argv).serve()
     except ConnectionError:
         pass
     except Exception as error:

@@ -68,6 +68,7 @@ class Domain:
             from latticemt.smt.twostep.model import TwoStepModel
 
             system = TwoStepModel.restored(system, arrays, manifest.design)
+        system.keep_tables(manifest.sha256 + manifest.version)
         memory = Memory(*map(arrays.__getitem__, Memory._fields))
         return cls.of(Base(manifest, memory, system, arrays))
 

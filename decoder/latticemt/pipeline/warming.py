@@ -21,13 +21,18 @@ _GRAPH = b"".join(
 )
 
 
+def warm_dictionaries(model: Model) -> None:
+    """Load the word lists and locale data that only some sentences need."""
+    if model.is_neural:
+        direction = model.description.languages.any_direction()
+        split_sentences("Dr. A came. B left. then more.", direction.source)
+        locale_of(direction.target)
+
+
 def warm(model: Model, domain: Domain | None = None) -> None:
     engine: Engine[int] = Engine(model.scorer)
     direction = model.description.languages.any_direction()
     engine.add(0, prepare(Setup(model, direction, Settings(prune=1)), Item("A", _GRAPH)))
-    if model.is_neural:
-        split_sentences("Dr. A came. B left. then more.", direction.source)
-        locale_of(direction.target)
     if domain:
         from latticemt.smt.doubts import warm_doubts
 

@@ -201,6 +201,18 @@ class Counterparts:
             for cause in (stem, *self._causes[stem]):
                 self._allowed[cause].append(number)
 
+    def stored(self) -> dict[str, Any]:
+        """All that it has found, as plain values."""
+        return {name: value for name, value in vars(self).items() if name != "_links"}
+
+    @classmethod
+    def restored(cls, stored: dict[str, Any], links: Table) -> Counterparts:
+        own = cls.__new__(cls)
+        vars(own).update(
+            stored, _links=links, _caused=np.array(stored["_caused"])
+        )  # writable, as kernels know it
+        return own
+
     def causes_in(self, source: Iterable[int]) -> Causes:
         """What the corpus may not offer a sentence with these stems."""
         are_lacking = np.ones(self._count, np.bool_)

@@ -1,13 +1,17 @@
 """A trained statistical model, and how it is stored."""
 
-from collections.abc import Mapping, Sequence
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from latticemt.caches.entries import cached_value
+from latticemt.caches.sources import code_digest
 from latticemt.smt import features as f
 from latticemt.smt.context import ONE_FACTOR, Factors
 from latticemt.smt.corpus import WordIds, source_key
@@ -23,6 +27,11 @@ from latticemt.text.tokenizer import FIRST_WORD, Kind, kind_of
 from latticemt_client.errors import LabelError
 
 _VOCABULARIES = ("source_words", "target_words")
+
+
+def _code(kind: type) -> list[str]:
+    """The digests of the code that derives the tables of a kind of model."""
+    return [code_digest(Path(inspect.getfile(each))) for each in (kind, Kind)]
 
 
 @dataclass(frozen=True)
@@ -71,8 +80,12 @@ class SmtModel:
     @cached_property
     def is_invariable(self) -> NDArray[np.bool_]:
         """For each source id, whether the word has a counterpart with hardly an exception."""
-        stems = np.fromiter(map(word_stem, map(self.plain_source, self.source_words.words)), np.int64)
-        return np.isin(stems, list(self.counterparts.invariable_sources))
+
+        def find() -> NDArray[np.bool_]:
+            stems = np.fromiter(map(word_stem, map(self.plain_source, self.source_words.words)), np.int64)
+            return np.isin(stems, list(self.counterparts.invariable_sources))
+
+        return self._kept("invariables", find)
 
     @cached_property
     def linked_index(self) -> Index:
@@ -89,12 +102,24 @@ class SmtModel:
 
     @cached_property
     def target_stems(self) -> NDArray[np.int64]:
-        return np.fromiter(map(word_stem, map(self.plain_word, self.target_words.words)), np.int64)
+        stems = map(word_stem, map(self.plain_word, self.target_words.words))
+        return self._kept("stems", lambda: np.fromiter(stems, np.int64)).copy()
 
     @cached_property
     def counterparts(self) -> Counterparts:
         sources = map(self.plain_source, self.source_words.words), self.index.source
-        return Counterparts(sources, self.translations(), self.index.stem_links)
+        links = self.index.stem_links
+        found = self._kept("counterparts", lambda: Counterparts(sources, self.translations(), links).stored())
+        return Counterparts.restored(found, links)
+
+    def keep_tables(self, digest: str) -> None:
+        """Have the tables that are slow to derive kept in the cache, under the digest of its stored form."""
+        vars(self)["_digest"] = digest  # no field, so that a changed copy does not inherit it
+
+    def _kept[T](self, table: str, derive: Callable[[], T]) -> T:
+        if not (digest := vars(self).get("_digest")):
+            return derive()
+        return cached_value(table, (digest, _code(type(self))), derive)
 
     @cached_property
     def caused_tokens(self) -> NDArray[np.uint16]:

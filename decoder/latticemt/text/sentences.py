@@ -1,10 +1,12 @@
 """Splitting a segment into sentences, because a model that is given several may drop the later ones."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
+from pathlib import Path
 
 import regex
 
+from latticemt.caches.sources import code_digest
 from latticemt.text.lemmas import is_known
 
 _BREAK = regex.compile(r"(?<!\s)\s*?[\n\r\t\x0b\x0c\x85\u2028\u2029]\s*")
@@ -31,6 +33,16 @@ _ORDINALS_WITH_A_POINT = {"de", "cs", "sk", "sl", "da", "no", "nb", "fi", "hu", 
 @cache
 def _abbreviations(language: str) -> tuple[frozenset[str], frozenset[str]]:
     """Moses's words after which a point ends no sentence: always, and only before a number."""
+    from importlib.metadata import version
+
+    from latticemt.caches.entries import cached_value
+
+    key = language, version("sacremoses"), code_digest(Path(__file__))
+    return cached_value("abbreviations", key, partial(_read_abbreviations, language))
+
+
+def _read_abbreviations(language: str) -> tuple[frozenset[str], frozenset[str]]:
+    """This takes 0.2 s and 25 MB, since sacremoses compiles its tokenizer when it is imported."""
     from sacremoses.corpus import NonbreakingPrefixes
 
     lists = NonbreakingPrefixes()
