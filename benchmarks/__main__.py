@@ -9,6 +9,7 @@ NAMES = [
     "commands",
     "reading",
     "memory",
+    "start",
     "alternatives",
     "resilience",
     "products",

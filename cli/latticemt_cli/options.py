@@ -185,10 +185,10 @@ def connected(
         complain(notice)
     entries = [ModelConfig(name, "", source_lang, target_lang) for name in dict.fromkeys(models)]
     config = Config(models=entries, domains={name: name for name in domains}, **vars(machine))
-    threads = [place.threads for place in place_here(config)]
+    places = place_here(config)
     if is_small and not machine.workers:
-        config, threads = replace(config, workers=1, threads=threads[0]), threads[:1]
-    with started_ahead(BRIEF_COMMAND, threads):  # they import while this process does
+        config = replace(config, workers=1, threads=places[0].threads)
+    with started_ahead(BRIEF_COMMAND, config.workers or len(places)):  # they import while this process does
         from latticemt_client import Client
         from latticemt_server.background import private_server
 

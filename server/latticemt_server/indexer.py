@@ -27,7 +27,7 @@ async def forget(name: str, folder: str, pairs: Sequence[Correction], key: str) 
 
 async def _run(name: str, *job: Any) -> Any:
     """If this is cancelled, the process is killed, which leaves the domain whole."""
-    async with process.started(_COMMAND, threads=1) as child:
+    async with process.started(_COMMAND) as child:
         child.send(job)
         try:
             outcome, complaints = await child.receive()

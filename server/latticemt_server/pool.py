@@ -61,7 +61,7 @@ class WorkerPool:
             Load, self._config.settled_models(), place.device, place.threads, self._config.hang_seconds
         )
         while True:
-            async with process.started(self._command, place.threads) as worker:
+            async with process.started(self._command) as worker:
                 held = list(self._domains.current.values())
                 worker.send(load([each.ref for each in held], self._defaults, self._config.learn))
                 try:

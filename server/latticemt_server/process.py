@@ -52,9 +52,9 @@ class Process:
 
 
 @asynccontextmanager
-async def started(command: Sequence[str], threads: int) -> AsyncIterator[Process]:
+async def started(command: Sequence[str]) -> AsyncIterator[Process]:
     """A child process, which is killed at the end."""
-    child, connection = spawning.spawn(command, threads)
+    child, connection = spawning.spawn(command)
     reader, writer = await asyncio.open_connection(sock=connection)
     process = Process(child, reader, writer)
     try:

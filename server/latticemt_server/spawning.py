@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -25,13 +26,13 @@ class Child(NamedTuple):
     connection: socket.socket
 
 
-_waiting: dict[Child, tuple[tuple[str, ...], int]] = {}
-"""The children that were started ahead, each with its command and threads."""
+_waiting = defaultdict[tuple[str, ...], list[Child]](list)
+"""For each command, the children that were started ahead."""
 
 
-def _start(command: Sequence[str], threads: int) -> Child:
+def _start(command: Sequence[str]) -> Child:
     """A fresh interpreter, since neither gRPC nor CUDA survives a fork. Ctrl-C misses it."""
-    variables = _ENVIRONMENT | {"OMP_NUM_THREADS": str(threads)} | os.environ
+    variables = _ENVIRONMENT | os.environ
     ours, theirs = socket.socketpair()
     ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 << 20)
     with theirs:
@@ -46,24 +47,23 @@ def _start(command: Sequence[str], threads: int) -> Child:
     return Child(process, ours)
 
 
-def spawn(command: Sequence[str], threads: int) -> Child:
+def spawn(command: Sequence[str]) -> Child:
     """A child that was started ahead, or else a new one."""
-    for child, kind in list(_waiting.items()):
-        if kind == (tuple(command), threads) and _waiting.pop(child, None):
-            return child
-    return _start(command, threads)
+    waiting = _waiting[tuple(command)]
+    return waiting.pop(0) if waiting else _start(command)
 
 
 @contextmanager
-def started_ahead(command: Sequence[str], threads: Sequence[int]) -> Iterator[None]:
-    """Start a child for each count of `threads`. Those that `spawn` has not taken by the end are killed."""
-    children = {_start(command, count): (tuple(command), count) for count in threads}
-    _waiting.update(children)
+def started_ahead(command: Sequence[str], count: int) -> Iterator[None]:
+    """Have `count` children waiting. Those that `spawn` has not taken by the end are killed."""
+    waiting = _waiting[tuple(command)]
     try:
+        while len(waiting) < count:
+            waiting.append(_start(command))
         yield
     finally:
-        for child in children:
-            if _waiting.pop(child, None):
-                child.process.kill()
-                child.process.wait()
-                child.connection.close()
+        while waiting:
+            process, connection = waiting.pop()
+            process.kill()
+            process.wait()
+            connection.close()

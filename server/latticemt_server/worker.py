@@ -11,6 +11,9 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
+if __name__ == "__main__":
+    gc.disable()  # until the models are loaded
+
 from latticemt.caches import forward_notices
 from latticemt.constraints.terms.matching import Glossary
 from latticemt.machine import release_freed_memory
@@ -106,7 +109,7 @@ class Worker:
                 reported = time.monotonic()
 
     def _load(self, load: Load) -> None:
-        gc.disable()
+        os.environ.setdefault("OMP_NUM_THREADS", str(load.threads))
         self._defaults = load.defaults
         for entry in load.models:
             model = self._models[entry.name] = open_model(entry.model, entry.dtype, load.device, load.threads)

@@ -85,7 +85,7 @@ class SmtModel:
             stems = np.fromiter(map(word_stem, map(self.plain_source, self.source_words.words)), np.int64)
             return np.isin(stems, list(self.counterparts.invariable_sources))
 
-        return self._kept("invariables", find)
+        return self._kept("invariables", find).copy()
 
     @cached_property
     def linked_index(self) -> Index:
@@ -98,7 +98,8 @@ class SmtModel:
 
     @cached_property
     def digits(self) -> Ids:
-        return digits_of_words(map(self.plain_word, self.target_words.words))
+        words = map(self.plain_word, self.target_words.words)
+        return self._kept("digits", lambda: digits_of_words(words)).copy()
 
     @cached_property
     def target_stems(self) -> NDArray[np.int64]:
@@ -117,6 +118,7 @@ class SmtModel:
         vars(self)["_digest"] = digest  # no field, so that a changed copy does not inherit it
 
     def _kept[T](self, table: str, derive: Callable[[], T]) -> T:
+        """A table's arrays may be read-only. Kernels are given copies, or they would compile again."""
         if not (digest := vars(self).get("_digest")):
             return derive()
         return cached_value(table, (digest, _code(type(self))), derive)
