@@ -5,18 +5,20 @@ ENV PIP_NO_CACHE_DIR=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
 WORKDIR /source
 COPY . .
 
+# The kernels are compiled for the processor that builds the image. Another kind compiles its own into the volume.
 FROM source AS install-cpu
-RUN scripts/install /opt/latticemt cpu .
+RUN scripts/install /opt/latticemt cpu . && /opt/latticemt/bin/python -m latticemt.precompiling
 
 FROM source AS install-cuda
-RUN scripts/install /opt/latticemt cuda .
+RUN scripts/install /opt/latticemt cuda . && /opt/latticemt/bin/python -m latticemt.precompiling
 
 FROM python:3.14-slim-trixie AS runtime
 RUN useradd --uid 10001 --user-group --home-dir /tmp latticemt \
     && install -d -o latticemt -g latticemt /models /domains
-# The volume keeps downloaded models, and the kernels that the first start compiles.
+# The volume keeps downloaded and packed models, and any kernels that the image lacks.
 ENV PATH=/opt/latticemt/bin:$PATH \
     HF_HOME=/models/huggingface \
+    LATTICEMT_CACHE_DIR=/models/latticemt \
     NUMBA_CACHE_DIR=/models/numba \
     LATTICEMT_HOST=0.0.0.0 \
     LATTICEMT_METRICS_PORT=9000

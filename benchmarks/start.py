@@ -9,6 +9,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
 from functools import cache, partial
 from pathlib import Path
 from statistics import median
@@ -19,6 +20,7 @@ from support import DATA, ROOT, T5
 from support.servers import LATTICEMT, serve
 
 ROUNDS = 7
+_UNTIL_AT_REST = 4
 LINE = "The merge failed because %s is locked."
 _LIBRARY = """import latticemt, sys
 print(latticemt.Translator(sys.argv[1], domain=sys.argv[2]).translate(input()).text)"""
@@ -88,6 +90,7 @@ def memory() -> None:
                 ):
                     ready = max(each.memory_info().rss for each in server.workers())
                     list(client.translate_many(lines("software/dev")[:200], domain=name))
+                    time.sleep(_UNTIL_AT_REST)
                     used = max(
                         (each.memory_full_info() for each in server.workers()), key=lambda own: own.rss
                     )

@@ -1,4 +1,6 @@
+import os
 import subprocess
+import tempfile
 from functools import cache
 from inspect import unwrap
 
@@ -35,6 +37,13 @@ SLOW_TOOLS = {"aapt", "gnustep", "java", "lrelease", "read_by_ruby", "resgen", "
 """The functions that start a platform's own program, or train. A test that names one is not quick."""
 SLOW_WORDS = "command", "linear", "any_length", "a_kill", "never_makes", "no_history"
 """In a test's name, they show that it starts processes, has large inputs or fuzzes at length."""
+
+
+def pytest_configure(config):
+    """The lanes and their processes share a cache that is not the user's, and fill it quietly."""
+    if not hasattr(config, "workerinput"):
+        config.add_cleanup((folder := tempfile.TemporaryDirectory(prefix="test-cache-")).cleanup)
+        os.environ.update(LATTICEMT_CACHE_DIR=folder.name, LATTICEMT_QUIET="1")
 
 
 def pytest_itemcollected(item):

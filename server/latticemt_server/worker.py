@@ -1,6 +1,7 @@
 """A worker process: it holds the models, reads lattices and runs the step loop."""
 
 import gc
+import math
 import os
 import socket
 import sys
@@ -39,6 +40,8 @@ from latticemt_server.spawning import BRIEF
 _READ_ASIDE = 1 << 20
 """A lattice of more bytes, or with tables, is read on another thread, so that live sentences do not wait."""
 _HEARTBEAT = 0.5
+_REST_SECONDS = 2.0
+"""A worker that has had nothing to do for this long gives back the memory that its work took."""
 
 
 class _Read(NamedTuple):
@@ -97,13 +100,18 @@ class Worker:
         except LatticeMTError as error:
             self._send(ModelError(str(error)))
             return
-        reported = time.monotonic()
+        reported, rest_at = time.monotonic(), math.inf
         while self._reading_since is None or time.monotonic() < self._reading_since + load.hang_seconds:
             is_busy = any((*self._engines.values(), *self._waiting.values()))
             self._take_messages(wait=not (is_busy or self._domains.is_behind))
             self._catch_up(is_busy)
             for name, engine in self._engines.items():
                 self._step(engine, self._waiting[name])
+            if self._items or self._report.results:
+                rest_at = time.monotonic() + _REST_SECONDS
+            elif time.monotonic() > rest_at:
+                rest_at = math.inf
+                self._rest()
             if self._report.results or time.monotonic() > reported + _HEARTBEAT:
                 self._send_report()
                 reported = time.monotonic()
@@ -127,6 +135,11 @@ class Worker:
         gc.enable()
         descriptions = {name: model.description for name, model in self._models.items()}
         self._send(Loaded(descriptions, max(model.scorer.batch_rows for model in self._models.values())))
+
+    def _rest(self) -> None:
+        for model in self._models.values():
+            model.scorer.rest()
+        release_freed_memory()
 
     def _receive(self) -> None:
         try:

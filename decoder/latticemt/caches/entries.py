@@ -3,9 +3,11 @@
 import hashlib
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +18,7 @@ from latticemt.caches.sources import code_digest
 from latticemt.saving import locked, replacing
 
 _ARCHIVE = "archive"
+_MEMORY = "/dev/shm"
 _KEPT_SECONDS = 30 * 24 * 3600
 _KEPT_BYTES = 32 << 30
 _KEPT_ENTRIES = 64
@@ -40,11 +43,12 @@ def cached(
                 return value
         return None
 
-    for entry in (root / kind / name for root in roots):
+    places = []
+    for root in roots:
+        places.append(entry := root / kind / name)
         if (value := found(entry)) is not None:
             return value
-        if not is_writable(entry):
-            continue
+    for entry in filter(is_writable, places):
         try:
             with ExitStack() as lock:
                 with suppress(OSError):  # where the file system has no locks, each process builds its own
@@ -57,14 +61,18 @@ def cached(
             return value
         except OSError as error:
             NOTICES.info("cannot write the cache %s (%s)", entry.parent, error.strerror)
-    with open(os.memfd_create(kind), "w+b") as file:
+    with tempfile.TemporaryFile(dir=_MEMORY if os.access(_MEMORY, os.W_OK) else None) as file:
         write(file)
         return read_archive(file, classes)
 
 
-def cached_value[T](kind: str, key: object, make: Callable[[], T], classes: Collection[type] = ()) -> T:
-    """`cached`, for a value that this process makes."""
-    value: T = cached(kind, key, lambda file: write_archive(file, make()), classes)
+def cached_value[T](kind: str, key: object, make: Callable[[], T]) -> T:
+    """`cached`, for a plain value that this process makes, and so needs no room anywhere."""
+    made = cache(make)
+    try:
+        value: T = cached(kind, key, lambda file: write_archive(file, made()))
+    except OSError:
+        return made()
     return value
 
 

@@ -71,6 +71,9 @@ class _ConstantScorer:
     def release(self, slots: Sequence[int]) -> None:
         """Do nothing, since there is no KV cache."""
 
+    def rest(self) -> None:
+        """Do nothing, likewise."""
+
 
 def no_model() -> Model:
     """The model `none`, with which the search follows the lattice's own scores. A token is a run of text."""

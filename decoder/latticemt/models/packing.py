@@ -49,9 +49,14 @@ def packed_checkpoint(name: str, dtype: str, backend: CpuBackend) -> Checkpoint:
     place = os.path.realpath(name) if os.path.isdir(name) else name
     key = place, dtype, sorted(FEATURES), code, version("transformers"), version("tokenizers")
     checkpoint: Checkpoint
-    _, checkpoint = cached(
-        "models", key, partial(_pack, name, dtype), _CLASSES, lambda found: found[0] == revision_of(name)
-    )
+    try:
+        _, checkpoint = cached(
+            "models", key, partial(_pack, name, dtype), _CLASSES, lambda found: found[0] == revision_of(name)
+        )
+    except OSError as error:
+        raise ModelError(
+            f"cannot pack the model {name!r} ({error.strerror}); set LATTICEMT_CACHE_DIR to a roomy folder"
+        ) from error
     return checkpoint._replace(network=replace(checkpoint.network, backend=backend))
 
 

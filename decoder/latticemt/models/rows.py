@@ -80,3 +80,6 @@ class Scorer(Protocol):
 
     def release(self, slots: Sequence[int]) -> None:
         """Free the KV cache `slots` of rows or of a source."""
+
+    def rest(self) -> None:
+        """Give back the memory by which the KV cache has grown, if it is empty."""

@@ -16,6 +16,8 @@ class Runner:
 
     kept_slots = 16 * _FIRST_SLOTS
     """A larger KV cache is `reset` when it runs empty."""
+    first_slots = _FIRST_SLOTS
+    """The size that `reset` gives it."""
 
     def __init__(self, networks: Sequence[Network]) -> None:
         self._networks, self._backend = networks, networks[0].backend

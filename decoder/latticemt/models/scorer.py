@@ -77,7 +77,13 @@ class NetworkScorer:
 
     def release(self, slots: Sequence[int]) -> None:
         self._free.extend(slots)
-        if len(self._free) == len(self._parents) > self._runner.kept_slots:
+        self._shrink_from(self._runner.kept_slots)
+
+    def rest(self) -> None:
+        self._shrink_from(self._runner.first_slots)
+
+    def _shrink_from(self, slots: int) -> None:
+        if len(self._free) == len(self._parents) > slots:
             self._runner.reset()
             self._free_all_slots()
 

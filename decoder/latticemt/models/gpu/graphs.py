@@ -94,7 +94,7 @@ class GraphRunner(Runner):
         )
         slots = min(max(affordable, _FEWEST_SLOTS), _MOST_SLOTS)
         super().grow(slots + 1)  # padding writes to the last one
-        self.slots = self.kept_slots = slots
+        self.slots = self.kept_slots = self.first_slots = slots
 
     def grow(self, slots: int) -> None:
         raise MemoryError
