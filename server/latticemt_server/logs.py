@@ -16,11 +16,13 @@ _LOGGER.addHandler(logging.NullHandler())
 class _JsonLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        # Other libraries' messages may quote a request, so only their place is kept.
-        ours = record.name == _LOGGER.name
-        event = {"event": record.msg, **record.__dict__["fields"]} if ours else _foreign(record)
-        if record.name == NOTICES.name:
+        event: dict[str, object]
+        if record.name == _LOGGER.name:
+            event = {"event": record.msg, **record.__dict__["fields"]}
+        elif record.name == NOTICES.name:
             event = {"event": "preparing", "work": record.getMessage()}
+        else:  # other libraries' messages may quote a request, so only their place is kept
+            event = _foreign(record)
         return json.dumps({"time": time, "level": record.levelname.lower(), **event})
 
 

@@ -27,7 +27,7 @@ def load(name, dtype, device, threads):
     return loading.build_warm(name, backend, dtype, device)
 
 sys.modules["latticemt.models.gpu.paged_attention"] = None
-loading.load, warming.PASS_ROWS = load, 16
+worker.open_model, warming.PASS_ROWS = load, 16
 worker.main()
 """
 """A worker that loads its model on the CPU as it would on a GPU, and cannot import the Triton kernel."""

@@ -48,22 +48,29 @@ def packed_checkpoint(name: str, dtype: str, backend: CpuBackend) -> Checkpoint:
     code = [code_digest(Path(__file__).with_name(each)) for each in ("packing.py", "loading.py")]
     place = os.path.realpath(name) if os.path.isdir(name) else name
     key = place, dtype, sorted(FEATURES), code, version("transformers"), version("tokenizers")
-    checkpoint: Checkpoint
     try:
-        _, checkpoint = cached(
+        entry = cached(
             "models", key, partial(_pack, name, dtype), _CLASSES, lambda found: found[0] == revision_of(name)
         )
     except OSError as error:
         raise ModelError(
             f"cannot pack the model {name!r} ({error.strerror}); set LATTICEMT_CACHE_DIR to a roomy folder"
         ) from error
+    checkpoint: Checkpoint = entry[1]
     return checkpoint._replace(network=replace(checkpoint.network, backend=backend))
 
 
 def _pack(name: str, dtype: str, file: IO[bytes]) -> None:
-    """A child process does it, so that this one never holds torch, unless it does already."""
-    if revision_of(name):  # any other name may be a mistake, whose error should stand alone
+    if revision_of(name):
         NOTICES.info("packing the model %s in %s", name, dtype)
+        _write_aside(name, dtype, file)
+    else:  # the name may be a mistake, whose error should stand alone
+        _write_aside(name, dtype, file)
+        NOTICES.info("downloaded the model %s, and packed it in %s", name, dtype)
+
+
+def _write_aside(name: str, dtype: str, file: IO[bytes]) -> None:
+    """`_write` in a child process, so that this one never holds torch, unless it does already."""
     if "transformers" in sys.modules or not sys.executable:
         _write(name, dtype, file)
         release_freed_memory()
@@ -74,6 +81,7 @@ def _pack(name: str, dtype: str, file: IO[bytes]) -> None:
         stdout=subprocess.PIPE,
         pass_fds=[file.fileno()],
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        start_new_session=True,  # Ctrl-C reaches only this process, which ends it
         check=False,
     )
     if child.returncode:
