@@ -1,6 +1,6 @@
 """Models packed for this processor and kept in the cache, from which they load without torch.
 
-Run as a program, it packs one. Its arguments are the name, the dtype and the descriptor of the file.
+Run as a program, it packs one. Its arguments are the name, the dtype, the file's descriptor and its parent.
 """
 
 import json
@@ -76,7 +76,7 @@ def _write_aside(name: str, dtype: str, file: IO[bytes]) -> None:
         release_freed_memory()
         return
     child = subprocess.run(
-        [sys.executable, "-Pm", __name__, name, dtype, str(file.fileno())],
+        [sys.executable, "-Pm", __name__, name, dtype, str(file.fileno()), str(os.getpid())],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         pass_fds=[file.fileno()],
@@ -103,9 +103,11 @@ def _write(name: str, dtype: str, file: IO[bytes]) -> None:
     write_archive(file, (revision or revision_of(name), checkpoint._replace(network=network)))
 
 
-def _main(name: str, dtype: str, descriptor: str) -> None:
+def _main(name: str, dtype: str, descriptor: str, parent: str) -> None:
     """Pack, and print as JSON why that failed, if it did."""
     end_with_parent()
+    if os.getppid() != int(parent):  # it ended before that
+        os._exit(1)
     failure: object = None
     try:
         with open(int(descriptor), "w+b") as file:
