@@ -5,7 +5,7 @@ ENV PIP_NO_CACHE_DIR=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
 WORKDIR /source
 COPY . .
 
-# The kernels are compiled for the processor that builds the image. Another kind compiles its own into the volume.
+# Kernels are compiled for the building machine's processor. Another kind compiles its own into the volume.
 FROM source AS install-cpu
 RUN scripts/install /opt/latticemt cpu . && /opt/latticemt/bin/python -m latticemt.precompiling
 

@@ -3,12 +3,14 @@ import subprocess
 import tempfile
 from functools import cache
 from inspect import unwrap
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
 from latticemt import Translator
+from latticemt.saving import locked
 from support import DATA, T5
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -63,6 +65,19 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the evaluation data is not distributed; LATTICEMT_DATA names its folder")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def software_folder(data):
+    """The domain of `software/train`, which the lanes share. No test may change it."""
+    from latticemt import train
+
+    shared = Path(os.environ["LATTICEMT_CACHE_DIR"])
+    files = data / "software/train.en", data / "software/train.de"
+    with locked(shared):
+        if not (shared / "software").exists():
+            train(shared / "software", "en", "de", parallel=[files])
+    return shared / "software"
 
 
 @pytest.fixture(scope="session")

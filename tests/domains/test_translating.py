@@ -167,12 +167,9 @@ def test_monolingual_text_decides_between_translations(tmp_path):
         assert Translator("none", domain=tmp_path / "domain").translate("no file").text == f"keine {word}"
 
 
-def test_bleu(t5_int8, data, tmp_path):
-    train(
-        tmp_path / "domain", "en", "de", parallel=[(data / "software/train.en", data / "software/train.de")]
-    )
+def test_bleu(t5_int8, data, software_folder, tmp_path):
     train(tmp_path / "medical", "en", "de", parallel=[(data / "medical/train.en", data / "medical/train.de")])
-    alone, both = Translator("none", domain=tmp_path / "domain"), within(t5_int8, tmp_path / "domain")
+    alone, both = Translator("none", domain=software_folder), within(t5_int8, software_folder)
     for translator, name, least in (
         (alone, "software", 51.2),
         (both, "software", 54.9),

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from benchmarks.meaning import minimal_pairs
 
-from latticemt import Translator, train
+from latticemt import Translator
 from latticemt.evaluation.slips import slips_of
 from latticemt_client.files import read_lines
 from support import T5
@@ -20,13 +20,6 @@ FAULTS = [
 
 def names(fault):
     return fault["kind"]
-
-
-@pytest.fixture(scope="module")
-def software_folder(data, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("software") / "domain"
-    train(folder, "en", "de", parallel=[(data / "software/train.en", data / "software/train.de")])
-    return folder
 
 
 @pytest.fixture(scope="module")
