@@ -1,12 +1,16 @@
+import os
 import subprocess
+import tempfile
 from functools import cache
 from inspect import unwrap
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
 from latticemt import Translator
+from latticemt.saving import locked
 from support import DATA, T5
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -37,6 +41,13 @@ SLOW_WORDS = "command", "linear", "any_length", "a_kill", "never_makes", "no_his
 """In a test's name, they show that it starts processes, has large inputs or fuzzes at length."""
 
 
+def pytest_configure(config):
+    """The lanes and their processes share a cache that is not the user's, and fill it quietly."""
+    if not hasattr(config, "workerinput"):
+        config.add_cleanup((folder := tempfile.TemporaryDirectory(prefix="test-cache-")).cleanup)
+        os.environ.update(LATTICEMT_CACHE_DIR=folder.name, LATTICEMT_QUIET="1")
+
+
 def pytest_itemcollected(item):
     name = item.nodeid.removeprefix("tests/")
     is_slow = SLOW_FIXTURES & {*item.fixturenames} or SLOW_TOOLS & {*unwrap(item.function).__code__.co_names}
@@ -54,6 +65,19 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the evaluation data is not distributed; LATTICEMT_DATA names its folder")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def software_folder(data):
+    """The domain of `software/train`, which the lanes share. No test may change it."""
+    from latticemt import train
+
+    shared = Path(os.environ["LATTICEMT_CACHE_DIR"])
+    files = data / "software/train.en", data / "software/train.de"
+    with locked(shared):
+        if not (shared / "software").exists():
+            train(shared / "software", "en", "de", parallel=[files])
+    return shared / "software"
 
 
 @pytest.fixture(scope="session")

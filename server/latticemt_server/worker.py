@@ -1,6 +1,7 @@
 """A worker process: it holds the models, reads lattices and runs the step loop."""
 
 import gc
+import math
 import os
 import socket
 import sys
@@ -11,14 +12,19 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
+if __name__ == "__main__":
+    gc.disable()  # until the models are loaded
+
+from latticemt.caches import forward_notices
 from latticemt.constraints.terms.matching import Glossary
+from latticemt.machine import release_freed_memory
 from latticemt.models.description import NO_MODEL
 from latticemt.models.model import Model, no_model
 from latticemt.models.opening import open_model
 from latticemt.pipeline.engine import Engine, Plan
 from latticemt.pipeline.request import prepare, prepare_scoring
 from latticemt.pipeline.setup import Setup
-from latticemt.pipeline.warming import warm
+from latticemt.pipeline.warming import warm, warm_dictionaries
 from latticemt.settings import UNSET, SettingsFiles
 from latticemt_client.errors import ClientError, LatticeMTError, ModelError, ServerError
 from latticemt_client.files import UNSETTLED, Dialect, Payload, is_gzipped
@@ -28,11 +34,14 @@ from latticemt_server.calls import Serialized
 from latticemt_server.fair_queue import FairQueue
 from latticemt_server.logs import where
 from latticemt_server.mapped_domains import MappedDomains
-from latticemt_server.messages import CacheTable, Cancel, Follow, Load, Loaded, Run, WorkerReport
+from latticemt_server.messages import CacheTable, Cancel, Follow, Load, Loaded, Notice, Run, WorkerReport
+from latticemt_server.spawning import BRIEF
 
 _READ_ASIDE = 1 << 20
 """A lattice of more bytes, or with tables, is read on another thread, so that live sentences do not wait."""
 _HEARTBEAT = 0.5
+_REST_SECONDS = 2.0
+"""A worker that has had nothing to do for this long gives back the memory that its work took."""
 
 
 class _Read(NamedTuple):
@@ -63,8 +72,8 @@ def _evaluated[T](read: Callable[[], T]) -> Callable[[], T]:
 class Worker:
     """The loop of a worker process: it takes messages, steps each model's batch, and reports."""
 
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
+    def __init__(self, connection: socket.socket, is_brief: bool = False) -> None:
+        self._connection, self._sending, self._is_brief = connection, threading.Lock(), is_brief
         self._inbox: SimpleQueue[tuple[object, bytes]] = SimpleQueue()
         self._large: SimpleQueue[_Read] = SimpleQueue()
         self._reading_since: float | None = None
@@ -83,6 +92,7 @@ class Worker:
     def serve(self) -> None:
         for work in (self._receive, self._read_aside):
             threading.Thread(target=work, daemon=True).start()
+        forward_notices(lambda text: self._send(Notice(text)))
         load, _ = self._inbox.get()
         assert isinstance(load, Load)
         try:
@@ -90,32 +100,46 @@ class Worker:
         except LatticeMTError as error:
             self._send(ModelError(str(error)))
             return
-        reported = time.monotonic()
+        reported, rest_at = time.monotonic(), math.inf
         while self._reading_since is None or time.monotonic() < self._reading_since + load.hang_seconds:
             is_busy = any((*self._engines.values(), *self._waiting.values()))
             self._take_messages(wait=not (is_busy or self._domains.is_behind))
             self._catch_up(is_busy)
             for name, engine in self._engines.items():
                 self._step(engine, self._waiting[name])
+            if self._items or self._report.results:
+                rest_at = time.monotonic() + _REST_SECONDS
+            elif time.monotonic() > rest_at:
+                rest_at = math.inf
+                self._rest()
             if self._report.results or time.monotonic() > reported + _HEARTBEAT:
                 self._send_report()
                 reported = time.monotonic()
 
     def _load(self, load: Load) -> None:
-        gc.disable()
+        os.environ.setdefault("OMP_NUM_THREADS", str(load.threads))
         self._defaults = load.defaults
         for entry in load.models:
             model = self._models[entry.name] = open_model(entry.model, entry.dtype, load.device, load.threads)
             warm(model)
+            if not self._is_brief:
+                warm_dictionaries(model)
         self._domains.load(load.domains, load.learning)
         for name, model in self._models.items():
             self._engines[name], self._waiting[name] = Engine(model.scorer), FairQueue()
+        if not self._is_brief:
+            release_freed_memory()
         # A search makes many short-lived objects and no cycles, so collections would only cost time.
         gc.freeze()
         gc.set_threshold(200_000)
         gc.enable()
         descriptions = {name: model.description for name, model in self._models.items()}
         self._send(Loaded(descriptions, max(model.scorer.batch_rows for model in self._models.values())))
+
+    def _rest(self) -> None:
+        for model in self._models.values():
+            model.scorer.rest()
+        release_freed_memory()
 
     def _receive(self) -> None:
         try:
@@ -233,14 +257,15 @@ class Worker:
         self._report = WorkerReport([], [], [], 0, 0)
 
     def _send(self, message: object) -> None:
-        self._connection.sendall(messages.frame(message))
+        with self._sending:
+            self._connection.sendall(messages.frame(message))
 
 
 def main() -> None:
-    """Serve the socket whose descriptor is the first argument. The process ends with its parent."""
+    """Serve the socket whose descriptor is the last argument. The process ends with its parent."""
     process.become_child()
     try:
-        Worker(socket.socket(fileno=int(sys.argv[1]))).serve()
+        Worker(socket.socket(fileno=int(sys.argv[-1])), BRIEF in sys.argv).serve()
     except ConnectionError:
         pass
     except Exception as error:
