@@ -14,18 +14,19 @@ RUN scripts/install /opt/latticemt cuda . && /opt/latticemt/bin/python -m lattic
 
 FROM python:3.14-slim-trixie AS runtime
 RUN useradd --uid 10001 --user-group --home-dir /tmp latticemt \
-    && install -d -o latticemt -g latticemt /models /domains
+    && install -d -o latticemt -g latticemt /models /domains /glossaries
 # The volume keeps downloaded and packed models, and any kernels that the image lacks.
 ENV PATH=/opt/latticemt/bin:$PATH \
     HF_HOME=/models/huggingface \
     LATTICEMT_CACHE_DIR=/models/latticemt \
     NUMBA_CACHE_DIR=/models/numba \
+    LATTICEMT_GLOSSARY_FOLDER=/glossaries \
     LATTICEMT_HOST=0.0.0.0 \
     LATTICEMT_METRICS_PORT=9000
 VOLUME /models
 WORKDIR /models
 USER 10001:10001
-EXPOSE 50051 9000
+EXPOSE 50051 8080 9000
 HEALTHCHECK --interval=15s --timeout=10s --start-period=10m CMD ["latticemt", "health"]
 ENTRYPOINT ["latticemt"]
 CMD ["serve"]
