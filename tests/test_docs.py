@@ -203,7 +203,7 @@ def test_the_settings_file(tmp_path):
 def test_links(page):
     for path, heading in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / (path or page.name)
-        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+        headings = re.findall(r"^#+ (.*)", target.read_text(errors="replace"), re.MULTILINE)
         assert not heading or heading in [
             re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
         ]

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, cast
 
+from latticemt.domains.corrections.learner import FOLD_AT
 from latticemt_client.corrections import Correction, Learnt
 from latticemt_client.errors import DomainError
 from latticemt_server import messages, process
@@ -49,7 +50,7 @@ def _do(folder: str, pairs: list[Correction] | None, key: str, complaints: list[
             os.nice(_FOLDING_NICENESS)
             from latticemt.domains import folding
 
-            return folding.fold(folder, complaints.append)
+            return folding.fold(folder, complaints.append, FOLD_AT)
         from latticemt.domains import forgetting
 
         return forgetting.forget(folder, pairs, key, complaints.append)

@@ -18,7 +18,7 @@ from latticemt_server.logs import log, where
 from latticemt_server.metrics import Metrics
 
 _POLL_SECONDS = 1.0
-_BUSY_SECONDS, _FAILED_SECONDS = 30.0, 300.0
+_BUSY_SECONDS, _FAILED_SECONDS = 5.0, 300.0
 """The pause when another process is folding, and after a failure."""
 
 

@@ -61,7 +61,7 @@ def test_a_correction_serves_as_exact_match_close_match_and_term(folder, tmp_pat
     version = writer.learn([NEW, CHANGED]).domain_version
     assert reader.translate(NEW[0]).domain_version == version
     if state == "folded":
-        assert fold(folder) and not fold(folder)
+        assert not fold(folder, least=1000) and fold(folder) and not fold(folder)
     elif state == "trained again":
         train(folder, "en", "de", parallel=[memory.write(tmp_path)])
     for each in (reader, opened(folder)):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from latticemt.domains.base import Base
+from latticemt.domains.corrections.learner import FOLD_AT
 from latticemt.domains.corrections.log import INDEX_LOCK, Complain, CorrectionLog, holding, writing_to
 from latticemt.domains.corrections.records import Record
 from latticemt.domains.domain import Domain
@@ -47,10 +48,10 @@ def rewrite(
         save(folder, memory, system, base.terms, texts=texts, replacing=manifest.version, **fields)
 
 
-def fold(folder: StrPath, complain: Complain = warnings.warn) -> bool:
+def fold(folder: StrPath, complain: Complain = warnings.warn, least: int = 1) -> bool:
     """Build the index again with all corrections, while others go on learning.
 
-    False if there was nothing to do, or if another process is at it.
+    False if fewer than `least` wait, as when another process has just done it, or if one is at it.
     """
     with (
         writing_to(Path(folder)),
@@ -58,7 +59,7 @@ def fold(folder: StrPath, complain: Complain = warnings.warn) -> bool:
         holding(Path(folder, INDEX_LOCK), fcntl.LOCK_EX | fcntl.LOCK_NB),
     ):
         end, base = CorrectionLog(folder, complain).position(), Domain.stored(folder).base
-        if end.number <= base.manifest.folded or not base.manifest.can_fold:
+        if end.number - base.manifest.folded < least or not base.manifest.can_fold:
             return False
         if base.lacks_monolingual:
             raise DomainError(
@@ -74,6 +75,6 @@ def fold(folder: StrPath, complain: Complain = warnings.warn) -> bool:
 if __name__ == "__main__":
     os.nice(19)
     try:
-        fold(sys.argv[1], lambda _: None)
+        fold(sys.argv[1], lambda _: None, FOLD_AT)
     except DomainError as error:
         sys.exit(f"latticemt: {error}")
