@@ -4,6 +4,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from latticemt.constraints.terms.matching import Glossary
 from latticemt.lattice.reading import LatticeLike
 from latticemt.machine import usable_cores
 from latticemt.models.opening import open_model
-from latticemt.pipeline.engine import Engine, Plan
+from latticemt.pipeline.engines import Engines, Outcomes, Starter
 from latticemt.pipeline.request import prepare, prepare_scoring
 from latticemt.pipeline.setup import Setup
 from latticemt.settings import UNSET, Settings, SettingsFiles
@@ -113,11 +114,12 @@ class Translator:
         if not isinstance(glossary, Glossary):
             glossary = Glossary([Term(*each) for each in glossary]) if glossary else None
         setup = Setup(self.model, self.direction, Settings(**settings), self._files, None, glossary)
-        return self._run(partial(self._prepare, setup, item) for item in map(Item.of, items))
+        return self._run(map(partial(self._starter, setup), items))
 
-    def _prepare(self, setup: Setup, item: Item) -> Plan:
+    def _starter(self, setup: Setup, given: str | tuple[Any, ...]) -> Starter:
         """Each item has the corrections made before it, so a long stream takes up new ones."""
-        return prepare(replace(setup, domain=self.domain), item)
+        item, domain = Item.of(given), self.domain
+        return lambda model: prepare(replace(setup, model=model, domain=domain), item)
 
     def translate_files(
         self, source: StrPath, lattices: StrPath | None = None, dialect: Dialect = UNSETTLED, **settings: Any
@@ -150,35 +152,27 @@ class Translator:
     def score(self, source: str, texts: Sequence[str], *, tokenized: bool = False) -> list[Hypothesis]:
         """The model's score for each of `texts` as a translation of `source`."""
         setup = Setup(self.model, self.direction, Settings(tokenized=tokenized))
-        (result,) = self._run([partial(prepare_scoring, setup, source, texts)])
+        (result,) = self._run([lambda _: prepare_scoring(setup, source, texts)])
         return result.checked().hypotheses
 
-    def _run(self, starters: Iterable[Callable[[], Plan]]) -> Iterator[Result]:
-        engine: Engine[int] = Engine(self.model.scorer)
-        outcomes: dict[int, Result | Exception] = {}
-        waiting: Iterator[Callable[[], Plan]] | None = iter(starters)
+    def _run(self, starters: Iterable[Starter]) -> Iterator[Result]:
+        outcomes: Outcomes = {}
+        waiting: Iterator[Starter] | None = iter(starters)
         taken = given = 0
-        try:
+        with closing(Engines(self.model, self._lock)) as engines:
             while waiting is not None or given < taken:
-                while waiting is not None and engine.has_room and taken - given < _AHEAD:
+                while waiting is not None and engines.has_room and taken - given < _AHEAD:
                     try:
-                        plan = next(waiting)()
-                        with self._lock:
-                            engine.add(taken, plan)
+                        engines.add(taken, next(waiting))
                     except StopIteration:
                         waiting = None
                         break
                     except Exception as error:  # raised in its turn, after the results before it
                         outcomes[taken] = error
                     taken += 1
-                with self._lock:
-                    outcomes.update(engine.step())
+                outcomes |= engines.step()
                 while (outcome := outcomes.pop(given, None)) is not None:
                     if not isinstance(outcome, Result | LatticeMTError):
                         raise outcome
                     given += 1
                     yield outcome if isinstance(outcome, Result) else Result(error=outcome)
-        finally:
-            with self._lock:
-                for key in range(given, taken):
-                    engine.cancel(key)

@@ -1,4 +1,5 @@
 import random
+import threading
 
 import pytest
 import torch
@@ -77,3 +78,22 @@ def test_an_error_of_the_input_comes_after_the_results_before_it(tiny):
     assert [next(results).error for _ in range(3)] == [None] * 3
     with pytest.raises(OSError, match="the disk is gone"):
         next(results)
+
+
+def test_engines_on_threads_give_the_same_results_and_end_with_their_call(tiny, tiny_folder):
+    def engine_threads():
+        return [each for each in threading.enumerate() if each.name.startswith("latticemt engine")]
+
+    def outcome(result):
+        return result.text, result.error and str(result.error)
+
+    given = [*items(30), (SOURCE, b"no lattice ("), *items(30)]
+    translator = Translator(tiny_folder("t5"), "en", "de", dtype="float32", device="cpu", threads=2)
+    if translator.model.scorer.threads < 2:
+        pytest.skip("there is one core")
+    wanted = list(map(outcome, tiny.translate_many(given)))
+    assert list(map(outcome, translator.translate_many(given))) == wanted and wanted[30][1]
+    abandoned = translator.translate_many(given)
+    assert outcome(next(abandoned)) == wanted[0] and engine_threads()
+    abandoned.close()
+    assert not engine_threads()

@@ -21,7 +21,7 @@ def encode(text):
 class ScriptedScorer:
     """`script` has, for each source, its translations with their probabilities. All else is very unlikely."""
 
-    spare_rows, batch_rows, slots_in_use = 0, 64, 0
+    spare_rows, batch_rows, slots_in_use, threads = 0, 64, 0, 1
 
     def __init__(self, script):
         self._script = {

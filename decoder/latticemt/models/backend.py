@@ -75,6 +75,8 @@ class Backend(Protocol):
     spare_rows: int
     batch_rows: int
     out_of_memory: type[Exception]
+    threads: int
+    """How many cores share each product. A backend that has threads of its own counts 1."""
 
     def device_bytes(self) -> int: ...
 

@@ -59,7 +59,10 @@ class _ConstantScorer:
     """A `Scorer` that gives every token probability 1."""
 
     spare_rows = slots_in_use = 0
-    batch_rows = 16
+    batch_rows, threads = 16, 1
+
+    def for_each_thread(self) -> Sequence[Scorer]:
+        return [self]
 
     def device_bytes(self) -> int:
         return 0

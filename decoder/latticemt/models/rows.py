@@ -64,6 +64,11 @@ class Scorer(Protocol):
     """How many rows a pass can hold at almost the cost of one."""
     batch_rows: int
     """How many rows make a pass efficient."""
+    threads: int
+    """How many cores share each of its passes."""
+
+    def for_each_thread(self) -> Sequence[Scorer]:
+        """As many scorers as `threads`, each on one core. They share its weights, but no KV cache."""
 
     @property
     def slots_in_use(self) -> int:

@@ -1,6 +1,8 @@
 """The incremental scorer, which batches rows into arrays and keeps their tree-shaped KV cache."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -55,12 +57,22 @@ class NetworkScorer:
         self._most_top = min(int(each.allowed.sum()) for each in members)
         self._output_rows = max(1, _MOST_LOGITS // max(len(each.allowed) for each in members))
         self.spare_rows, self.batch_rows = self._backend.spare_rows, self._backend.batch_rows
+        self.threads = self._backend.threads
         self.device_bytes = self._backend.device_bytes
         self._free_all_slots()
 
     @property
     def slots_in_use(self) -> int:
         return len(self._parents) - len(self._free)
+
+    def for_each_thread(self) -> Sequence[NetworkScorer]:
+        if self.threads == 1:
+            return [self]
+        backend = copy(self._backend)
+        backend.threads = 1
+        members = [each._replace(network=replace(each.network, backend=backend)) for each in self._members]
+        networks = [each.network for each in members]
+        return [NetworkScorer(members, Runner(networks)) for _ in range(self.threads)]
 
     def run(self, rows: Sequence[Row]) -> None:
         sources = list({row.source: None for row in rows if not row.source.slots})

@@ -49,6 +49,7 @@ class TorchBackend:
 
     spare_rows = 256
     batch_rows = 1024
+    threads = 1
     out_of_memory: type[Exception] = torch.OutOfMemoryError
 
     def __init__(self, dtype: str, device: str) -> None:

@@ -32,16 +32,16 @@ class _Word:
         self._known: dict[str, bool] = {}
 
     def is_in(self, word: str, later: Sequence[str]) -> bool:
-        if word not in self._known:
+        if (known := self._known.get(word)) is None:
             if len(self._known) > 500:
                 self._known.clear()
             small = word.lower()
-            self._known[word] = any(
+            known = self._known[word] = any(
                 self._fits(small[:at], stem, small[at + len(stem) :], word[0].isupper())
                 for stem in self.stems
                 for at in {small.find(stem), small.rfind(stem)} - {-1}
             )
-        return self._known[word]
+        return known
 
     def _fits(self, before: str, stem: str, after: str, is_capital: bool) -> bool:
         is_own = stem == self.stems[0]

@@ -71,10 +71,11 @@ class Glossary:
     def suspects(self, words: Sequence[str], language: str) -> Iterator[TermTarget]:
         """The terms that are forbidden everywhere, and whose stem may be in `words`."""
         if language not in self._grams:
-            self._grams[language] = {}
+            found: dict[str, list[TermTarget]] = {}
             for target in (target_of(each, language) for each in self._everywhere):
                 for gram in {stem[:_GRAM] for stem in target.stems}:
-                    self._grams[language].setdefault(gram, []).append(target)
+                    found.setdefault(gram, []).append(target)
+            self._grams[language] = found  # whole, as another thread may read it
         if grams := self._grams[language]:
             for word in map(folded, words):
                 for gram in {word[at : at + _GRAM] for at in range(len(word))} | {word[:1], word[:2]}:

@@ -34,7 +34,7 @@ class CpuBackend:
         self._packer = Packer(dtype)
         self._values = np.uint8 if dtype == "int8" else np.float32
         self._cache_dtype = np.float32 if dtype == "float32" else np.uint16
-        self._threads = min(threads, numba.config.NUMBA_NUM_THREADS)
+        self.threads = min(threads, numba.config.NUMBA_NUM_THREADS)
 
     def device_bytes(self) -> int:
         return 0
@@ -75,14 +75,14 @@ class CpuBackend:
     ) -> OutputScores:
         operands = self._operands(x, head)
         sums = np.empty((query.normalized, -(-head.outputs // products.BLOCK), 2), np.float32)
-        shape = (query.ranked, self._threads, query.top)
+        shape = (query.ranked, self.threads, query.top)
         tokens, top = np.zeros(shape, np.int32), np.full(shape, products.LOWEST)
         if query.normalized:
             self._run_kernel(
                 products.scan_logits, products.scan_logits_on_threads, (*operands, allowed, sums, tokens, top)
             )
-        tokens, top = (part.reshape(query.ranked, self._threads * query.top) for part in (tokens, top))
-        if self._threads > 1 and query.ranked:
+        tokens, top = (part.reshape(query.ranked, self.threads * query.top) for part in (tokens, top))
+        if self.threads > 1 and query.ranked:
             order = np.argsort(-top, kind="stable")[:, : query.top]
             tokens, top = np.take_along_axis(tokens, order, 1), np.take_along_axis(top, order, 1)
         logits = products.logits(*operands, query.rows, query.tokens)
@@ -95,8 +95,8 @@ class CpuBackend:
     def _run_kernel(
         self, alone: Callable[..., None], on_threads: Callable[..., None], arguments: tuple[Any, ...]
     ) -> None:
-        if self._threads == 1:
+        if self.threads == 1:
             alone(*arguments, 0, 1)
         else:
-            numba.set_num_threads(self._threads)
-            on_threads(arguments, self._threads)
+            numba.set_num_threads(self.threads)
+            on_threads(arguments, self.threads)
