@@ -45,7 +45,7 @@ class Engines:
             self._start()
         if not self._pool:
             with self._lock:
-                return self._step(*self._engines, len(self._waiting))
+                return self._step(next(iter(self._engines)), len(self._waiting))
         share = -(-len(self._waiting) // self._threads)
         for engine in self._engines.keys() - self._steps.values():
             if len(engine) or self._waiting:
