@@ -8,9 +8,10 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
+from itertools import batched
 from pathlib import Path
 
-from benchmarks.common import ROUNDS, bitext, bleu, lines, report, timed
+from benchmarks.common import bitext, bleu, lines, report, timed
 from latticemt import Translator, train
 from latticemt.domains.corrections.learner import Learner
 from support import DATA, T5
@@ -144,17 +145,21 @@ def cost() -> None:
 
 
 def speed() -> None:
-    """Sentences a second: with no corrections, and with 10,000, of which the last 400 are not folded in."""
-    sources, pairs = lines("software/dev")[:200], _made_up(10_000)
+    """Sentences a second: with no corrections, and with 10,000, of which the last 400 are not folded in.
+
+    The two take short turns, and see each sentence once, so that no changed term has been looked up before.
+    """
+    sources, pairs = lines("software/dev") + lines("software/test"), _made_up(10_000)
     with _translator(_software()) as (plain, _), _translator(_software()) as (corrected, _):
         corrected.learn(pairs[:-400])
         corrected.learn(pairs[-400:])
         for each in (plain, corrected):
             _texts(each, lines("software/tune")[:60])
-        rounds = [
-            [timed(partial(_texts, each, sources))[0] for each in (plain, corrected)] for _ in range(ROUNDS)
+        turns = [
+            [timed(partial(_texts, each, part))[0] for each in (plain, corrected)]
+            for part in batched(sources, 50, strict=False)
         ]
-    none, many = (len(sources) / statistics.median(each) for each in zip(*rounds, strict=True))
+    none, many = (len(sources) / sum(each) for each in zip(*turns, strict=True))
     report("sentences a second", with_none=none, with_10000_corrections=many, share=many / none)
 
 

@@ -16,7 +16,7 @@ BRIEF_COMMAND = (*COMMAND, BRIEF)
 
 # The worker's own kernels choose their threads. Idle pools of other libraries would spin on its cores.
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
-_SECRETS = ("LATTICEMT_API_KEY", "LATTICEMT_LEARN_KEY")
+_SECRETS = ("LATTICEMT_API_KEY", "LATTICEMT_LEARN_KEY", "LATTICEMT_WEBHOOK_SECRET")
 
 
 class Child(NamedTuple):
@@ -42,7 +42,7 @@ def _start(command: Sequence[str]) -> Child:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             env={name: value for name, value in variables.items() if name not in _SECRETS},
-            start_new_session=True,
+            process_group=0,  # in a session of its own, Linux would give it a full share however nice it is
         )
     return Child(process, ours)
 

@@ -287,3 +287,9 @@ def test_a_server_does_not_start_if_it_could_not_learn(domain, tmp_path, monkeyp
         serving(config(domains={"git": str(folder)}, learn=["git"])),
     ):
         pytest.fail("it started")
+
+
+def test_children_stay_in_the_session_where_a_low_priority_counts(both):
+    server = both.servers[0]
+    for child in server.workers():
+        assert os.getsid(child.pid) == os.getsid(server.process.pid) and os.getpgid(child.pid) == child.pid
