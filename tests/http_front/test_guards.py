@@ -78,6 +78,17 @@ def test_hosts_and_origins(server, headers, code):
     assert "access-control-allow-origin" not in reply.headers
 
 
+def test_an_image_on_another_site_translates_nothing(server):
+    browser = {"user-agent": "Mozilla/5.0"}
+    asked = (("GET", browser), ("GET", browser | {"sec-fetch-site": "none"}), ("POST", browser), ("GET", {}))
+    assert [call(server, verb=verb, headers=own).status_code for verb, own in asked] == [403, 200, 200, 200]
+
+
+def test_only_a_key_shows_the_names_of_the_domains(server):
+    replies = [call(server, "/d/x/languages", "GET", own) for own in ({}, {"authorization": ""})]
+    assert [(each.status_code, "git" in each.text) for each in replies] == [(404, True), (404, False)]
+
+
 def test_the_port_is_on_loopback_and_only_health_answers_to_any_name(server):
     assert server.http_address.startswith("127.0.0.1:")
     codes = {

@@ -54,6 +54,15 @@ def _header_key(request: Request) -> str:
     return key.strip() if scheme.lower() in ("bearer", "deepl-auth-key") else ""
 
 
+def _check_domain(exchange: Exchange) -> None:
+    """Only a caller with a key is told the names of the others."""
+    service = exchange.state.service
+    if service.keys.accepts(exchange.call.key):
+        check_domain(exchange.domain, service.domains.current)
+    elif exchange.domain not in service.domains.current:
+        raise RequestError("NOT_FOUND", "the server has no such domain; check the name after /d/")
+
+
 @contextmanager
 def _until_the_caller_leaves(request: Request) -> Iterator[None]:
     """Cancel the work, and raise `ClientDisconnect`, when the connection closes. The body must be read."""
@@ -138,7 +147,7 @@ class Protocol:
         try:
             try:
                 check_host(request.headers, state.names)
-                check_origin(request.headers)
+                check_origin(request.headers, call.method == "Translate" and request.method != "POST")
                 if call.is_open or state.service.keys.accepts(call.key) or (self._key_field and not call.key):
                     await self._read(exchange, most)
             except RequestError as error:  # raised below, to be logged and counted, and not for want of a key
@@ -150,7 +159,7 @@ class Protocol:
                 if failure:
                     raise failure
                 if exchange.domain:
-                    check_domain(exchange.domain, state.service.domains.current)
+                    _check_domain(exchange)
                 return await handler(exchange)
         finally:
             state.held_bytes -= len(exchange.body)

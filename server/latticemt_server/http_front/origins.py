@@ -36,8 +36,14 @@ def check_host(headers: Headers, names: Collection[str]) -> None:
         )
 
 
-def check_origin(headers: Headers) -> None:
-    """Refuse a call that a browser makes for a page that is not ours."""
+def check_origin(headers: Headers, translates_by_get: bool) -> None:
+    """Refuse a call that a browser makes for a page that is not ours.
+
+    Over plain HTTP to another machine, a browser's GET tells nothing of its page, and so may not translate.
+    """
+    is_untold = headers.get("user-agent", "").startswith("Mozilla/") and "sec-fetch-site" not in headers
+    if translates_by_get and is_untold:
+        raise RequestError("PERMISSION_DENIED", "a browser may not translate with GET here; use POST")
     own = _host_and_port("//" + headers.get("host", "localhost"))
     page = headers.get("origin")  # not the referrer, which Weblate's server sends too
     if headers.get("sec-fetch-site") in ("cross-site", "same-site") or (page and _host_and_port(page) != own):
