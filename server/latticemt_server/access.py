@@ -27,6 +27,12 @@ def _is_among(key: str, digests: set[bytes]) -> bool:
     return is_api_key(key) and sha256(key.encode()).digest() in digests
 
 
+def key_in(authorization: str, *other_schemes: str) -> str:
+    """The key of an `authorization` header, if its scheme is `Bearer` or one of these, in small letters."""
+    scheme, _, key = authorization.partition(" ")
+    return key.strip() if scheme.lower() in ("bearer", *other_schemes) else ""
+
+
 class ApiKeys:
     """A server's keys; false if it translates for all. An empty key is an error, and never means that."""
 

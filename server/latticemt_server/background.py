@@ -9,14 +9,14 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from latticemt_server import process
+from latticemt_server import spawning
 from latticemt_server.config import Config
 from latticemt_server.server import Server
 
 
 @contextmanager
 def serving(
-    config: Config, unix_socket: str = "", worker: Sequence[str] = process.COMMAND
+    config: Config, unix_socket: str = "", worker: Sequence[str] = spawning.COMMAND
 ) -> Iterator[Server]:
     """A server that is ready. At the end it stops without draining."""
     ready: Future[Server] = Future()
@@ -46,7 +46,7 @@ def serving(
 
 
 @contextmanager
-def private_server(config: Config, worker: Sequence[str] = process.COMMAND) -> Iterator[str]:
+def private_server(config: Config, worker: Sequence[str] = spawning.COMMAND) -> Iterator[str]:
     """The address of a server that only this user can reach, and that takes no port."""
     # Not in TMPDIR, whose name may be too long for a socket's.
     with (

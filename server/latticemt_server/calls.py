@@ -1,5 +1,6 @@
 """The plain types that a front and the service exchange, besides items and results."""
 
+import asyncio
 import itertools
 import pickle
 import re
@@ -35,6 +36,11 @@ class RequestError(Exception):
 
 def overloaded(why: str = "its queue is full") -> RequestError:
     return RequestError("RESOURCE_EXHAUSTED", f"the server is overloaded: {why}; try again", RETRY_MS)
+
+
+async def on_a_thread_if[T](is_large: bool, work: Callable[[], T]) -> T:
+    """The result of `work`. Large work runs on a thread, so that other calls do not wait."""
+    return await asyncio.to_thread(work) if is_large else work()
 
 
 class Serialized(NamedTuple):

@@ -12,8 +12,6 @@ from latticemt.caches import NOTICES
 from latticemt.machine import end_with_parent
 from latticemt_server import messages, spawning
 
-COMMAND = spawning.COMMAND
-
 
 class Process:
     """A worker process, and the socket to it."""

@@ -12,7 +12,7 @@ from prometheus_client import start_http_server
 
 from latticemt_client.errors import SettingsError
 from latticemt_client.wire import stays_on_this_machine
-from latticemt_server import process
+from latticemt_server import spawning
 from latticemt_server.config import Config
 from latticemt_server.grpc_front.front import GrpcFront
 from latticemt_server.logs import log
@@ -44,7 +44,7 @@ class Server:
     """A service and its listeners, for one event loop. With `unix_socket`, it takes no port."""
 
     def __init__(
-        self, config: Config, unix_socket: str = "", worker: Sequence[str] = process.COMMAND
+        self, config: Config, unix_socket: str = "", worker: Sequence[str] = spawning.COMMAND
     ) -> None:
         self._config, self.service = config, Service(config, worker)
         self.address = f"unix:{unix_socket}" if unix_socket else ""

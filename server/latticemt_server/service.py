@@ -14,7 +14,7 @@ from latticemt_client.errors import DomainError, InvalidRequestError, UnknownMod
 from latticemt_client.files import FileError, Payload
 from latticemt_client.items import Item
 from latticemt_client.results import Result
-from latticemt_server import process
+from latticemt_server import spawning
 from latticemt_server.access import ApiKeys
 from latticemt_server.admission import Admission
 from latticemt_server.calls import (
@@ -52,7 +52,7 @@ class Service:
     It answers while `run()` runs. A front makes each call within `handling`.
     """
 
-    def __init__(self, config: Config, worker: Sequence[str] = process.COMMAND) -> None:
+    def __init__(self, config: Config, worker: Sequence[str] = spawning.COMMAND) -> None:
         self._config, self.places, self.keys = config, place_here(config), ApiKeys(config)
         self.metrics = metrics = Metrics(config, len(self.places))
         self._queue = queue = Dispatcher(config.max_queue_items, config.max_queue_bytes, self._count)

@@ -22,7 +22,7 @@ from latticemt.localisation.bands import Bands, check_min_confidence, is_too_wea
 from latticemt.localisation.checking import Findings, check_file
 from latticemt.localisation.filling import CatalogueFilling, Filling
 from latticemt.localisation.strings import StringFilling
-from latticemt.text.languages import base_language, script_and_region, tag_of
+from latticemt.text.languages import base_language, is_same_language, tag_of
 from latticemt_client.errors import LanguageError, quote
 from latticemt_client.files import FileError, StrPath
 from latticemt_client.items import Item
@@ -63,10 +63,10 @@ class Report:
 def _is_variant(code: str, wanted: str) -> bool:
     """Whether two tags go together: `de` and `de_CH` do, but not `pt_BR` and `pt_PT`, nor two scripts."""
     tags = tag_of(code), wanted
-    if base_language(tags[0]) != base_language(wanted):
+    if not is_same_language(*tags):
         return False
     regions = {langcodes.Language.get(tag).territory for tag in tags} - {None}
-    return len(regions) < 2 and script_and_region(tags[0])[0] == script_and_region(wanted)[0]
+    return len(regions) < 2
 
 
 def _notes(result: Result) -> list[str]:

@@ -98,7 +98,7 @@ class SmtSentence:
         if self.best_match_score < _SAME_STRUCTURE or sum(map(keeps_order, self.tokens)) < 2:
             return False
         index = self.system.index
-        span = slice(*index.starts[self.matches[0] :][:2])
+        span = self.system.source_places(self.matches.item(0))
         links = index.source_first[span][np.isin(index.source[span], _CODES) & (index.source_last[span] >= 0)]
         return bool((np.diff(links) < 0).any())
 

@@ -45,6 +45,13 @@ def script_and_region(tag: str) -> tuple[str | None, str | None]:
     return language.script, language.territory
 
 
+@lru_cache(1024)
+def is_same_language(first: str, second: str) -> bool:
+    """Whether two tags differ at most in their region."""
+    is_related = base_language(first) == base_language(second)
+    return is_related and script_and_region(first)[0] == script_and_region(second)[0]
+
+
 def wanted_variants(target: str, found: set[str]) -> set[str]:
     """A plain language takes its usual variant, or else the only one that there is. Empty if none will do."""
     same = {

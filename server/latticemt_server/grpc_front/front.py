@@ -20,7 +20,8 @@ from latticemt_client.messages import learnt_message, result_message
 from latticemt_client.results import Result
 from latticemt_client.v1 import translator_pb2 as pb
 from latticemt_client.wire import COMMON_OPTIONS, LIVENESS, REQUEST_ID, RETRY_HINT, SERVICE
-from latticemt_server.calls import METHODS, Call, RequestError, RequestOptions
+from latticemt_server.access import key_in
+from latticemt_server.calls import METHODS, Call, RequestError, RequestOptions, on_a_thread_if
 from latticemt_server.config import Config
 from latticemt_server.decoding import correction_of, dialect_of, item_of, options_of
 from latticemt_server.service import Service
@@ -50,8 +51,7 @@ def _header(metadata: Any, name: str) -> str:
 
 
 def _key(metadata: Any) -> str:
-    scheme, _, key = _header(metadata, "authorization").partition(" ")
-    return key.strip() if scheme.lower() == "bearer" else ""
+    return key_in(_header(metadata, "authorization"))
 
 
 async def _message(context: _Rpc) -> Any:
@@ -140,7 +140,7 @@ class GrpcFront(grpc.aio.ServerInterceptor):
                 convert = partial(item_of, dialect_of(request.options.dialect))
                 results = await self._service.translate(call, options, items, convert)
             respond = partial(getattr(pb, f"{method}Response"), results=map(result_message, results))
-            return respond() if len(results) <= _INLINE_RESULTS else await asyncio.to_thread(respond)
+            return await on_a_thread_if(len(results) > _INLINE_RESULTS, respond)
 
     async def _learn(self, _: object, context: _Rpc) -> pb.LearnResponse:
         async with self._call("Learn", context) as call:

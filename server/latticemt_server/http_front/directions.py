@@ -1,12 +1,11 @@
 """The language pairs on offer, and the domain and model that a pair chooses."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from babel import Locale
 
 from latticemt.models.languages import Languages
-from latticemt.text.languages import base_language, script_and_region, standard_tag, tag_of
+from latticemt.text.languages import base_language, is_same_language, script_and_region, standard_tag, tag_of
 from latticemt_client.errors import LanguageError, quote
 from latticemt_server.calls import RequestOptions
 from latticemt_server.config import ModelConfig
@@ -27,13 +26,6 @@ def language_name(tag: str) -> str:
     names = Locale("en").languages
     base, _, rest = tag.partition("-")
     return str(names.get(tag.replace("-", "_")) or names.get(base, base) + f" ({rest})" * bool(rest))
-
-
-@lru_cache(1024)
-def is_same_language(first: str, second: str) -> bool:
-    """Whether two tags differ at most in their region."""
-    is_related = base_language(first) == base_language(second)
-    return is_related and script_and_region(first)[0] == script_and_region(second)[0]
 
 
 def _pairs_of(model: ModelConfig, languages: Languages) -> list[tuple[str, str]]:

@@ -13,6 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from latticemt_client.wire import REQUEST_ID
+from latticemt_server.access import key_in
 from latticemt_server.calls import Call, RequestError, Status, overloaded
 from latticemt_server.http_front import limits
 from latticemt_server.http_front.errors import CODES, HttpError, too_large
@@ -47,11 +48,6 @@ def attachment(file: Upload) -> Response:
     """A download. A browser never shows it as a page of ours."""
     disposition = f"attachment; filename*=UTF-8''{percent_encoded(file.name, safe='')}"
     return Response(file.data, 200, {"content-disposition": disposition}, "application/octet-stream")
-
-
-def _header_key(request: Request) -> str:
-    scheme, _, key = request.headers.get("authorization", "").partition(" ")
-    return key.strip() if scheme.lower() in ("bearer", "deepl-auth-key") else ""
 
 
 def _check_domain(exchange: Exchange) -> None:
@@ -123,7 +119,8 @@ class Protocol:
 
         def register(handler: Handler) -> Handler:
             async def endpoint(request: Request) -> Response:
-                call = Call(method, request.headers.get(REQUEST_ID, ""), _header_key(request))
+                key = key_in(request.headers.get("authorization", ""), "deepl-auth-key")
+                call = Call(method, request.headers.get(REQUEST_ID, ""), key)
                 call.protocol, call.waits, call.is_open = self._name, True, access != "key"
                 exchange = Exchange(request, request.app.state.own, call, request.scope["domain"])
                 try:

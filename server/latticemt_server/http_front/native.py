@@ -1,8 +1,6 @@
 """Our own JSON: the schema's messages under their own field names, and files for the page."""
 
-import asyncio
 from base64 import b64encode
-from collections.abc import Callable
 from functools import partial
 
 from google.protobuf.json_format import ParseDict, ParseError
@@ -11,6 +9,7 @@ from google.protobuf.message import Message
 from latticemt_client.json_mapping import as_dictionary
 from latticemt_client.messages import learnt_message, result_message
 from latticemt_client.v1 import translator_pb2 as pb
+from latticemt_server.calls import on_a_thread_if
 from latticemt_server.decoding import correction_of, dialect_of, item_of, options_of
 from latticemt_server.http_front import limits, uploads
 from latticemt_server.http_front.directions import language_tag
@@ -27,14 +26,10 @@ _INLINE_BYTES, _INLINE_RESULTS = 20_000, 4
 _LONGEST_REASON = 300
 
 
-async def _run[T](work: Callable[[], T], is_large: bool) -> T:
-    return await asyncio.to_thread(work) if is_large else work()
-
-
 async def _request[M: Message](exchange: Exchange, message: M) -> M:
     try:
-        return await _run(
-            lambda: ParseDict(json_object(exchange.body), message), len(exchange.body) > _INLINE_BYTES
+        return await on_a_thread_if(
+            len(exchange.body) > _INLINE_BYTES, lambda: ParseDict(json_object(exchange.body), message)
         )
     except (ParseError, TypeError, OverflowError) as error:
         reason = " ".join(str(error)[:_LONGEST_REASON].split()).rstrip(".")
@@ -53,9 +48,9 @@ async def translate(exchange: Exchange) -> object:
     options = options_of(request.options)._replace(domain=_domain(exchange, request.options.domain))
     read = partial(item_of, dialect_of(request.options.dialect))
     results = await exchange.state.service.translate(exchange.call, options, request.items, read)
-    return await _run(
-        lambda: as_dictionary(pb.TranslateResponse(results=map(result_message, results))),
+    return await on_a_thread_if(
         len(results) > _INLINE_RESULTS,
+        lambda: as_dictionary(pb.TranslateResponse(results=map(result_message, results))),
     )
 
 

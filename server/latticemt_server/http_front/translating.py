@@ -9,12 +9,13 @@ from itertools import batched, islice
 from typing import NamedTuple
 
 from latticemt.formats.catalogue import InvalidTranslation
+from latticemt.text.languages import is_same_language
 from latticemt_client.errors import InvalidRequestError, LanguageError, ServerError, TooLargeError
 from latticemt_client.items import Item
 from latticemt_client.results import Result
-from latticemt_server.calls import Call, RequestError, Serialized
+from latticemt_server.calls import Call, RequestError, Serialized, on_a_thread_if
 from latticemt_server.http_front.detection import ranked_languages
-from latticemt_server.http_front.directions import is_same_language, language_name
+from latticemt_server.http_front.directions import language_name
 from latticemt_server.http_front.errors import HttpError, invalid
 from latticemt_server.http_front.markup import TagRules, Template, template_of
 from latticemt_server.http_front.state import State
@@ -87,9 +88,6 @@ class Order:
             raise HttpError(413, f"the call has {len(texts):,} texts, and the limit is {most:,}; split it")
         is_large = sum(map(len, texts)) > _INLINE_CHARACTERS
 
-        async def run[T](work: Callable[[], T]) -> T:
-            return await asyncio.to_thread(work) if is_large else work()
-
         def read(positions: Sequence[int], as_printf: bool) -> dict[int, Template]:
             made = {}
             for at in positions:
@@ -99,7 +97,7 @@ class Order:
                     raise _failure(at, error) from None
             return made
 
-        templates = await run(partial(read, range(len(texts)), True))
+        templates = await on_a_thread_if(is_large, partial(read, range(len(texts)), True))
         languages = await self.languages_of([" ".join(each.sources) for each in templates.values()])
         answers: dict[int, list[str] | Exception] = {at: [text] for at, text in enumerate(texts)}
         for language in dict.fromkeys(language for language, _ in languages):
@@ -107,14 +105,18 @@ class Order:
             if is_same_language(language, self.target_lang):
                 continue
             try:
-                answers |= await run(partial(_filled, own, await self._results_of(own, language)))
+                answers |= await on_a_thread_if(
+                    is_large, partial(_filled, own, await self._results_of(own, language))
+                )
             except LanguageError as error:
                 if (list(texts), language, self.target_lang) != _WEBLATE_CHECK:
                     raise error if self.source_lang else _failure(min(own), error, language) from None
             # A stored translation may number its placeholders anew, which a tool's masks cannot follow.
             if failed := [at for at in own if kind != "html" and isinstance(answers[at], InvalidTranslation)]:
-                own = await run(partial(read, failed, False))
-                answers |= await run(partial(_filled, own, await self._results_of(own, language)))
+                own = await on_a_thread_if(is_large, partial(read, failed, False))
+                answers |= await on_a_thread_if(
+                    is_large, partial(_filled, own, await self._results_of(own, language))
+                )
         done = []
         for at, answer in answers.items():
             if isinstance(answer, Exception):
