@@ -16,6 +16,9 @@ type Array = Any
 type Matrix = Any
 """A backend's own form of a linear layer."""
 
+FEW_TOP = 8
+"""The most tokens that a beam of the usual width asks a row to rank."""
+
 
 class Activation(IntEnum):
     """An activation function."""
@@ -58,6 +61,8 @@ class OutputQuery(NamedTuple):
     ranked: int
     top: int
     """The `ranked` leading rows need their `top` likeliest tokens."""
+    exhaustive: int = 0
+    """How many leading rows want more than `FEW_TOP`. Only these may need the order of unlikely tokens."""
 
 
 class OutputScores(NamedTuple):

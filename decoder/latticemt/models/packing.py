@@ -21,6 +21,7 @@ from latticemt.machine import end_with_parent, release_freed_memory
 from latticemt.models.assembly import Checkpoint
 from latticemt.models.backend import Activation, Norm
 from latticemt.models.cpu.backend import CpuBackend
+from latticemt.models.cpu.sign_codes import CodedHead, coded_head, is_worth_coding
 from latticemt.models.cpu.simd import FEATURES
 from latticemt.models.cpu.weights import Packed
 from latticemt.models.languages import Languages
@@ -39,6 +40,7 @@ _CLASSES = (
     Attention,
     Norm,
     Packed,
+    CodedHead,
     Activation,
 )
 
@@ -93,13 +95,26 @@ def _write_aside(name: str, dtype: str, file: IO[bytes]) -> None:
         raise ModelError(failure) if isinstance(failure, str) else OSError(*failure)
 
 
+def _with_coded_head(network: Network) -> Network:
+    """`network` with sign codes for its output layer, if they pay. Tied embeddings still share its weights."""
+    if not is_worth_coding(network.head):
+        return network
+    head = coded_head(network.head)
+    stacks = {
+        name: replace(stack, embeddings=head)
+        for name, stack in vars(network).items()
+        if isinstance(stack, LayerStack) and stack.embeddings is network.head
+    }
+    return replace(network, head=head, **stacks)  # type: ignore[arg-type]
+
+
 def _write(name: str, dtype: str, file: IO[bytes]) -> None:
     from latticemt.models.loading import read_checkpoint
 
     # A folder's revision is taken first, so that a change during the reading makes the entry stale.
     revision = revision_of(name) if os.path.isdir(name) else ""
     checkpoint = read_checkpoint(name, CpuBackend(dtype, 1))
-    network = replace(checkpoint.network, backend=None)  # type: ignore[arg-type]
+    network = replace(_with_coded_head(checkpoint.network), backend=None)  # type: ignore[arg-type]
     write_archive(file, (revision or revision_of(name), checkpoint._replace(network=network)))
 
 

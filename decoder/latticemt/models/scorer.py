@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from latticemt.jit import exact
-from latticemt.models.backend import Array, BlockTable, Ints, OutputQuery, OutputScores
+from latticemt.models.backend import FEW_TOP, Array, BlockTable, Ints, OutputQuery, OutputScores
 from latticemt.models.network import Network
 from latticemt.models.prefix_cache import keep_scores, rows_to_run
 from latticemt.models.rows import Row, Source
@@ -134,7 +134,7 @@ class NetworkScorer:
         self._free.extend(free_slots)
         if not rows:
             return
-        rows = sorted(rows, key=lambda row: (not row.top, not row.normalized, not row.candidates))
+        rows = sorted(rows, key=lambda row: (-row.top, not row.normalized, not row.candidates))
         own_fields = [(r.token, r.slot, r.parent.slot if r.parent else 0, r.position) for r in rows]
         tokens, slots, parents, positions = _ints(own_fields).T.copy()
         last_source, source_length = _ints([(r.source.slots[-1], len(r.source.slots)) for r in rows]).T.copy()
@@ -156,6 +156,7 @@ class NetworkScorer:
             normalized=sum(row.normalized for row in rows),
             ranked=sum(row.top > 0 for row in rows),
             top=min(self._most_top, max(row.top for row in rows)),
+            exhaustive=sum(row.top > FEW_TOP for row in rows),
         )
         own = self._output_layers(states, query)
         outputs = own[0] if len(own) == 1 else self._combined(own, states, query)

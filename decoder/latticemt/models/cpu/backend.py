@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from latticemt.models.backend import Activation, BlockTable, Floats, Ints, Norm, OutputQuery, OutputScores
-from latticemt.models.cpu import layers, products
+from latticemt.models.cpu import layers, products, screening
+from latticemt.models.cpu.sign_codes import CodedHead
 from latticemt.models.cpu.simd import FAST_INT8, LANES, PANEL
-from latticemt.models.cpu.weights import Packed, Packer, unpack
+from latticemt.models.cpu.weights import SCALE, Packed, Packer, unpack
 
 USUAL_DTYPE = "int8" if FAST_INT8 else "float32"
 
@@ -51,7 +52,9 @@ class CpuBackend:
     def store(self, kv_cache: Floats, slots: Ints, x: Floats) -> None:
         layers.store(kv_cache, slots, x)
 
-    def embed(self, table: Packed, tokens: Ints) -> Floats:
+    def embed(self, table: Packed | CodedHead, tokens: Ints) -> Floats:
+        if isinstance(table, CodedHead):
+            return table.weights[tokens, : table.inputs] * table.columns[SCALE, tokens, None]
         return unpack(table.panels, table.columns, tokens, table.inputs)
 
     def norm(self, x: Floats, norm: Norm) -> Floats:
@@ -71,8 +74,10 @@ class CpuBackend:
         return layers.attention(heads, size)(x, kv_cache, *blocks, _NO_TABLE if bias is None else bias)
 
     def output_layer(
-        self, x: Floats, head: Packed, allowed: NDArray[np.bool_], query: OutputQuery
+        self, x: Floats, head: Packed | CodedHead, allowed: NDArray[np.bool_], query: OutputQuery
     ) -> OutputScores:
+        if isinstance(head, CodedHead):
+            return self._screened(x, head, allowed, query)
         operands = self._operands(x, head)
         sums = np.empty((query.normalized, -(-head.outputs // products.BLOCK), 2), np.float32)
         shape = (query.ranked, self.threads, query.top)
@@ -87,6 +92,22 @@ class CpuBackend:
             tokens, top = np.take_along_axis(tokens, order, 1), np.take_along_axis(top, order, 1)
         logits = products.logits(*operands, query.rows, query.tokens)
         return OutputScores(logits, products.log_sums(sums), tokens, top)
+
+    def _screened(
+        self, x: Floats, head: CodedHead, allowed: NDArray[np.bool_], query: OutputQuery
+    ) -> OutputScores:
+        values, ranges, *_ = self._operands(x, head.rotation)
+        log_sums, shape = np.empty(query.normalized, np.float32), (query.ranked, query.top)
+        tokens, top = np.zeros(shape, np.int32), np.full(shape, products.LOWEST)
+        if query.normalized:
+            rotated = self.linear(x[: query.normalized], head.rotation)
+            arrays = head.weights, head.columns, head.directions, head.codes, head.factors
+            arguments = (values, ranges, rotated, *arrays, allowed, query.exhaustive, log_sums, tokens, top)
+            self._run_kernel(screening.scan_logits, screening.scan_logits_on_threads, arguments)
+        logits = screening.logits(values, ranges, head.weights, head.columns, query.rows, query.tokens)
+        # A token that the screen has missed must not be more than certain.
+        ceilings = np.append(log_sums, np.full(len(x) - len(log_sums), np.inf, np.float32))
+        return OutputScores(np.minimum(logits, ceilings[query.rows]), log_sums, tokens, top)
 
     def _operands(self, x: Floats, matrix: Packed) -> tuple[NDArray[Any], Floats, NDArray[Any], Floats]:
         values = np.empty((len(x), matrix.panels.shape[1] // PANEL), self._values)

@@ -22,7 +22,8 @@ BLOCK = 256
 LOWEST = np.float32(-1e37)
 _SPARSE = 0.4
 """Below this share of groups in use, leaving out the others is faster."""
-_STEP, _LOW = range(2)
+STEP, LOW = range(2)
+"""The columns of `ranges`."""
 _RELU, _SILU, _GELU, _GELU_TANH = (
     int(kind) for kind in (Activation.RELU, Activation.SILU, Activation.GELU, Activation.GELU_TANH)
 )
@@ -81,7 +82,7 @@ def quantize(x: Floats, values: NDArray[Any]) -> Floats:
                 out[k] = row[k]
         for k in range(len(row), len(out)):
             out[k] = 0
-        ranges[r, _STEP], ranges[r, _LOW] = step, low
+        ranges[r, STEP], ranges[r, LOW] = step, low
     return ranges
 
 
@@ -132,7 +133,7 @@ def _block(
                 row += count
     scale, total, bias = columns[SCALE, start:], columns[TOTAL, start:], columns[BIAS, start:]
     for r in range(rows):
-        step, low = ranges[r, _STEP], ranges[r, _LOW]
+        step, low = ranges[r, STEP], ranges[r, LOW]
         for j in range(width):
             out[r, j] = out[r, j] * step * scale[j] + (low * total[j] + bias[j])
     return width
@@ -200,15 +201,21 @@ def scan_logits(
 
 
 @vectorized
+def insert_ranked(token: int, logit: np.float32, tokens: Ints, logits: Floats) -> None:
+    """Put a token among the best so far, in place of the last."""
+    place = len(logits) - 1
+    while place and logits[place - 1] < logit:
+        tokens[place], logits[place] = tokens[place - 1], logits[place - 1]
+        place -= 1
+    tokens[place], logits[place] = token, logit
+
+
+@vectorized
 def _rank(row: Floats, first: int, allowed: NDArray[np.bool_], tokens: Ints, logits: Floats) -> None:
     worst = logits[-1]
     for j in range(len(row)):
         if row[j] > worst and allowed[first + j]:
-            place = len(logits) - 1
-            while place and logits[place - 1] < row[j]:
-                tokens[place], logits[place] = tokens[place - 1], logits[place - 1]
-                place -= 1
-            tokens[place], logits[place] = first + j, row[j]
+            insert_ranked(first + j, row[j], tokens, logits)
             worst = logits[-1]
 
 
@@ -234,7 +241,7 @@ def logits(
     out = np.empty(len(rows), np.float32)
     for i, r in enumerate(rows):
         weights = unpack(panels, columns, tokens[i : i + 1], values.shape[1])[0]
-        step, low, total = ranges[r, _STEP], ranges[r, _LOW], _f(0)
+        step, low, total = ranges[r, STEP], ranges[r, LOW], _f(0)
         for k in range(len(weights)):
             total += (_f(values[r, k]) * step + low) * weights[k]
         out[i] = total + columns[BIAS, tokens[i]]

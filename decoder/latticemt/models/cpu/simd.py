@@ -27,10 +27,10 @@ DEPTH_STEP = 4 * RUN
 LINE = 64
 """The bytes of a cache line."""
 
-I8, _I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
+I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 F32 = ir.FloatType()
 FLOATS, INTS = ir.VectorType(F32, LANES), ir.VectorType(I32, LANES)
-_SHORTS, _BYTES = ir.VectorType(_I16, 2 * LANES), ir.VectorType(I8, 4 * LANES)
+_SHORTS, _BYTES = ir.VectorType(I16, 2 * LANES), ir.VectorType(I8, 4 * LANES)
 
 
 class Emitter:
@@ -74,7 +74,7 @@ class Emitter:
     def floats(self, address: Any, weight: Any) -> Any:
         if weight == types.float32:
             return self.load(address, FLOATS)
-        widened = self.builder.zext(self.load(address, ir.VectorType(_I16, LANES)), INTS)
+        widened = self.builder.zext(self.load(address, ir.VectorType(I16, LANES)), INTS)
         return self.builder.bitcast(self.builder.shl(widened, INTS([16] * LANES)), FLOATS)
 
     def byte_pairs(self, unsigned: Any, signed: Any) -> Any:
@@ -143,7 +143,7 @@ def narrow(_: Any, value: Any, like: Any) -> Any:
             return arguments[0]
         bits = builder.bitcast(arguments[0], I32)
         half = builder.add(I32(0x7FFF), builder.and_(builder.lshr(bits, I32(16)), I32(1)))
-        return builder.trunc(builder.lshr(builder.add(bits, half), I32(16)), _I16)
+        return builder.trunc(builder.lshr(builder.add(bits, half), I32(16)), I16)
 
     return like.dtype(types.float32, like), generate
 

@@ -39,7 +39,7 @@ from latticemt.models.cpu.simd import (
 _Cells = list[tuple[int, int]]
 
 
-def _rows_of(context: Any, emit: Emitter, kind: Any, value: Any, first: Any) -> tuple[Any, Any]:
+def rows_of(context: Any, emit: Emitter, kind: Any, value: Any, first: Any) -> tuple[Any, Any]:
     """The address of an array's row `first`, and the bytes of a row."""
     builder, array = emit.builder, context.make_array(kind)(context, emit.builder, value)
     stride = builder.extract_value(array.strides, 0)
@@ -106,7 +106,7 @@ def tile(
         _, row, count, _, panel, _, column, share = arguments
 
         (inputs, input_stride), (weights, panel_bytes), (outputs, output_stride) = (
-            _rows_of(context, emit, signature.args[at], arguments[at], first)
+            rows_of(context, emit, signature.args[at], arguments[at], first)
             for at, first in ((0, row), (3, panel), (5, row))
         )
         steps = builder.udiv(panel_bytes, I64(step_bytes))
@@ -165,7 +165,7 @@ def sparse_tile(
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         emit, (_, row, _, count, _, panel, _, column, ahead) = Emitter(builder), arguments
         (inputs, _), (groups, _), (weights, panel_bytes), (outputs, _) = (
-            _rows_of(context, emit, signature.args[at], arguments[at], first)
+            rows_of(context, emit, signature.args[at], arguments[at], first)
             for at, first in ((0, row), (2, row), (4, panel), (6, row))
         )
         upcoming = emit.at(weights, builder.add(panel_bytes, ahead))

@@ -1,0 +1,229 @@
+"""A coded output layer's kernels: every logit is estimated, and only those that may matter are computed.
+
+The log-sum adds an unbiased estimate for the others. A row's results do not depend on its batch mates.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import prange
+from numpy.typing import NDArray
+
+from latticemt.jit import int64, threaded, vectorized
+from latticemt.models.backend import FEW_TOP, Floats, Ints
+from latticemt.models.cpu.code_tiles import ROWS, RUN_INPUTS, TABLE, TOKENS, code_tile, dot
+from latticemt.models.cpu.products import LOW, LOWEST, STEP, exp, insert_ranked
+from latticemt.models.cpu.sign_codes import BLOCK, COMPONENTS, OFFSET, SIZE
+from latticemt.models.cpu.simd import LINE, larger, prefetch, smaller
+from latticemt.models.cpu.weights import BIAS, SCALE, TOTAL
+
+_f = np.float32
+
+_DEVIATIONS, _REACH = _f(2.2), _f(5.0)
+"""A logit is computed if its estimate, plus so many deviations, is within so many nats of the log-sum."""
+_SIGN_VARIANCE = _f(1 - 2 / np.pi)
+"""The share of a Gaussian's variance that its sign loses."""
+_PROBES = FEW_TOP + 4
+"""The best tokens of so many blocks are always computed. They give a first log-sum."""
+_GROUPS = RUN_INPUTS // 4
+_UNIT, _DEVIATION, _MEAN = COMPONENTS + 1, COMPONENTS + 2, COMPONENTS
+"""A row's terms are its products with the head's directions, its tables' unit, and its error for size 1."""
+
+
+@vectorized
+def _logit(
+    values: NDArray[Any], ranges: Floats, r: int, weights: NDArray[Any], columns: Floats, token: int
+) -> np.float32:
+    scaled = dot(values, r, weights, token) * ranges[r, STEP] * columns[SCALE, token]
+    return _f(scaled + (ranges[r, LOW] * columns[TOTAL, token] + columns[BIAS, token]))
+
+
+@vectorized
+def logits(
+    values: NDArray[Any], ranges: Floats, weights: NDArray[Any], columns: Floats, rows: Ints, tokens: Ints
+) -> Floats:
+    """Single outputs: `tokens[i]` for row `rows[i]`."""
+    out = np.empty(len(rows), np.float32)
+    for i in range(len(rows)):
+        out[i] = _logit(values, ranges, int64(rows[i]), weights, columns, int64(tokens[i]))
+    return out
+
+
+@vectorized
+def _fill_tables(rotated: Floats, tables: NDArray[np.int8], row: int, terms: Floats) -> None:
+    """Write one row's tables, scaled so that no run's sum leaves 8 bits, and its unit and deviation."""
+    widest, squares = _f(1e-30), _f(0)
+    for start in range(0, len(rotated), RUN_INPUTS):
+        total = _f(0)
+        for k in range(start, start + RUN_INPUTS):
+            total, squares = total + abs(rotated[k]), squares + rotated[k] * rotated[k]
+        widest = larger(widest, total)
+    unit = widest / _f(127 - _GROUPS // 2)  # rounding adds up to a half in each table
+    for group in range(len(tables)):
+        a, b = rotated[4 * group] / unit, rotated[4 * group + 1] / unit
+        c, d = rotated[4 * group + 2] / unit, rotated[4 * group + 3] / unit
+        for signs in range(TABLE):
+            total = (a if signs & 1 else -a) + (b if signs & 2 else -b)
+            total += (c if signs & 4 else -c) + (d if signs & 8 else -d)
+            tables[group, row, signs] = np.int32(np.rint(total))
+    terms[_UNIT] = unit
+    terms[_DEVIATION] = np.sqrt(_SIGN_VARIANCE * squares + unit * unit * _f(len(tables) / 12))
+
+
+@vectorized
+def _estimate(
+    tables: NDArray[np.int8],
+    terms: Floats,
+    codes: NDArray[np.uint8],
+    factors: Floats,
+    bounds: Floats,
+    peaks: Floats,
+) -> None:
+    """Set `bounds[block, row]` to estimates plus `_DEVIATIONS`, and `peaks[row, block]` to the highest."""
+    sums = np.empty((ROWS, BLOCK), np.int16)
+    for block in range(len(factors)):
+        for at in range(BLOCK // TOKENS):
+            code_tile(tables, len(terms), codes, block * (BLOCK // TOKENS) + at, sums, at * TOKENS)
+        own = factors[block]
+        for r in range(len(terms)):
+            unit, margin, mean = terms[r, _UNIT], _DEVIATIONS * terms[r, _DEVIATION], terms[r, _MEAN]
+            a, b, c, d, peak = terms[r, 0], terms[r, 1], terms[r, 2], terms[r, 3], LOWEST
+            out = bounds[block, r]
+            for j in range(own.shape[1]):
+                bound = (_f(sums[r, j]) * unit + margin) * own[SIZE, j] + own[OFFSET, j] + mean
+                bound += a * own[0, j] + b * own[1, j] + c * own[2, j] + d * own[3, j]
+                out[j], peak = bound, larger(peak, bound)
+            peaks[r, block] = peak
+
+
+@vectorized
+def _probe(
+    values: NDArray[Any],
+    ranges: Floats,
+    r: int,
+    weights: NDArray[Any],
+    columns: Floats,
+    bounds: Floats,
+    peaks: Floats,
+) -> tuple[np.float32, np.float32]:
+    """For one row, a low first value of the log-sum, and the bound from which logits are computed."""
+    found, least = np.empty(_PROBES, np.float32), LOWEST
+    for at in range(_PROBES):
+        block = peaks.argmax()
+        least, peaks[block], j = peaks[block], LOWEST, 0
+        while j < BLOCK - 1 and bounds[block, j] < least:
+            j += 1
+        found[at] = _logit(values, ranges, r, weights, columns, min(block * BLOCK + j, len(weights) - 1))
+    peak, total = found.max(), _f(0)
+    for each in found:
+        total += exp(each - peak)
+    first = peak + np.log(total)
+    return first, smaller(least, first - _REACH)
+
+
+@vectorized
+def _select(bounds: Floats, sizes: Floats, deviation: float, least: float, chosen: NDArray[np.uint8]) -> Any:
+    """Mark the `bounds` from `least` on. Returns the estimated sum of the others' `exp(logit - least)`.
+
+    By the tilting of a Gaussian, that sum takes the estimates up to one variance past the threshold.
+    """
+    total = _f(0)
+    for j in range(len(bounds)):
+        spread, over = _f(deviation) * sizes[j], bounds[j] - _f(least)
+        chosen[j] = over >= 0
+        power = larger(over - spread * (_DEVIATIONS + _f(0.5) * spread), _f(-60))
+        # Schraudolph's exponential, whose errors of up to 4% cancel
+        term = np.int32(smaller(power, _f(0)) * _f(12102203) + _f(1064866805)).view(np.float32)
+        total += term if (over < spread * spread) & (power < 0) else _f(0)
+    return total
+
+
+@vectorized
+def _rescore(
+    values: NDArray[Any],
+    ranges: Floats,
+    head: tuple[Any, ...],
+    terms: Floats,
+    bounds: Floats,
+    limits: Floats,
+    allowed: NDArray[np.bool_],
+    results: tuple[Floats, Ints, Floats],
+) -> None:
+    """Compute the logits that reach each row's `limits`, into its log-sum and its ranking."""
+    (weights, columns, factors), (log_sums, top_tokens, top_logits) = head, results
+    chosen = np.empty(BLOCK, np.uint8)
+    words, queue = chosen.view(np.uint64), np.empty((ROWS * BLOCK, 2), np.int64)
+    computed, estimated = np.zeros(ROWS), np.zeros(ROWS)
+    for block in range(len(factors)):
+        count = 0
+        for r in range(len(terms)):
+            own, sizes = bounds[block, r], factors[block, SIZE]
+            estimated[r] += _select(own, sizes, terms[r, _DEVIATION], limits[r, 1], chosen)
+            for word in range(len(words)):
+                for j in range(8 * word, 8 * word + 8 * (words[word] != 0)):
+                    queue[count, 0], queue[count, 1] = r, block * BLOCK + j
+                    count += chosen[j] & (block * BLOCK + j < len(weights))
+        for at in range(count):
+            for k in range(0, weights.shape[1], LINE):
+                prefetch(weights, queue[at, 1], k)
+        for at in range(count):
+            r, token = queue[at, 0], queue[at, 1]
+            logit = _logit(values, ranges, r, weights, columns, token)
+            computed[r] += exp(logit - limits[r, 0])
+            if r < len(top_logits) and logit > top_logits[r, -1] and allowed[token]:
+                insert_ranked(token, logit, top_tokens[r], top_logits[r])
+    for r in range(len(terms)):
+        rest = estimated[r] * np.exp(np.float64(limits[r, 1] - limits[r, 0]))
+        log_sums[r] = limits[r, 0] + np.log(computed[r] + rest)
+
+
+@vectorized
+def scan_logits(
+    values: NDArray[Any],
+    ranges: Floats,
+    rotated: Floats,
+    weights: NDArray[np.int8],
+    columns: Floats,
+    directions: Floats,
+    codes: NDArray[np.uint8],
+    factors: Floats,
+    allowed: NDArray[np.bool_],
+    exhaustive: int,
+    log_sums: Floats,
+    top_tokens: Ints,
+    top_logits: Floats,
+    part: int,
+    parts: int,
+) -> None:
+    """Fill the `part`-th share of the rows of the last three arrays. `exhaustive` rows skip no logit."""
+    first, last = len(log_sums) * part // parts, len(log_sums) * (part + 1) // parts
+    tables = np.empty((rotated.shape[1] // 4, ROWS, TABLE), np.int8)
+    bounds = np.empty((len(factors), min(ROWS, last - first), BLOCK), np.float32)
+    peaks, limits = np.empty((ROWS, len(factors)), np.float32), np.empty((ROWS, 2), np.float32)
+    for start in range(first, last, ROWS):
+        end = min(start + ROWS, last)
+        own, terms = ranges[start:end], np.empty((end - start, _DEVIATION + 1), np.float32)
+        for r in range(end - start):
+            for at in range(len(directions)):
+                total = _f(0)
+                for k in range(directions.shape[1]):
+                    total += (_f(values[start + r, k]) * own[r, STEP] + own[r, LOW]) * directions[at, k]
+                terms[r, at] = total
+            _fill_tables(rotated[start + r], tables, r, terms[r])
+        _estimate(tables, terms, codes, factors, bounds, peaks)
+        for r in range(end - start):
+            found, least = _probe(values, ranges, start + r, weights, columns, bounds[:, r], peaks[r])
+            limits[r, 0], limits[r, 1] = found, _f(-1e20) if start + r < exhaustive else least
+        found_here = log_sums[start:end], top_tokens[start:end], top_logits[start:end]
+        _rescore(values[start:end], own, (weights, columns, factors), terms, bounds, limits, allowed, found_here)
+
+
+@threaded
+def scan_logits_on_threads(arguments: tuple[Any, ...], parts: int) -> None:
+    values, ranges, rotated, weights, columns, directions, codes, factors = arguments[:8]
+    allowed, exhaustive, log_sums, tokens, top = arguments[8:]
+    for part in prange(parts):
+        scan_logits(
+            values, ranges, rotated, weights, columns, directions, codes, factors,
+            allowed, exhaustive, log_sums, tokens, top, int64(part), parts,
+        )  # fmt: skip
