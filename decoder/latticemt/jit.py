@@ -37,3 +37,8 @@ def threaded[F: Callable[..., Any]](function: F) -> F:
 def leaf[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that makes no array. A call then costs no counting of references."""
     return _compile(function, _nrt=False)
+
+
+def vectorized_leaf[F: Callable[..., Any]](function: F) -> F:
+    """Compile by the rules of both `vectorized` and `leaf`."""
+    return _compile(function, fastmath=True, _nrt=False)

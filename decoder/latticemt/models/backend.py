@@ -105,7 +105,7 @@ class Backend(Protocol):
     def linear(
         self, x: Array, matrix: Matrix, activation: Activation = Activation.NONE, onto: Array | None = None
     ) -> Array:
-        """`activation(matrix(x))`; if `onto` is given, added to it in place."""
+        """`activation(matrix(x))`; with no activation, it may be added to `onto` in place."""
 
     def attend(
         self, x: Array, kv_cache: Array, blocks: BlockTable, heads: int, size: int, bias: Array | None

@@ -17,8 +17,10 @@ POPS = 150
 """The hypotheses that are scored for each stack."""
 _BEAM = 80
 """Of those, how many are extended."""
-_THRESHOLD = 2.0
+_THRESHOLD, _ESTIMATE_THRESHOLD = 2.0, 2.5
+"""How far below a stack's best a hypothesis is extended, and an extension waits to be scored."""
 _SLOTS = 1024
+_LONGEST_SPAN = 40
 
 
 @leaf
@@ -60,6 +62,48 @@ def _reordering_cost(
                 early += costs[own, other] * (other > own)
                 overtaking += costs[own, other] * (other < own)
     return early, overtaking
+
+
+@exact
+def _weighed_costs(
+    costs: ReorderingCosts, weights: NDArray[np.float32]
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+    """`_reordering_cost` in weighted parts, from which it is summed for each span in a few steps.
+
+    They are, at `[other, own]`, the cost of taking `own` first; the sum of that from `other` on; and at
+    `[start, end]`, its sum within the span, which is no cost.
+    """
+    length = len(costs)
+    single, onwards = np.zeros((length, length)), np.zeros((length + 1, length))
+    within = np.zeros((length + 1, length + 1))
+    for other in range(length - 1, -1, -1):
+        for own in range(length):
+            single[other, own] = costs[own, other] * weights[f.EARLY if other > own else f.OVERTAKING]
+            onwards[other, own] = onwards[other + 1, own] + single[other, own]
+    for start in range(length - 1, -1, -1):
+        total = 0.0
+        for other in range(start + 1, length):
+            total += single[start, other] + single[other, start]
+            within[start, other + 1] = within[start + 1, other + 1] + total
+    return single, onwards, within
+
+
+@leaf
+def _sum_costs(
+    single: NDArray[np.float64], onwards: NDArray[np.float64], gap: int, mask: int, sums: NDArray[np.float64]
+) -> None:
+    """Set `sums[end] - sums[start]` to the cost of taking those words before all that are uncovered."""
+    last = min(len(single), gap + _LONGEST_SPAN)
+    for own in range(gap, last):
+        sums[own + 1] = onwards[gap, own]
+    other = gap
+    while mask:
+        for own in range(gap, last if mask & 1 else gap):
+            sums[own + 1] -= single[other, own]
+        other, mask = other + 1, mask >> 1
+    sums[gap] = 0
+    for own in range(gap, last):
+        sums[own + 1] += sums[own]
 
 
 @exact
@@ -117,6 +161,7 @@ def decode(
     ordered, zones = sentence.ordered, sentence.zones
     length, size = len(ordered), history_size(context)
     own, guesses, order, ranges, future = estimates(context, options, weights, length)
+    (single, onwards, within), sums = _weighed_costs(costs, weights), np.empty(length + 1)
     most = length * pops + 1
     scores, future_costs, keys = np.zeros(most), np.zeros(most), np.zeros(most, np.int64)
     owed = np.zeros(most, np.int64)
@@ -200,6 +245,7 @@ def decode(
                 break
             ranks[old - first] = -np.inf
             gap, mask = gaps[old], bits[old]
+            _sum_costs(single, onwards, gap, mask, sums)
             old_start, old_end = (
                 (options.spans[last[old], 0], options.spans[last[old], 1]) if old else (-1, 0)
             )
@@ -219,7 +265,7 @@ def decode(
                     hole_end += 1
                 hole_end = hole_end if mask >> hole_end - gap else length
                 for end in range(
-                    start + 1, min(hole_end, gap + (40 if start == gap else DISTORTION_LIMIT)) + 1
+                    start + 1, min(hole_end, gap + (_LONGEST_SPAN if start == gap else DISTORTION_LIMIT)) + 1
                 ):
                     if blocked and ordered[end - 1]:
                         break
@@ -248,11 +294,10 @@ def decode(
                         if old
                         else 0
                     )
-                    early, overtaking = _reordering_cost(costs, gap, mask, start, end)
-                    estimate += weights[f.EARLY] * early + weights[f.OVERTAKING] * overtaking
+                    estimate += sums[end] - sums[start] - within[start, end]
                     stack = covered + end - start
                     best[stack] = max(best[stack], estimate)
-                    if estimate > best[stack] - 2 * _THRESHOLD:
+                    if estimate > best[stack] - _ESTIMATE_THRESHOLD:
                         waiting[stack].append((-estimate, old, place, future_cost))
                 blocked |= ordered[start]
         first = count

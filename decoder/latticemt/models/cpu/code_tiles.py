@@ -17,7 +17,8 @@ from latticemt.models.cpu.tiles import rows_of
 TOKENS = 32
 ROWS = 8
 """The rows that share one reading of the codes."""
-TABLE = 16
+TABLE, WORD = 16, 64
+"""The entries of a table, and the tokens that have a bit each in one mask."""
 RUN_INPUTS = 128
 """So many inputs are summed in 8 bits, which their tables must be scaled for."""
 
@@ -99,3 +100,17 @@ def dot(_: Any, values: Any, row: Any, weights: Any, token: Any) -> Any:
         return builder.sitofp(total, FLOATS.element)
 
     return types.float32(values, types.int64, weights, types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def reaching(_: Any, values: Any, word: Any, least: Any) -> Any:
+    """A bit for each of the `word`-th `WORD` of `values`, which is set if that is at least `least`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        emit, kind = Emitter(builder), ir.VectorType(FLOATS.element, WORD)
+        first, _ = rows_of(context, emit, values, arguments[0], builder.mul(arguments[1], I64(WORD)))
+        limit = builder.insert_element(kind(ir.Undefined), arguments[2], INTS.element(0))
+        limits = builder.shuffle_vector(limit, limit, ir.VectorType(INTS.element, WORD)(None))
+        return builder.bitcast(builder.fcmp_ordered(">=", emit.load(first, kind), limits), I64)
+
+    return types.uint64(values, types.int64, types.float32), generate

@@ -10,7 +10,7 @@ import numpy as np
 from numba import prange
 from numpy.typing import NDArray
 
-from latticemt.jit import threaded, vectorized
+from latticemt.jit import threaded, vectorized, vectorized_leaf
 from latticemt.models.backend import Activation, Floats, Ints
 from latticemt.models.cpu.simd import PANEL, TILE_ROWS, larger, smaller
 from latticemt.models.cpu.tiles import sparse_tile, tile
@@ -41,12 +41,10 @@ def exp(x: np.float32) -> np.float32:
     return _f(fraction * np.int32((np.int32(whole) + 127) << 23).view(np.float32))
 
 
-@vectorized
+@vectorized_leaf
 def _activate(row: Floats, kind: int) -> None:
-    if kind == _RELU:
-        for j in range(len(row)):
-            row[j] = max(row[j], _f(0))
-    elif kind == _SILU:
+    """Apply a smooth activation. `_finish` applies a ReLU."""
+    if kind == _SILU:
         for j in range(len(row)):
             row[j] /= _f(1) + exp(-row[j])
     elif kind == _GELU_TANH:
@@ -106,18 +104,12 @@ def _used(values: NDArray[Any]) -> Ints:
     return used
 
 
-@vectorized
+@vectorized_leaf
 def _block(
-    values: NDArray[Any],
-    ranges: Floats,
-    used: Ints,
-    panels: NDArray[Any],
-    columns: Floats,
-    start: int,
-    out: Floats,
-) -> int:
-    """Compute the block of outputs that begins at `start` into `out`, and return its width."""
-    rows, width = len(out), min(BLOCK, columns.shape[1] - start)
+    values: NDArray[Any], used: Ints, panels: NDArray[Any], start: int, width: int, out: Floats
+) -> None:
+    """Compute the unscaled sums of `width` outputs from `start` on into `out`."""
+    rows = len(out)
     tiles = -(-rows // TILE_ROWS)
     height, taller = divmod(rows, tiles)
     share = panels.shape[1] * panels.itemsize // rows
@@ -131,12 +123,32 @@ def _block(
                 count = height + (t < taller)
                 tile(values, row, count, panels, panel, out, column, (t, tiles))
                 row += count
+
+
+@vectorized_leaf
+def _finish(
+    sums: Floats, ranges: Floats, columns: Floats, start: int, floor: np.float32, add: bool, out: Floats
+) -> None:
+    """Scale one row's `sums` to the outputs from `start` on, none below `floor`, and write or add them."""
     scale, total, bias = columns[SCALE, start:], columns[TOTAL, start:], columns[BIAS, start:]
-    for r in range(rows):
-        step, low = ranges[r, STEP], ranges[r, LOW]
-        for j in range(width):
-            out[r, j] = out[r, j] * step * scale[j] + (low * total[j] + bias[j])
-    return width
+    step, low = ranges[STEP], ranges[LOW]
+    if add:
+        for j in range(len(out)):
+            out[j] += larger(sums[j] * step * scale[j] + (low * total[j] + bias[j]), floor)
+    else:
+        for j in range(len(out)):
+            out[j] = larger(sums[j] * step * scale[j] + (low * total[j] + bias[j]), floor)
+
+
+@vectorized_leaf
+def _finish_rows(
+    sums: Floats, ranges: Floats, columns: Floats, start: int, end: int, kind: int, add: bool, out: Floats
+) -> None:
+    for r in range(len(sums)):
+        _finish(
+            sums[r], ranges[r], columns, start, _f(0) if kind == _RELU else LOWEST, add, out[r, start:end]
+        )
+        _activate(out[r, start:end], kind)
 
 
 @vectorized
@@ -151,20 +163,16 @@ def linear(
     part: int,
     parts: int,
 ) -> None:
-    """Write or add the `part`-th share of a linear layer's outputs to `out`."""
+    """Write or add the `part`-th share of a linear layer's outputs to `out`.
+
+    A smooth activation cannot be added.
+    """
     scratch, used = np.empty((len(values), BLOCK + PANEL), np.float32), _used(values)
     blocks = -(-columns.shape[1] // BLOCK)
     for block in range(blocks * part // parts, blocks * (part + 1) // parts):
-        width = _block(values, ranges, used, panels, columns, block * BLOCK, scratch)
-        for r in range(len(values)):
-            row, target = scratch[r, :width], out[r, block * BLOCK :]
-            _activate(row, activation)
-            if add:
-                for j in range(width):
-                    target[j] += row[j]
-            else:
-                for j in range(width):
-                    target[j] = row[j]
+        start, end = block * BLOCK, min((block + 1) * BLOCK, columns.shape[1])
+        _block(values, used, panels, start, end - start, scratch)
+        _finish_rows(scratch, ranges, columns, start, end, activation, add, out)
 
 
 @vectorized
@@ -186,21 +194,23 @@ def scan_logits(
     `top_tokens[row, part]` and `top_logits[row, part]` get the best allowed tokens, best first.
     """
     scratch, used = np.empty((len(sums), BLOCK + PANEL), np.float32), _used(values)
-    blocks = sums.shape[1]
+    blocks, whole = sums.shape[1], np.empty(BLOCK, np.float32)
     for block in range(blocks * part // parts, blocks * (part + 1) // parts):
-        width = _block(values, ranges, used, panels, columns, block * BLOCK, scratch)
+        row = whole[: min(BLOCK, columns.shape[1] - block * BLOCK)]
+        _block(values, used, panels, block * BLOCK, len(row), scratch)
         for r in range(len(sums)):
+            _finish(scratch[r], ranges[r], columns, block * BLOCK, LOWEST, np.bool_(False), row)
             peak, total = LOWEST, _f(0)
-            for j in range(width):
-                peak = larger(peak, scratch[r, j])
-            for j in range(width):
-                total += exp(scratch[r, j] - peak)
+            for j in range(len(row)):
+                peak = larger(peak, row[j])
+            for j in range(len(row)):
+                total += exp(row[j] - peak)
             sums[r, block, 0], sums[r, block, 1] = peak, total
             if r < len(top_logits) and peak > top_logits[r, part, -1]:
-                _rank(scratch[r, :width], block * BLOCK, allowed, top_tokens[r, part], top_logits[r, part])
+                _rank(row, block * BLOCK, allowed, top_tokens[r, part], top_logits[r, part])
 
 
-@vectorized
+@vectorized_leaf
 def insert_ranked(token: int, logit: np.float32, tokens: Ints, logits: Floats) -> None:
     """Put a token among the best so far, in place of the last."""
     place = len(logits) - 1
@@ -210,7 +220,7 @@ def insert_ranked(token: int, logit: np.float32, tokens: Ints, logits: Floats) -
     tokens[place], logits[place] = token, logit
 
 
-@vectorized
+@vectorized_leaf
 def _rank(row: Floats, first: int, allowed: NDArray[np.bool_], tokens: Ints, logits: Floats) -> None:
     worst = logits[-1]
     for j in range(len(row)):

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 from numba import prange
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from latticemt.jit import int64, threaded, vectorized
+from latticemt.jit import int64, threaded, vectorized, vectorized_leaf
 from latticemt.models.backend import FEW_TOP, Floats, Ints
-from latticemt.models.cpu.code_tiles import ROWS, RUN_INPUTS, TABLE, TOKENS, code_tile, dot
+from latticemt.models.cpu.code_tiles import ROWS, RUN_INPUTS, TABLE, TOKENS, WORD, code_tile, dot, reaching
 from latticemt.models.cpu.products import LOW, LOWEST, STEP, exp, insert_ranked
 from latticemt.models.cpu.sign_codes import BLOCK, COMPONENTS, OFFSET, SIZE
 from latticemt.models.cpu.simd import LINE, larger, prefetch, smaller
@@ -19,7 +20,7 @@ from latticemt.models.cpu.weights import BIAS, SCALE, TOTAL
 
 _f = np.float32
 
-_DEVIATIONS, _REACH = _f(2.2), _f(5.0)
+_DEVIATIONS, _REACH = _f(2.5), _f(4.6)
 """A logit is computed if its estimate, plus so many deviations, is within so many nats of the log-sum."""
 _SIGN_VARIANCE = _f(1 - 2 / np.pi)
 """The share of a Gaussian's variance that its sign loses."""
@@ -28,9 +29,11 @@ _PROBES = FEW_TOP + 4
 _GROUPS = RUN_INPUTS // 4
 _UNIT, _DEVIATION, _MEAN = COMPONENTS + 1, COMPONENTS + 2, COMPONENTS
 """A row's terms are its products with the head's directions, its tables' unit, and its error for size 1."""
+_FIRST, _LEAST, _COMPUTED, _TAIL = range(4)
+"""A row's limits are a first log-sum, the bound from which logits are computed, and a sum against each."""
 
 
-@vectorized
+@vectorized_leaf
 def _logit(
     values: NDArray[Any], ranges: Floats, r: int, weights: NDArray[Any], columns: Floats, token: int
 ) -> np.float32:
@@ -49,7 +52,7 @@ def logits(
     return out
 
 
-@vectorized
+@vectorized_leaf
 def _fill_tables(rotated: Floats, tables: NDArray[np.int8], row: int, terms: Floats) -> None:
     """Write one row's tables, scaled so that no run's sum leaves 8 bits, and its unit and deviation."""
     widest, squares = _f(1e-30), _f(0)
@@ -121,16 +124,15 @@ def _probe(
     return first, smaller(least, first - _REACH)
 
 
-@vectorized
-def _select(bounds: Floats, sizes: Floats, deviation: float, least: float, chosen: NDArray[np.uint8]) -> Any:
-    """Mark the `bounds` from `least` on. Returns the estimated sum of the others' `exp(logit - least)`.
+@vectorized_leaf
+def _tail(bounds: Floats, sizes: Floats, deviation: np.float32, least: np.float32) -> np.float32:
+    """The estimated sum of `exp(logit - least)` over the tokens whose `bounds` are below `least`.
 
-    By the tilting of a Gaussian, that sum takes the estimates up to one variance past the threshold.
+    By the tilting of a Gaussian, it takes the estimates up to one variance past that threshold.
     """
     total = _f(0)
     for j in range(len(bounds)):
-        spread, over = _f(deviation) * sizes[j], bounds[j] - _f(least)
-        chosen[j] = over >= 0
+        spread, over = deviation * sizes[j], bounds[j] - least
         power = larger(over - spread * (_DEVIATIONS + _f(0.5) * spread), _f(-60))
         # Schraudolph's exponential, whose errors of up to 4% cancel
         term = np.int32(smaller(power, _f(0)) * _f(12102203) + _f(1064866805)).view(np.float32)
@@ -138,43 +140,58 @@ def _select(bounds: Floats, sizes: Floats, deviation: float, least: float, chose
     return total
 
 
-@vectorized
+@vectorized_leaf
+def _select(
+    bounds: Floats, terms: Floats, factors: Floats, limits: Floats, chosen: NDArray[np.uint64]
+) -> None:
+    """Set a bit in `chosen[block, row]` for each token that reaches its row's limit, and sum up the rest."""
+    for block in range(len(factors)):
+        for r in range(len(terms)):
+            own, least = bounds[block, r], limits[r, _LEAST]
+            limits[r, _TAIL] += _tail(own, factors[block, SIZE], terms[r, _DEVIATION], least)
+            for word in range(chosen.shape[2]):
+                chosen[block, r, word] = reaching(own, word, least)
+
+
+@vectorized_leaf
+def _fetch(weights: NDArray[Any], chosen: NDArray[np.uint64], block: int, word: int) -> None:
+    """Start to fetch the weights that any row needs of one word's tokens."""
+    bits = np.uint64(0)
+    for r in range(chosen.shape[1]):
+        bits |= chosen[block, r, word]
+    while bits:
+        token = min(block * BLOCK + word * WORD + int64(trailing_zeros(bits)), len(weights) - 1)
+        for k in range(0, weights.shape[1], LINE):
+            prefetch(weights, token, k)
+        bits &= bits - np.uint64(1)
+
+
+@vectorized_leaf
 def _rescore(
-    values: NDArray[Any],
-    ranges: Floats,
-    head: tuple[Any, ...],
-    terms: Floats,
-    bounds: Floats,
+    operands: tuple[NDArray[Any], Floats, NDArray[Any], Floats],
+    chosen: NDArray[np.uint64],
     limits: Floats,
     allowed: NDArray[np.bool_],
-    results: tuple[Floats, Ints, Floats],
+    top_tokens: Ints,
+    top_logits: Floats,
 ) -> None:
-    """Compute the logits that reach each row's `limits`, into its log-sum and its ranking."""
-    (weights, columns, factors), (log_sums, top_tokens, top_logits) = head, results
-    chosen = np.empty(BLOCK, np.uint8)
-    words, queue = chosen.view(np.uint64), np.empty((ROWS * BLOCK, 2), np.int64)
-    computed, estimated = np.zeros(ROWS), np.zeros(ROWS)
-    for block in range(len(factors)):
-        count = 0
-        for r in range(len(terms)):
-            own, sizes = bounds[block, r], factors[block, SIZE]
-            estimated[r] += _select(own, sizes, terms[r, _DEVIATION], limits[r, 1], chosen)
-            for word in range(len(words)):
-                for j in range(8 * word, 8 * word + 8 * (words[word] != 0)):
-                    queue[count, 0], queue[count, 1] = r, block * BLOCK + j
-                    count += chosen[j] & (block * BLOCK + j < len(weights))
-        for at in range(count):
-            for k in range(0, weights.shape[1], LINE):
-                prefetch(weights, queue[at, 1], k)
-        for at in range(count):
-            r, token = queue[at, 0], queue[at, 1]
-            logit = _logit(values, ranges, r, weights, columns, token)
-            computed[r] += exp(logit - limits[r, 0])
-            if r < len(top_logits) and logit > top_logits[r, -1] and allowed[token]:
-                insert_ranked(token, logit, top_tokens[r], top_logits[r])
-    for r in range(len(terms)):
-        rest = estimated[r] * np.exp(np.float64(limits[r, 1] - limits[r, 0]))
-        log_sums[r] = limits[r, 0] + np.log(computed[r] + rest)
+    """Compute the `chosen` logits into their rows' sums and rankings. Each weight is read from memory once."""
+    (values, ranges, weights, columns), words = operands, chosen.shape[2]
+    for at in range(len(chosen) * words):
+        block, word = divmod(at, words)
+        if at + 1 < len(chosen) * words:
+            _fetch(weights, chosen, (at + 1) // words, (at + 1) % words)
+        for r in range(len(limits)):
+            bits = chosen[block, r, word]
+            while bits:
+                token = at * WORD + int64(trailing_zeros(bits))
+                if token >= len(weights):
+                    break
+                logit = _logit(values, ranges, r, weights, columns, token)
+                limits[r, _COMPUTED] += exp(logit - limits[r, _FIRST])
+                if r < len(top_logits) and logit > top_logits[r, -1] and allowed[token]:
+                    insert_ranked(token, logit, top_tokens[r], top_logits[r])
+                bits &= bits - np.uint64(1)
 
 
 @vectorized
@@ -199,23 +216,29 @@ def scan_logits(
     first, last = len(log_sums) * part // parts, len(log_sums) * (part + 1) // parts
     tables = np.empty((rotated.shape[1] // 4, ROWS, TABLE), np.int8)
     bounds = np.empty((len(factors), min(ROWS, last - first), BLOCK), np.float32)
-    peaks, limits = np.empty((ROWS, len(factors)), np.float32), np.empty((ROWS, 2), np.float32)
+    peaks, limits = np.empty((ROWS, len(factors)), np.float32), np.zeros((last - first, 4), np.float32)
+    chosen = np.empty((len(factors), last - first, BLOCK // WORD), np.uint64)
     for start in range(first, last, ROWS):
-        end = min(start + ROWS, last)
-        own, terms = ranges[start:end], np.empty((end - start, _DEVIATION + 1), np.float32)
-        for r in range(end - start):
+        terms = np.empty((min(ROWS, last - start), _DEVIATION + 1), np.float32)
+        for r in range(len(terms)):
+            step, low = ranges[start + r, STEP], ranges[start + r, LOW]
             for at in range(len(directions)):
                 total = _f(0)
                 for k in range(directions.shape[1]):
-                    total += (_f(values[start + r, k]) * own[r, STEP] + own[r, LOW]) * directions[at, k]
+                    total += (_f(values[start + r, k]) * step + low) * directions[at, k]
                 terms[r, at] = total
             _fill_tables(rotated[start + r], tables, r, terms[r])
         _estimate(tables, terms, codes, factors, bounds, peaks)
-        for r in range(end - start):
+        own = limits[start - first :]
+        for r in range(len(terms)):
             found, least = _probe(values, ranges, start + r, weights, columns, bounds[:, r], peaks[r])
-            limits[r, 0], limits[r, 1] = found, _f(-1e20) if start + r < exhaustive else least
-        found_here = log_sums[start:end], top_tokens[start:end], top_logits[start:end]
-        _rescore(values[start:end], own, (weights, columns, factors), terms, bounds, limits, allowed, found_here)
+            own[r, _FIRST], own[r, _LEAST] = found, _f(-1e20) if start + r < exhaustive else least
+        _select(bounds, terms, factors, own, chosen[:, start - first :])
+    operands = values[first:last], ranges[first:last], weights, columns
+    _rescore(operands, chosen, limits, allowed, top_tokens[first:last], top_logits[first:last])
+    for r in range(len(limits)):
+        tail = limits[r, _TAIL] * exp(limits[r, _LEAST] - limits[r, _FIRST])
+        log_sums[first + r] = limits[r, _FIRST] + np.log(limits[r, _COMPUTED] + tail)
 
 
 @threaded
