@@ -63,7 +63,7 @@ class SentenceConstraints:
 
     @cached_property
     def _literals(self) -> list[tuple[int, int]]:
-        return list(find_literals(self.text))
+        return find_literals(self.text)
 
     @cached_property
     def literals(self) -> list[tuple[int, int]]:

@@ -1,12 +1,11 @@
 """The compiled form of a lattice, which the search and all operations work on."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from latticemt.lattice import graph
 from latticemt.lattice.graph import Indices, Scores
@@ -75,7 +74,7 @@ class Acceptor:
             raise LatticeError(f"the words {quote(error.object)} are no valid Unicode") from None
         lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
         ends = (lengths + 1).cumsum() - 1
-        acceptor = assemble(
+        return assemble(
             np.array(sources, np.int64),
             np.array(targets, np.int64),
             np.array(scores, np.float64) if len(scores) else np.zeros(len(sources)),
@@ -84,8 +83,8 @@ class Acceptor:
             np.array(finals, np.int64),
             np.array(final_scores, np.float64) if len(final_scores) else np.zeros(len(finals)),
             lattice.start,
+            **{name: getattr(lattice, name) for name in FLAGS},
         )
-        return replace(acceptor, **{name: getattr(lattice, name) for name in FLAGS})
 
     @classmethod
     def from_arcs(cls, arcs: Iterable[tuple[int, int, str, float]], *ends: Any) -> Acceptor:
@@ -163,9 +162,8 @@ class Acceptor:
 
     def with_arcs(self, *columns: Any) -> Acceptor:
         """A lattice of the same kind, from the arguments of `assemble`. Its start is 0."""
-        other = assemble(*columns, start=0)  # type: ignore[misc]
         flags = {each.name: getattr(self, each.name) for each in fields(self) if each.kw_only}
-        return replace(other, **flags)
+        return assemble(*columns, start=0, **flags)  # type: ignore[misc]
 
 
 _NO_ARCS = np.zeros(0, np.int64)
@@ -178,16 +176,6 @@ def check_size(arcs: int) -> None:
         raise TooLargeError(f"the lattice has more than {MAX_ARCS:,} arcs, which is the limit; prune it")
 
 
-def _check_scores(scores: ArrayLike, what: str) -> None:
-    values = np.asarray(scores)
-    usable = (np.abs(values) <= MAX_SCORE) | (values == -np.inf)
-    if not usable.all():
-        place = int(usable.argmin())
-        raise LatticeError(
-            f"{what} {place} has the score {values[place]}; use a number within ±{MAX_SCORE:g}"
-        )
-
-
 def assemble(
     sources: Indices,
     targets: Indices,
@@ -197,27 +185,24 @@ def assemble(
     finals: Indices,
     final_scores: Scores,
     start: int,
+    **flags: bool,
 ) -> Acceptor:
     """A lattice from arcs in any order, whose states have any numbers. Dead ends are dropped."""
-    _check_scores(scores, "arc")
-    _check_scores(final_scores, "the final state at index")
-    names = np.concatenate([[start], sources, targets, finals])
-    largest = int(names.max())
-    if names.min() >= 0 and largest <= 32 * len(names):
-        distinct, numbers = graph.renumber(names, largest)
-    else:
-        distinct, numbers = np.unique(names, return_inverse=True)
-    count = len(sources)
-    endings = np.full(len(distinct), -np.inf)
-    np.maximum.at(endings, numbers[1 + 2 * count :], final_scores)
-    cycle, states, offsets, arcs, new_targets, to_go = graph.arrange(
-        numbers[1 : 1 + count], numbers[1 + count : 1 + 2 * count], scores, endings, numbers[0]
-    )
-    if cycle >= 0:
+    names = numbers = np.concatenate([[start], sources, targets, finals])
+    scores, final_scores = np.ascontiguousarray(scores, np.float64), np.array(final_scores, np.float64)
+    while (found := graph.assemble(numbers, scores, final_scores, MAX_SCORE))[0] == graph.SPARSE:
+        numbers = np.unique(names, return_inverse=True)[1]
+    problem, place, offsets, arcs, new_targets, endings, to_go = found
+    if problem == graph.CYCLE:
         raise LatticeError(
-            f"the lattice has a cycle through state {distinct[cycle]}; remove an arc that leads back"
+            f"the lattice has a cycle through state {names[place]}; remove an arc that leads back"
         )
-    if not len(states):
+    if problem:
+        is_arc = problem == graph.ARC_SCORE
+        what, score = ("arc", scores[place]) if is_arc else ("the final state at index", final_scores[place])
+        raise LatticeError(f"{what} {place} has the score {score}; use a number within ±{MAX_SCORE:g}")
+    if not len(endings):
         raise LatticeError(f"the lattice has no path from its start, state {start}, to a final state")
-    spans = spans.take(arcs, axis=0)
-    return Acceptor(offsets, new_targets, scores[arcs], text, spans, endings[states], to_go)
+    return Acceptor(
+        offsets, new_targets, scores[arcs], text, spans.take(arcs, axis=0), endings, to_go, **flags
+    )

@@ -3,12 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.jit import exact
+from latticemt.jit import exact, int64
 
 type Bytes = NDArray[np.uint8]
 type Indices = NDArray[np.int64]
 type Scores = NDArray[np.float64]
 NEWLINE, SPACE, BAR, EQUALS = b"\n |="
+ARC_SCORE, FINAL_SCORE, CYCLE, SPARSE = range(1, 5)
+"""The problems that `assemble` finds."""
 
 
 def as_array(data: bytes) -> Bytes:
@@ -39,7 +41,7 @@ def line_spans(text: Bytes) -> Indices:
 
 
 @exact
-def renumber(names: Indices, largest: int) -> tuple[Indices, Indices]:
+def _renumber(names: Indices, largest: int) -> tuple[Indices, Indices]:
     """Like `np.unique` with its inverse, in order of appearance, for names from 0 to `largest`."""
     numbers = np.zeros(largest + 1, np.int32)
     distinct, inverse = np.empty_like(names), np.empty_like(names)
@@ -69,7 +71,7 @@ def _group(keys: Indices, count: int) -> tuple[Indices, Indices]:
 
 
 @exact
-def arrange(
+def _arrange(
     sources: Indices, targets: Indices, scores: Scores, finals: Scores, start: int
 ) -> tuple[int, Indices, Indices, Indices, Indices, Scores]:
     """Sort a graph topologically, and drop all that lies on no complete path.
@@ -121,6 +123,42 @@ def arrange(
                 kept += 1
         kept_offsets[i + 1] = kept
     return -1, states, kept_offsets, arcs[:kept], kept_targets[:kept], kept_to_go
+
+
+@exact
+def _first_unusable(scores: Scores, limit: float) -> int:
+    for place, score in enumerate(scores):
+        if not (abs(score) <= limit or score == -np.inf):
+            return place
+    return -1
+
+
+@exact
+def assemble(
+    names: Indices, scores: Scores, final_scores: Scores, limit: float
+) -> tuple[int, int, Indices, Indices, Indices, Scores, Scores]:
+    """Check, renumber and sort a graph. `names` has its start, then all sources, targets and final states.
+
+    Returns a problem or 0, and its place; the offsets, the kept arcs and their targets; and each state's
+    final score and best score to the end. Names that are `SPARSE` must be made small first.
+    """
+    none, nothing, count, largest = names[:0], np.empty(0), len(scores), int64(names.max())
+    if (place := _first_unusable(scores, limit)) >= 0:
+        return int64(ARC_SCORE), place, none, none, none, nothing, nothing
+    if (place := _first_unusable(final_scores, limit)) >= 0:
+        return int64(FINAL_SCORE), place, none, none, none, nothing, nothing
+    if names.min() < 0 or largest > 32 * len(names):
+        return int64(SPARSE), int64(0), none, none, none, nothing, nothing
+    distinct, numbers = _renumber(names, largest)
+    finals = np.full(len(distinct), -np.inf)
+    for at, state in enumerate(numbers[1 + 2 * count :]):
+        finals[state] = max(finals[state], final_scores[at])
+    cycle, states, offsets, arcs, targets, to_go = _arrange(
+        numbers[1 : 1 + count], numbers[1 + count : 1 + 2 * count], scores, finals, numbers[0]
+    )
+    if cycle >= 0:
+        return int64(CYCLE), (numbers == cycle).argmax(), none, none, none, nothing, nothing
+    return int64(0), int64(0), offsets, arcs, targets, finals[states], to_go
 
 
 @exact

@@ -1,6 +1,7 @@
 """Reading lattices from files or bytes, in any format."""
 
 from collections.abc import Iterator
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 
@@ -24,6 +25,7 @@ _NAMES = {
 }
 
 
+@cache
 def module_of(format: str) -> ModuleType:
     name = "message" if format == "json" else format.replace("-", "_")
     return import_module(f"latticemt.lattice.formats.{name}")

@@ -96,7 +96,7 @@ def _write_aside(name: str, dtype: str, file: IO[bytes]) -> None:
 
 
 def _with_coded_head(network: Network) -> Network:
-    """`network` with sign codes for its output layer, if they pay. Tied embeddings still share its weights."""
+    """`network` with sign codes for its output layer, if they pay. Tied embeddings share its weights."""
     if not is_worth_coding(network.head):
         return network
     head = coded_head(network.head)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from latticemt.constraints.sentence import SentenceConstraints
 from latticemt.constraints.terms.forms import TermTarget
 from latticemt.pipeline.engine import Steps
-from latticemt.pipeline.scoring import scores_of
+from latticemt.pipeline.scoring import best_of
 from latticemt.pipeline.setup import Setup
 from latticemt.text.casing import capitalized
 from latticemt.text.elision import elided
@@ -92,6 +92,6 @@ def inflect_terms(setup: Setup, constraints: SentenceConstraints, text: str, dra
             is_other_form = not word[0][1] and lemma_of(word[0][0], language) == target.term.target
             own = [*forms, word[0][0]] if is_other_form else forms
             texts = {elided(each, language) for each in _texts(word[0], own, target, language)}
-            scores = yield from scores_of(setup, constraints.text, filter(constraints.is_satisfied_by, texts))
-            text = max(scores, key=lambda each: scores[each].model_score, default=text)
+            best = yield from best_of(setup, constraints.text, filter(constraints.is_satisfied_by, texts))
+            text = best or text
     return text

@@ -15,6 +15,8 @@ from latticemt_client.results import Hypothesis, Result
 
 _TEXTS_AT_ONCE = 96
 """Few enough that the longest texts stay within the rows that a search may hold."""
+_CHOICE_MARGIN = 10.0
+"""In nats. It is wide, since an article may look wrong until its noun has come."""
 
 
 def scores_of(setup: Setup, source: str, texts: Iterable[str]) -> Steps[dict[str, FinishedHypothesis]]:
@@ -31,6 +33,20 @@ def scores_of(setup: Setup, source: str, texts: Iterable[str]) -> Steps[dict[str
         yield [search]
         scores.update((found.text, found) for found in search.results())
     return scores
+
+
+def best_of(setup: Setup, source: str, texts: Iterable[str]) -> Steps[str | None]:
+    """The one of `texts` that the model prefers. Each is scored only for as long as it may still win."""
+    model, direction = setup.model, setup.direction
+    vocabulary = model.target_vocabulary
+    if not (tokens := {text: vocabulary.encode(text) for text in sorted(set(texts))}):
+        return None
+    policy = Policy(_TEXTS_AT_ONCE, _CHOICE_MARGIN, exact=False, recombines=True)
+    search = Search(
+        model, model.source(source, direction), direction.start, Texts(tokens, vocabulary.end), policy
+    )
+    yield [search]
+    return search.results()[0].text
 
 
 def score_texts(setup: Setup, source: str, texts: Sequence[str]) -> Job:

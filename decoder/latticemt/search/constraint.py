@@ -12,6 +12,9 @@ type Choice = tuple[int, float, State]
 A loss is how far a text's lattice score lies below the best one.
 """
 
+_AGREEMENT = 5
+"""The tokens within which most words agree with each other."""
+
 
 class Expansion(NamedTuple):
     """The tokens that a constraint allows after a state."""
@@ -90,4 +93,6 @@ class Texts:
         return max(len(self._tokens[text]) for text in state[1]) - int(state[0])
 
     def future(self, state: State) -> Hashable:
-        return None
+        """Texts that end alike count as one only well past their difference, with which a word may agree."""
+        depth, texts = state
+        return self._tokens[texts[0]][max(0, depth - _AGREEMENT) :] if len(texts) == 1 else None

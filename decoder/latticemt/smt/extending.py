@@ -27,6 +27,7 @@ from latticemt.smt.index import (
     suffixes_of,
 )
 from latticemt.smt.model import SmtModel
+from latticemt.smt.sentence import glued_ends
 
 
 class Extension(NamedTuple):
@@ -85,6 +86,7 @@ class Extension(NamedTuple):
             counterparts=base.counterparts,
             caused_tokens=np.pad(base.caused_tokens, (0, len(target.ids))),
             is_invariable=np.pad(base.is_invariable, (0, len(sources))),
+            ends_glued=np.append(base.ends_glued, glued_ends(targets)),
             digits=np.append(base.digits, digits_of_words(targets)),
             target_stems=np.append(base.target_stems, np.fromiter(map(word_stem, targets), np.int64)),
         )

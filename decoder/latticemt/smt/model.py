@@ -21,7 +21,7 @@ from latticemt.smt.hashing import Ids
 from latticemt.smt.index import Index
 from latticemt.smt.relinking import relinked
 from latticemt.smt.reordering import NO_ORDER, Weights
-from latticemt.smt.sentence import SmtSentence
+from latticemt.smt.sentence import SmtSentence, glued_ends
 from latticemt.text.labelled import Labelled, is_labelled
 from latticemt.text.tokenizer import FIRST_WORD, Kind, kind_of
 from latticemt_client.errors import LabelError
@@ -100,6 +100,10 @@ class SmtModel:
     def digits(self) -> Ids:
         words = map(self.plain_word, self.target_words.words)
         return self._kept("digits", lambda: digits_of_words(words)).copy()
+
+    @cached_property
+    def ends_glued(self) -> NDArray[np.bool_]:
+        return glued_ends(self.target_words.words)
 
     @cached_property
     def target_stems(self) -> NDArray[np.int64]:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -36,6 +37,11 @@ _CODES = Kind.PLACEHOLDER, Kind.COUNT, Kind.TAG
 PRUNE = 2.0
 DRAFT_SCALE = 2.2
 """With a draft, the scores hold the model's opinion already, so they weigh more against it in the search."""
+
+
+def glued_ends(words: Iterable[str]) -> NDArray[np.bool_]:
+    """For each of `words`, whether no space follows it."""
+    return np.fromiter(map(str.endswith, words, repeat(RIGHT)), np.bool_)
 
 
 class TranslationOptions(NamedTuple):
@@ -208,8 +214,9 @@ class SmtSentence:
         ends = options.tokens[
             np.arange(len(options.tokens)), options.features[:, f.WORDS].astype(np.intp) - 1
         ]
-        distinct, inverse = np.unique(ends, return_inverse=True)
-        glued = np.array([self.word(token).endswith(RIGHT) for token in distinct.tolist()])[inverse]
+        glued = system.ends_glued.take(ends, mode="clip")
+        others = np.flatnonzero(ends >= len(system.ends_glued))
+        glued[others] = glued_ends(map(self.word, ends[others].tolist()))
         drafted = system.first_factors(pair[1].ids)
         lending = 0 if option_filter and option_filter.repair else len(self.matches)  # they have misled once
         match_ngrams = match_ngrams_of(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from latticemt.text.codes import find_codes, masked
+from latticemt.text.recent import recently
 
 _STRONG_KEYWORDS = (
     "ALTER BEGIN CASCADE CASE CHECK COLUMN COMMIT CONFLICT CONSTRAINT COPY CREATE CROSS DATABASE DECLARE "
@@ -49,6 +50,7 @@ _SETTING = regex.compile(
 )
 
 
+@recently
 def find_literals(text: str) -> Iterator[tuple[int, int]]:
     """The span of each literal: code, addresses, paths, identifiers, options, keywords and quoted values."""
     spans = [each.span() for each in _ELEMENT.finditer(text)] if "</" in text else []

@@ -9,6 +9,7 @@ from itertools import pairwise
 import regex
 
 from latticemt.text.codes import CODE_PATTERNS, SPACED_CODE, is_unnumbered
+from latticemt.text.recent import recently
 from latticemt.text.scripts import UNSPACED
 
 LEFT, RIGHT = "\ufdd0", "\ufdd1"
@@ -138,6 +139,7 @@ def _cut(chunk: str, tags: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(tokens)
 
 
+@recently
 def tokenize(text: str) -> list[str]:
     """The tokens of `text`. `<name>` is a tag if HTML has it or `text` closes it; otherwise it is a word."""
     text = text if text.isascii() else unicodedata.normalize("NFC", text.translate(_NO_MARKS))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -157,8 +156,8 @@ def read(data: bytes, dialect: Dialect) -> Acceptor:
     if problem:
         raise ParseError(end, _PROBLEMS[problem])
     endings = np.array([end]), np.zeros(1)
-    lattice = assemble(arcs[:, 0], arcs[:, 1], scores, text.tobytes(), arcs[:, 2:], *endings, 0)
-    return without_bars(replace(lattice, escaped=True), dialect)
+    lattice = assemble(arcs[:, 0], arcs[:, 1], scores, text.tobytes(), arcs[:, 2:], *endings, 0, escaped=True)
+    return without_bars(lattice, dialect)
 
 
 def write(lattice: Acceptor, number: int) -> Iterator[str]:

@@ -199,7 +199,7 @@ def scan_logits(
         row = whole[: min(BLOCK, columns.shape[1] - block * BLOCK)]
         _block(values, used, panels, block * BLOCK, len(row), scratch)
         for r in range(len(sums)):
-            _finish(scratch[r], ranges[r], columns, block * BLOCK, LOWEST, np.bool_(False), row)
+            _finish(scratch[r], ranges[r], columns, block * BLOCK, LOWEST, False, row)
             peak, total = LOWEST, _f(0)
             for j in range(len(row)):
                 peak = larger(peak, row[j])

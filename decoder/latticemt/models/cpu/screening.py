@@ -112,7 +112,7 @@ def _probe(
     """For one row, a low first value of the log-sum, and the bound from which logits are computed."""
     found, least = np.empty(_PROBES, np.float32), LOWEST
     for at in range(_PROBES):
-        block = peaks.argmax()
+        block = int64(peaks.argmax())
         least, peaks[block], j = peaks[block], LOWEST, 0
         while j < BLOCK - 1 and bounds[block, j] < least:
             j += 1
@@ -175,7 +175,7 @@ def _rescore(
     top_tokens: Ints,
     top_logits: Floats,
 ) -> None:
-    """Compute the `chosen` logits into their rows' sums and rankings. Each weight is read from memory once."""
+    """Compute the `chosen` logits into their rows' sums and rankings, reading each weight once."""
     (values, ranges, weights, columns), words = operands, chosen.shape[2]
     for at in range(len(chosen) * words):
         block, word = divmod(at, words)
