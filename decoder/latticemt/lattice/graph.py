@@ -143,9 +143,11 @@ def assemble(
     final score and best score to the end. Names that are `SPARSE` must be made small first.
     """
     none, nothing, count, largest = names[:0], np.empty(0), len(scores), int64(names.max())
-    if (place := _first_unusable(scores, limit)) >= 0:
+    place = _first_unusable(scores, limit)
+    if place >= 0:
         return int64(ARC_SCORE), place, none, none, none, nothing, nothing
-    if (place := _first_unusable(final_scores, limit)) >= 0:
+    place = _first_unusable(final_scores, limit)
+    if place >= 0:
         return int64(FINAL_SCORE), place, none, none, none, nothing, nothing
     if names.min() < 0 or largest > 32 * len(names):
         return int64(SPARSE), int64(0), none, none, none, nothing, nothing
