@@ -1,6 +1,7 @@
 """The model runner, which takes a pass's arrays to the backend and holds the KV cache."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 from latticemt.models.backend import Array, BlockTable, Ints
 from latticemt.models.network import Network
@@ -9,6 +10,20 @@ PASS_ROWS = 1024
 """A pass holds at most this many rows, which bounds its scratch memory however wide a beam is."""
 
 _FIRST_SLOTS = 1024
+
+
+class KvCache(Protocol):
+    """A KV cache as a scorer sees it: its size, and the encoder that fills it. `Runner` has the details."""
+
+    slots: int
+    kept_slots: int
+    first_slots: int
+
+    def reset(self) -> None: ...
+
+    def grow(self, slots: int) -> None: ...
+
+    def encode(self, tokens: Ints, slots: Ints, blocks: BlockTable) -> None: ...
 
 
 class Runner:

@@ -1,5 +1,6 @@
 """The incremental scorer, which batches rows into arrays and keeps their tree-shaped KV cache."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
@@ -14,7 +15,7 @@ from latticemt.models.backend import Array, BlockTable, Ints, OutputQuery, Outpu
 from latticemt.models.network import Network
 from latticemt.models.prefix_cache import keep_scores, rows_to_run
 from latticemt.models.rows import Row, Source
-from latticemt.models.runner import PASS_ROWS, Runner
+from latticemt.models.runner import PASS_ROWS, KvCache, Runner
 
 # The output layer takes as many rows at a time as have this many logits: 128 MiB in float32.
 _MOST_LOGITS = 1 << 25
@@ -47,32 +48,19 @@ class EnsembleMember(NamedTuple):
     weight: float
 
 
-class NetworkScorer:
-    """A `Scorer` over networks on one backend. A score is the weighted sum of their log-probabilities."""
+class PagedScorer(ABC):
+    """The part of a `Scorer` that gives rows their KV cache slots, and turns them into a pass's arrays."""
 
-    def __init__(self, members: Sequence[EnsembleMember], runner: Runner) -> None:
-        self._runner = runner
-        self._members, self._backend = members, members[0].network.backend
-        self._allowed = [self._backend.array(each.allowed) for each in members]
+    _out_of_memory: type[Exception] = MemoryError
+
+    def __init__(self, members: Sequence[EnsembleMember], kv_cache: KvCache) -> None:
+        self._runner = kv_cache
         self._most_top = min(int(each.allowed.sum()) for each in members)
-        self._output_rows = max(1, _MOST_LOGITS // max(len(each.allowed) for each in members))
-        self.spare_rows, self.batch_rows = self._backend.spare_rows, self._backend.batch_rows
-        self.threads = self._backend.threads
-        self.device_bytes = self._backend.device_bytes
         self._free_all_slots()
 
     @property
     def slots_in_use(self) -> int:
         return len(self._parents) - len(self._free)
-
-    def for_each_thread(self) -> Sequence[NetworkScorer]:
-        if self.threads == 1:
-            return [self]
-        backend = copy(self._backend)
-        backend.threads = 1
-        members = [each._replace(network=replace(each.network, backend=backend)) for each in self._members]
-        networks = [each.network for each in members]
-        return [NetworkScorer(members, Runner(networks)) for _ in range(self.threads)]
 
     def run(self, rows: Sequence[Row]) -> None:
         sources = list({row.source: None for row in rows if not row.source.slots})
@@ -84,7 +72,7 @@ class NetworkScorer:
                 del sources[:count]
             for start in range(0, len(rows), PASS_ROWS):
                 self._decode(rows[start : start + PASS_ROWS])
-        except self._backend.out_of_memory:
+        except self._out_of_memory:
             raise MemoryError from None
 
     def release(self, slots: Sequence[int]) -> None:
@@ -142,33 +130,69 @@ class NetworkScorer:
         scored = [row for row in rows if row.normalized or row.candidates]
         prefix = _block_table(self._parents, slots, positions + 1, positions)
         source = _block_table(self._parents, last_source, source_length, positions)
-        states = self._runner.decode(tokens, slots, prefix, source, max(1, len(scored)))
-        for start in range(0, len(scored), self._output_rows):
-            part = slice(start, start + self._output_rows)
-            self._score(scored[part], [each[part] for each in states])
+        self._run_decoder(tokens, slots, prefix, source, scored)
         keep_scores(scored)
 
-    def _score(self, rows: Sequence[Row], states: Sequence[Array]) -> None:
+    @abstractmethod
+    def _run_decoder(
+        self, tokens: Ints, slots: Ints, prefix: BlockTable, source: BlockTable, scored: Sequence[Row]
+    ) -> None:
+        """Run a pass, and give its leading rows, `scored`, their scores."""
+
+    def _query(self, rows: Sequence[Row]) -> OutputQuery:
         counts = [len(row.candidates) for row in rows]
-        query = OutputQuery(
+        return OutputQuery(
             rows=np.arange(len(rows), dtype=np.int32).repeat(counts),
             tokens=np.fromiter(chain.from_iterable(row.candidates for row in rows), np.int32),
             normalized=sum(row.normalized for row in rows),
             ranked=sum(row.top > 0 for row in rows),
-            top=min(self._most_top, max(row.top for row in rows)),
+            top=min(self._most_top, max((row.top for row in rows), default=0)),
         )
-        own = self._output_layers(states, query)
-        outputs = own[0] if len(own) == 1 else self._combined(own, states, query)
+
+    def _fill(self, rows: Sequence[Row], query: OutputQuery, outputs: OutputScores) -> None:
         log_sums = np.zeros(len(rows))
         log_sums[: query.normalized] = outputs.log_sums
         scores = (outputs.logits - log_sums[query.rows]).tolist()
         start = 0
-        for row, count in zip(rows, counts, strict=True):
-            row.scores = scores[start : start + count]
-            start += count
+        for row in rows:
+            row.scores = scores[start : (start := start + len(row.candidates))]
         top_scores = (outputs.top_logits - log_sums[: query.ranked, None]).tolist()
         for row, tokens, values in zip(rows, outputs.top_tokens.tolist(), top_scores, strict=False):
             row.likeliest = list(zip(tokens[: row.top], values, strict=False))
+
+
+class NetworkScorer(PagedScorer):
+    """A `Scorer` over networks on one backend. A score is the weighted sum of their log-probabilities."""
+
+    _runner: Runner
+
+    def __init__(self, members: Sequence[EnsembleMember], runner: Runner) -> None:
+        super().__init__(members, runner)
+        self._members, self._backend = members, members[0].network.backend
+        self._allowed = [self._backend.array(each.allowed) for each in members]
+        self._output_rows = max(1, _MOST_LOGITS // max(len(each.allowed) for each in members))
+        self.spare_rows, self.batch_rows = self._backend.spare_rows, self._backend.batch_rows
+        self.threads, self._out_of_memory = self._backend.threads, self._backend.out_of_memory
+        self.device_bytes = self._backend.device_bytes
+
+    def for_each_thread(self) -> Sequence[NetworkScorer]:
+        if self.threads == 1:
+            return [self]
+        backend = copy(self._backend)
+        backend.threads = 1
+        members = [each._replace(network=replace(each.network, backend=backend)) for each in self._members]
+        networks = [each.network for each in members]
+        return [NetworkScorer(members, Runner(networks)) for _ in range(self.threads)]
+
+    def _run_decoder(
+        self, tokens: Ints, slots: Ints, prefix: BlockTable, source: BlockTable, scored: Sequence[Row]
+    ) -> None:
+        all_states = self._runner.decode(tokens, slots, prefix, source, max(1, len(scored)))
+        for start in range(0, len(scored), self._output_rows):
+            part = slice(start, start + self._output_rows)
+            states, query = [each[part] for each in all_states], self._query(scored[part])
+            own = self._output_layers(states, query)
+            self._fill(scored[part], query, own[0] if len(own) == 1 else self._combined(own, states, query))
 
     def _output_layers(self, states: Sequence[Array], query: OutputQuery) -> list[OutputScores]:
         return [
