@@ -148,7 +148,7 @@ class Machine:
 
     dtype: str = option("auto", "auto, float32, bfloat16 or int8.")
     device: str = option("auto", "auto, cpu, cuda or cuda:N.")
-    workers: int | None = option(None, "Worker processes. Default: up to 4 a GPU, or one a core up to 4.")
+    workers: int | None = option(None, "Worker processes. Default: up to 12 a GPU, or one a core up to 4.")
     threads: int | None = option(None, "Threads in each worker. Default: its share of the cores.")
 
 

@@ -8,6 +8,7 @@ from latticemt.models.ensembles import members_of, shared_languages
 from latticemt.models.languages import Languages
 from latticemt.models.model import Model
 from latticemt.models.network import Network
+from latticemt.models.rows import Scorer
 from latticemt.models.runner import Runner
 from latticemt.models.scorer import EnsembleMember, NetworkScorer
 from latticemt.models.tokenizing import SavedTokenizer
@@ -27,14 +28,18 @@ class Checkpoint(NamedTuple):
     network: Network
 
 
+def _network_scorer(members: Sequence[EnsembleMember], max_tokens: int) -> Scorer:
+    return NetworkScorer(members, Runner([each.network for each in members]))
+
+
 def assemble(
     name: str,
     read: Callable[[str], Checkpoint],
     dtype: str,
     device: str,
-    runner: Callable[[Sequence[Network], int], Runner] = lambda networks, _: Runner(networks),
+    scorer: Callable[[Sequence[EnsembleMember], int], Scorer] = _network_scorer,
 ) -> Model:
-    """The model or ensemble `name`. `runner` is given the networks and their most tokens."""
+    """The model or ensemble `name`. `scorer` is given the members and their most tokens."""
     members, checkpoints = list[EnsembleMember](), list[Checkpoint]()
     for member in members_of(name):
         checkpoints.append(checkpoint := read(member.name))
@@ -48,5 +53,4 @@ def assemble(
     shortest = min(checkpoints, key=lambda each: each.max_tokens)
     languages = shared_languages(name, [each.languages for each in checkpoints])
     description = Description(name, shortest.family, dtype, device, shortest.max_tokens, languages)
-    scorer = NetworkScorer(members, runner([each.network for each in members], shortest.max_tokens))
-    return Model(description, scorer, *sides)
+    return Model(description, scorer(members, shortest.max_tokens), *sides)

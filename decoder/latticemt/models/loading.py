@@ -3,28 +3,21 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
-from functools import partial
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 import transformers
 from huggingface_hub import constants as hub_settings
 
-from latticemt.machine import release_freed_memory
-from latticemt.models.assembly import Checkpoint, assemble
+from latticemt.models.assembly import Checkpoint
 from latticemt.models.backend import Backend
 from latticemt.models.conversion import Converter
 from latticemt.models.devices import reason_of
 from latticemt.models.families import FAMILIES
-from latticemt.models.gpu.graphs import GraphRunner
-from latticemt.models.gpu.warming import warm_buckets
 from latticemt.models.languages import languages_of
-from latticemt.models.model import Model
 from latticemt.models.revisions import downloaded_snapshot
 from latticemt.models.tokenizing import is_sentencepiece, saved_tokenizers
-from latticemt.models.torch_backend import TorchBackend
 from latticemt_client.errors import LatticeMTError, ModelError
 
 _T5_TOKENS = 512
@@ -105,31 +98,3 @@ def read_checkpoint(name: str, backend: Backend) -> Checkpoint:
     network = Converter(pretrained, backend, max_tokens).network()
     outputs = pretrained.lm_head.out_features
     return Checkpoint(config.model_type, max_tokens, languages, tokenizers, outputs, network)
-
-
-def build(name: str, backend: TorchBackend, dtype: str, device: str) -> Model:
-    """A model or an ensemble on `backend`."""
-    return assemble(name, partial(read_checkpoint, backend=backend), dtype, device, GraphRunner)
-
-
-def build_warm(name: str, backend: TorchBackend, dtype: str, device: str) -> Model:
-    """`build`, with every CUDA graph recorded and checked."""
-    try:
-        model = build(name, backend, dtype, device)
-        warm_buckets(model.scorer, model.description.max_tokens)
-    except (MemoryError, torch.OutOfMemoryError, torch.AcceleratorError) as error:
-        raise ModelError(
-            f"cannot load the model {name!r} onto {device} ({reason_of(error)}); "
-            "if memory ran out, use fewer --workers or a smaller --dtype"
-        ) from error
-    with suppress(RuntimeError):  # torch may refuse after a recording that failed
-        torch.cuda.empty_cache()  # the checks' scratch memory
-    return replace(model, description=replace(model.description, slow_paths=(*backend.slow_paths.values(),)))
-
-
-def load_on_gpu(name: str, dtype: str, device: str) -> Model:
-    if dtype == "auto":
-        dtype = "bfloat16" if torch.cuda.get_device_capability(device)[0] >= 8 else "float32"
-    model = build_warm(name, TorchBackend(dtype, device), dtype, device)
-    release_freed_memory()
-    return model

@@ -15,9 +15,9 @@ def open_model(name: str, dtype: str, device: str, threads: int) -> Model:
     check_dtype(dtype)
     if device == "cpu":
         return _open_on_cpu(name, dtype, threads)
-    from latticemt.models.loading import load_on_gpu
+    from latticemt.models.gpu.building import load_on_gpu
 
-    return load_on_gpu(name, dtype, device)
+    return load_on_gpu(name, dtype, device).model
 
 
 def _chosen_device(device: str) -> str:
