@@ -53,7 +53,7 @@ class Config:
     dtype: str = _setting("auto", "auto, float32, bfloat16 or int8.")
     device: str = _setting("auto", "auto, cpu, cuda or cuda:N. Workers are spread over the GPUs.")
     workers: int | None = _setting(
-        None, "Worker processes. Default: up to 4 a GPU, or one a core up to 4.", 1, 256
+        None, "Worker processes. Default: up to 12 a GPU, or one a core up to 4.", 1, 256
     )
     threads: int | None = _setting(None, "Threads in each worker. Default: its share of the cores.", 1, 256)
     host: str = _setting("127.0.0.1", "The address to listen on; 0.0.0.0 for all.")

@@ -1,4 +1,4 @@
-"""The messages between the front process and a worker, over their private socket.
+"""The messages between the front process and its children, over their private sockets.
 
 A frame is two lengths, a pickled message, and an attachment that is spared the copies of pickling.
 """
@@ -33,6 +33,8 @@ class Load(NamedTuple):
     defaults: Settings
     learning: Sequence[str]
     """The names of the domains that take corrections."""
+    model_process: bytes = b""
+    """The address of the process that holds the models, unless the worker holds them itself."""
 
 
 class Loaded(NamedTuple):
@@ -40,6 +42,24 @@ class Loaded(NamedTuple):
 
     models: dict[str, Description]
     batch_rows: int
+
+
+class Hold(NamedTuple):
+    """The one message to a model process: what to load, and for how many workers."""
+
+    models: Sequence[ModelConfig]
+    device: str
+    shares: int
+
+
+class Holding(NamedTuple):
+    """A model process's answer that it is ready. If it is not, it answers with a `ModelError`."""
+
+    address: bytes
+
+
+class Heartbeat:
+    """A model process's word that it still runs steps."""
 
 
 class Notice(NamedTuple):

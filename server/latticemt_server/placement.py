@@ -13,13 +13,13 @@ from latticemt_server.config import Config
 from latticemt_server.logs import log
 
 _MOST_WORKERS = 4
-"""By default, on the CPU or one GPU, since each has its own interpreter, and on a GPU its own weights."""
+"""By default, on the CPU, since each has its own interpreter."""
 _MOST_THREADS = 4
 
-# A GPU waits while its worker searches in Python, so several share one. Half the cores are left to the front
-# and its clients, and a worker is allowed the memory of a model of about three billion weights.
-_CORES_A_GPU_WORKER = 2
-_BYTES_A_GPU_WORKER = 9 << 30
+# A GPU waits while a worker searches in Python, so many share one. Cores are left to the front and to each
+# GPU's model process, and each worker needs memory for its share of the KV caches.
+_MOST_GPU_WORKERS = 12
+_BYTES_A_GPU_WORKER = 4 << 30
 
 
 class Placement(NamedTuple):
@@ -59,8 +59,8 @@ def _usual_workers(config: Config, cores: int, devices: list[str], free_bytes: M
     if devices == ["cpu"]:
         return min(max(1, cores // (config.threads or 1)), _MOST_WORKERS)
     by_memory = min(free_bytes.get(device, 0) for device in devices) // _BYTES_A_GPU_WORKER
-    by_cores = cores // (_CORES_A_GPU_WORKER * len(devices))
-    return len(devices) * max(1, min(by_memory, by_cores, _MOST_WORKERS))
+    by_cores = (cores - 1) // len(devices) - 1
+    return len(devices) * max(1, min(by_memory, by_cores, _MOST_GPU_WORKERS))
 
 
 def place(

@@ -2,15 +2,19 @@
 
 import asyncio
 import multiprocessing
+import os
 import signal
+import socket
 import subprocess
-from collections.abc import AsyncIterator, Sequence
+import sys
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 from latticemt.caches import NOTICES
 from latticemt.machine import end_with_parent
 from latticemt_server import messages, spawning
+from latticemt_server.logs import where
 
 
 class Process:
@@ -70,3 +74,15 @@ def become_child() -> None:
     # It starts no process by `multiprocessing`. Under any other method, the locks that numba and tqdm
     # make bring a tracker process, which reports them as leaked when the worker is ended.
     multiprocessing.set_start_method("fork")
+
+
+def run_as_child(serve: Callable[[socket.socket], None]) -> NoReturn:
+    """Serve the socket whose descriptor is the last argument. The process ends with its parent."""
+    become_child()
+    try:
+        serve(socket.socket(fileno=int(sys.argv[-1])))
+    except ConnectionError:
+        pass
+    except Exception as error:
+        print(f'{{"level": "error", "event": "worker fault", "fault": "{where(error)}"}}', file=sys.stderr)
+    os._exit(1)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 COMMAND = (sys.executable, "-P", "-m", "latticemt_server.worker")
+MODEL_COMMAND = (sys.executable, "-P", "-m", "latticemt_server.model_process")
 BRIEF = "--brief"
 BRIEF_COMMAND = (*COMMAND, BRIEF)
 """A worker for one command, which loads dictionaries only if a sentence needs them."""

@@ -1,4 +1,4 @@
-"""A worker process: it holds the models, reads lattices and runs the step loop."""
+"""A worker process: it reads and builds lattices, and runs the step loop."""
 
 import gc
 import math
@@ -35,6 +35,7 @@ from latticemt_server.fair_queue import FairQueue
 from latticemt_server.logs import where
 from latticemt_server.mapped_domains import MappedDomains
 from latticemt_server.messages import CacheTable, Cancel, Follow, Load, Loaded, Notice, Run, WorkerReport
+from latticemt_server.model_link import ModelLink
 from latticemt_server.spawning import BRIEF
 
 _READ_ASIDE = 1 << 20
@@ -119,8 +120,13 @@ class Worker:
     def _load(self, load: Load) -> None:
         os.environ.setdefault("OMP_NUM_THREADS", str(load.threads))
         self._defaults = load.defaults
+        link = ModelLink(load.model_process) if load.model_process else None
         for entry in load.models:
-            model = self._models[entry.name] = open_model(entry.model, entry.dtype, load.device, load.threads)
+            if link and entry.model != NO_MODEL:
+                model = link.open(entry.name)
+            else:
+                model = open_model(entry.model, entry.dtype, load.device, load.threads)
+            self._models[entry.name] = model
             warm(model)
             if not self._is_brief:
                 warm_dictionaries(model)
@@ -262,15 +268,7 @@ class Worker:
 
 
 def main() -> None:
-    """Serve the socket whose descriptor is the last argument. The process ends with its parent."""
-    process.become_child()
-    try:
-        Worker(socket.socket(fileno=int(sys.argv[-1])), BRIEF in sys.argv).serve()
-    except ConnectionError:
-        pass
-    except Exception as error:
-        print(f'{{"level": "error", "event": "worker fault", "fault": "{where(error)}"}}', file=sys.stderr)
-    os._exit(1)
+    process.run_as_child(lambda connection: Worker(connection, BRIEF in sys.argv).serve())
 
 
 if __name__ == "__main__":

@@ -16,15 +16,14 @@ SOURCE = "The file was not found."
 
 WORKER_WITHOUT_TRITON = """
 import sys
-from latticemt.models import loading
-from latticemt.models.gpu import warming
+from latticemt.models.gpu import building, warming
 from latticemt.models.gpu.attention import CheckedAttention
 from latticemt_server import worker
 
 def load(name, dtype, device, threads):
-    backend = loading.TorchBackend(dtype, device)
+    backend = building.TorchBackend(dtype, device)
     backend._attend = CheckedAttention(backend.slow_paths)
-    return loading.build_warm(name, backend, dtype, device)
+    return building.build_warm(name, backend, dtype, device).model
 
 sys.modules["latticemt.models.gpu.paged_attention"] = None
 worker.open_model, warming.PASS_ROWS = load, 16

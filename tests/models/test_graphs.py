@@ -6,8 +6,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map
 
 from latticemt import ModelError, TooLargeError, Translator
-from latticemt.models import loading
-from latticemt.models.gpu import graphs, warming
+from latticemt.models.gpu import building, graph_runner, output_layer, warming
 from latticemt.models.gpu.buckets import Bucket
 from latticemt.models.rows import Row, Source
 from latticemt.models.torch_backend import TorchBackend
@@ -55,6 +54,25 @@ def test_padding_changes_no_score_at_the_edges_of_buckets(tiny_folder, backend):
 
 
 @pytest.mark.parametrize("backend", DEVICES)
+def test_the_output_layer_in_parts_and_beyond_its_usual_shapes(tiny_folder, monkeypatch, backend):
+    monkeypatch.setattr(output_layer, "_MOST_LOGITS", 2000)
+    monkeypatch.setattr(output_layer, "_GROUP", 3)
+    ours, kernels = (
+        open_on(each, tiny_folder("t5"), "float32").model.scorer for each in (backend, "kernels")
+    )
+    for candidates, top in [(2, 16), (2, 17), (55, 0)]:
+        found, expected = chain(9, 64), chain(9, 64)
+        for row in (*found, *expected):
+            row.candidates, row.top = range(3, 3 + candidates), top
+        ours.run(found)
+        kernels.run(expected)
+        for row, same in zip(found, expected, strict=True):
+            assert row.scores == pytest.approx(same.scores, abs=1e-3)
+            assert dict(row.likeliest) == pytest.approx(dict(same.likeliest), abs=1e-3)
+    assert all(each.top in (0, 16) and each.picks < 55 * 64 for each in ours.step_runner._recordings)
+
+
+@pytest.mark.parametrize("backend", DEVICES)
 def test_an_ensemble_shares_one_pass(tiny_folder, tmp_path, backend):
     name = f"{tiny_folder('t5')}:3+{make('flan-t5', tmp_path, seed=1)}"
     ours, kernels = (open_on(each, name, "float32") for each in (backend, "kernels"))
@@ -64,9 +82,9 @@ def test_an_ensemble_shares_one_pass(tiny_folder, tmp_path, backend):
 @pytest.mark.parametrize("backend", DEVICES)
 def test_a_full_kv_cache_puts_sentences_off_and_never_moves(tiny, tiny_folder, monkeypatch, backend):
     with monkeypatch.context() as patch:
-        patch.setattr(graphs, "_MOST_SLOTS", 2100 if backend == "cuda" else 600)
+        patch.setattr(graph_runner, "_MOST_SLOTS", 2100 if backend == "cuda" else 600)
         translator = open_on(backend, tiny_folder("t5"), "float32")
-    runner, items = translator.model.scorer._runner, [(SOURCE, sausage(TEXTS))] * 90
+    runner, items = translator.model.scorer.step_runner, [(SOURCE, sausage(TEXTS))] * 90
     places = [each.data_ptr() for each in runner._kv_caches[0]]
     assert len(items) * len(translator.model.source(SOURCE, translator.direction).tokens) > runner.slots
     texts = [each.checked().text for each in translator.translate_many(items)]
@@ -109,15 +127,16 @@ class Tape(TorchDispatchMode):
 )
 def test_a_recorded_pass_replays_on_other_inputs(tiny_folder, caplog, family, dtype):
     taped, eager = (open_on("torch", tiny_folder(family), dtype) for _ in range(2))
-    taped.model.scorer._runner._record = Tape
+    taped.model.scorer.step_runner._record = Tape
     for source in (SOURCE, SOURCE[::-1], "house"):
         assert taped.score(source, TEXTS) == eager.score(source, TEXTS)
     assert not caplog.messages
-    assert all(isinstance(each.run, Tape) for each in taped.model.scorer._runner._recordings.values())
+    assert all(isinstance(each.run, Tape) for each in taped.model.scorer.step_runner._recordings.values())
 
 
 def test_a_step_copies_to_the_host_once(tiny_folder, monkeypatch):
     scorer, copies = open_on("torch", tiny_folder("t5"), "float32").model.scorer, []
+    scorer.run(chain(20, 40))  # the bucket's check copies too
     monkeypatch.setattr(torch.Tensor, "cpu", lambda self: copies.append(self) or self)
     scorer.run(chain(20, 40))
     assert len(copies) == 1
@@ -144,7 +163,7 @@ def not_a_number(run):
 @pytest.mark.parametrize("record", [refusing, stale, noisy, not_a_number])
 def test_a_faulty_graph_is_given_up_with_one_line(tiny, tiny_folder, caplog, record):
     translator = open_on("torch", tiny_folder("t5"), "float32")
-    translator.model.scorer._runner._record = record
+    translator.model.scorer.step_runner._record = record
     assert scores(translator) == pytest.approx(scores(tiny), abs=1e-3)
     (line,) = caplog.messages
     assert "without CUDA graphs" in line and "\n" not in line
@@ -156,11 +175,11 @@ def test_warming_records_every_bucket(tiny_folder, monkeypatch, backend):
     if backend != "cuda":
         monkeypatch.setattr(warming, "PASS_ROWS", 128)
     device = "cuda:0" if backend == "cuda" else "cpu"
-    model = loading.build_warm(tiny_folder("t5"), TorchBackend("float32", device), "float32", device)
+    model = building.build_warm(tiny_folder("t5"), TorchBackend("float32", device), "float32", device).model
     rows = [16 << step for step in range(7) if 16 << step <= warming.PASS_ROWS]
     decoder = {Bucket(size, keys, 2) for size in rows for keys in (64, MAX_TOKENS)}
     encoder = {each._replace(tables=1) for each in decoder if each.keys == 64 or each.rows > 64}
-    assert model.scorer._runner._recordings.keys() == encoder | decoder
+    assert {Bucket(*each[:3]) for each in model.scorer.step_runner._recordings} == encoder | decoder
     assert (model.description.slow_paths, model.scorer.slots_in_use) == ((), 0)
 
 
@@ -171,14 +190,14 @@ def test_a_model_that_does_not_fit_is_an_error_with_a_remedy(tiny_folder, error)
             raise error("CUDA out of memory")
 
     with pytest.raises(ModelError, match=r"CUDA out of memory.*fewer --workers"):
-        loading.build_warm(tiny_folder("t5"), Full("float32", "cpu"), "float32", "cpu")
+        building.build_warm(tiny_folder("t5"), Full("float32", "cpu"), "float32", "cpu")
 
 
 @pytest.mark.parametrize("device", [CUDA])
 def test_a_step_is_a_graph_for_each_stack_and_one_copy_to_the_host(tiny_folder, device):
     scorer = open_on(device, tiny_folder("t5"), "bfloat16").model.scorer
     calls = device_calls(lambda: scorer.run(chain(20, 40)))
-    assert (calls["graph_launches"], calls["copies_to_the_device"]) == (2, 3)
+    assert (calls["graph_launches"], calls["copies_to_the_device"]) == (2, 2)
     assert calls["copies_to_the_host"] == calls["waits"] == 1
 
 

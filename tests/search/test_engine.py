@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from latticemt import Lattice, TooLargeError, Translator
-from latticemt.models import loading
+from latticemt.models.gpu import building
 from latticemt.models.torch_backend import TorchBackend
 from support import graphs
 
@@ -29,7 +29,7 @@ class SmallDevice(TorchBackend):
 def on_a_small_device(tiny_folder):
     translator, device = Translator("none"), SmallDevice("float32", "cpu")
     device.spare_rows = 4
-    translator.model = loading.build(tiny_folder("t5"), device, "float32", "cpu")
+    translator.model = building.build(tiny_folder("t5"), device, "float32", "cpu").model
     translator.direction = translator.model.description.languages.direction("en", "de")
     return translator, device
 

@@ -1,11 +1,15 @@
 """A model on each backend: the CPU's kernels, torch on the CPU, and torch on CUDA."""
 
+from functools import partial
+
 import pytest
 import torch
 from torch.profiler import ProfilerActivity, profile
 
 from latticemt import Translator
-from latticemt.models import loading
+from latticemt.models.assembly import assemble
+from latticemt.models.gpu import building
+from latticemt.models.loading import read_checkpoint
 from latticemt.models.torch_backend import TorchBackend
 
 CUDA = pytest.param(
@@ -38,5 +42,8 @@ def device_calls(work):
 def open_on(backend, folder, dtype):
     translator = Translator(folder, "en", "de", dtype=dtype, device="cuda" if backend == "cuda" else "cpu")
     if backend == "torch":
-        translator.model = loading.build(folder, TorchBackend(dtype, "cpu"), dtype, "cpu")
+        translator.model = building.build(folder, TorchBackend(dtype, "cpu"), dtype, "cpu").model
+    elif backend == "plain torch":  # with no buckets, as the CPU's kernels are run
+        read = partial(read_checkpoint, backend=TorchBackend(dtype, "cpu"))
+        translator.model = assemble(folder, read, dtype, "cpu")
     return translator

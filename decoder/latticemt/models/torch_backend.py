@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from latticemt.models.backend import Activation, BlockTable, Floats, Norm, OutputQuery, OutputScores
+from latticemt.models.backend import Activation, BlockTable, Floats, Ints, Norm, OutputQuery, OutputScores
 from latticemt.models.gpu.attention import CheckedAttention, gathered_attention
 from latticemt.models.gpu.slow_paths import SlowPaths
 
@@ -71,11 +71,12 @@ class TorchBackend:
         """A context in which this device is the current one, which Triton and CUDA graphs work on."""
         return torch.cuda.device(self.device if self._is_cuda else -1)
 
-    def upload(self, values: NDArray[np.int64], out: Tensor | None = None) -> Tensor:
+    def upload(self, values: Ints, out: Tensor | None = None) -> Tensor:
         """`values` on the device, by a copy that does not wait for the work before it."""
-        host = torch.from_numpy(values)
+        host = torch.empty(values.shape, dtype=torch.int32, pin_memory=self._is_cuda)
+        host.numpy()[:] = values  # torch would copy on all cores, whose threads then spin on the workers'
         out = torch.empty_like(host, device=self.device) if out is None else out
-        return out.copy_(host.pin_memory() if self._is_cuda else host, non_blocking=True)
+        return out.copy_(host, non_blocking=True)
 
     def array(self, values: NDArray[Any]) -> Tensor:
         dtype = torch.int64 if values.dtype == np.int32 else None
@@ -125,19 +126,9 @@ class TorchBackend:
         return self._attend(x, kv_cache, blocks, heads, size, bias)
 
     def output_layer(self, x: Tensor, head: Linear, allowed: Tensor, query: OutputQuery) -> OutputScores:
-        """Its shapes vary, so it is in no graph. Its launches are queued while the decoder's graph runs."""
-        with self.selected():
-            places = self.upload(query.rows.astype(np.int64) * head.outputs + query.tokens)
+        """In plain torch. A GPU's steps have `gpu.output_layer`, whose shapes are fixed."""
         logits = self.linear(x, head)
         top = torch.where(allowed, logits[: query.ranked], -torch.inf).topk(query.top)
-        parts = (
-            logits.take(places),
-            logits[: query.normalized].logsumexp(1),
-            top.indices.float(),
-            top.values,
-        )
-        # The one copy to the host, and the one wait. float32 holds a token's number exactly.
-        joined = torch.cat([part.flatten() for part in parts]).cpu().numpy()
-        picked, log_sums, tokens, values = np.split(joined, np.cumsum([part.numel() for part in parts[:-1]]))
-        shape = query.ranked, query.top
-        return OutputScores(picked, log_sums, tokens.astype(np.int32).reshape(shape), values.reshape(shape))
+        picked = logits[self.array(query.rows), self.array(query.tokens)]
+        parts = picked, logits[: query.normalized].logsumexp(1), top.indices.int(), top.values
+        return OutputScores(*(part.cpu().numpy() for part in parts))
