@@ -7,14 +7,16 @@ peers are held to the lengths of ours. `rehearsal` runs the same code on a few s
 import importlib.util
 import itertools
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
+import psutil
 import torch
 import transformers as hf
 
@@ -31,7 +33,12 @@ from support.tiny import train_pieces
 type Work = tuple[Sequence[Any], dict[str, str]]
 """Items, and the options of their call."""
 
+type Translate = Callable[[list[str], int, int], list[str]]
+"""A peer, which translates one batch at beam 4, into texts with a least and a greatest number of tokens."""
+
 _TEST = "software/test"
+_HELD_OUT = (_TEST, "software/dev", "software/tune")
+_REPLICAS = (1, 2, 4)
 _MOST_TOKENS = 128
 _PROMPT = "translate English to German: "
 
@@ -50,7 +57,7 @@ def _repeated[T](items: Sequence[T], count: int) -> list[T]:
 
 
 def _workloads(count: int) -> dict[str, Work]:
-    sources = _repeated(lines(_TEST), count)
+    sources = _repeated([line for name in _HELD_OUT for line in lines(name)], count)
     return {
         "Moses's graphs": (_repeated(list(pairs(_TEST, count)), count), {}),
         "a domain": (sources, {"domain": "software"}),
@@ -75,6 +82,17 @@ def _serving(model: str, device: str, *flags: object) -> Iterator[Client]:
         yield client
 
 
+def _cpu_seconds() -> Counter[str]:
+    """Those of this process, which is the client, and of its servers' processes by their part."""
+    seconds, this = Counter[str](), psutil.Process()
+    for each in (this, *this.children(recursive=True)):
+        with suppress(psutil.Error):
+            command = " ".join(each.cmdline())
+            part = next((name for name in ("worker", "model_process") if f".{name}" in command), "front")
+            seconds["client" if each == this else part] += sum(each.cpu_times()[:2])
+    return seconds
+
+
 def _our_rate(client: Client, label: str, work: Work, scored: bool = True) -> tuple[float, list[Result]]:
     """The median of the rounds, after a quarter of the items as a warm-up."""
     items, options = work
@@ -83,7 +101,9 @@ def _our_rate(client: Client, label: str, work: Work, scored: bool = True) -> tu
         return [each.checked() for each in client.translate_many(items[:count], **options)]
 
     run(len(items) // 4)
+    before = _cpu_seconds()
     rounds = [timed(partial(run, len(items))) for _ in range(ROUNDS)]
+    busy, total = _cpu_seconds() - before, sum(seconds for seconds, _ in rounds)
     rates, results = [len(items) / seconds for seconds, _ in rounds], rounds[0][1]
     report(
         f"latticemt, {label}",
@@ -92,6 +112,7 @@ def _our_rate(client: Client, label: str, work: Work, scored: bool = True) -> tu
         lowest=min(rates),
         highest=max(rates),
         rows_a_sentence=mean(float(each.rows) for each in results),
+        **{f"{part}_cores": seconds / total for part, seconds in busy.items()},
         **(_bleu([each.text for each in results]) if scored else {}),
     )
     return median(rates), results
@@ -101,8 +122,8 @@ def _bleu(texts: Sequence[str]) -> dict[str, float]:
     return {"BLEU": bleu(_TEST, texts[: len(lines(_TEST))])}
 
 
-def _peers(name: str, device: str) -> dict[str, Callable[[list[str], int, int], list[str]]]:
-    """Each translates one batch at beam 4, into texts with a least and a greatest number of tokens."""
+def _peers(name: str, device: str) -> Iterator[tuple[str, Translate, int]]:
+    """Each peer's name, and how many batches it takes at a time."""
     dtype = "float32" if device == "cpu" else "bfloat16"
     tokenizer = hf.AutoTokenizer.from_pretrained(name)
     model = hf.AutoModelForSeq2SeqLM.from_pretrained(name).to(device, getattr(torch, dtype))
@@ -115,17 +136,20 @@ def _peers(name: str, device: str) -> dict[str, Callable[[list[str], int, int], 
     def ctranslate2(peer: Any, sources: list[str], least: int, most: int) -> list[str]:
         return peer.translate(sources, max_batch_size=0, min_decoding_length=least, max_decoding_length=most)
 
-    peers = {f"generate, {dtype}": generate}
     if importlib.util.find_spec("ctranslate2"):
         from benchmarks.peer import Peer
 
-        for own in [dtype] if device == "cpu" else [dtype, "float16"]:
-            peers[f"CTranslate2, {own}"] = partial(ctranslate2, Peer(name, own, 1, 0, 0, device))
-    return peers
+        own = dtype if device == "cpu" else "float16"
+        for count in _REPLICAS:
+            peer = Peer(name, own, count, 0, 0, device)
+            # One more than its replicas, so that none waits while a batch is tokenized.
+            yield f"CTranslate2, {own}, {count} replicas", partial(ctranslate2, peer), count + 1
+    yield f"generate, {dtype}", generate, 1
 
 
 def _peer_rate(
-    run: Callable[[list[str], int, int], list[str]],
+    run: Translate,
+    threads: int,
     sources: Sequence[str],
     lengths: Sequence[int] | None,
     batches: Sequence[int],
@@ -133,14 +157,17 @@ def _peer_rate(
     """The best rate, its batch size and its texts. With `lengths`, a batch is decoded to their mean."""
     order = sorted(range(len(sources)), key=lambda index: lengths[index] if lengths else len(sources[index]))
 
-    def at(size: int) -> list[str]:
-        texts: dict[int, str] = {}
-        for batch in (order[start : start + size] for start in range(0, len(order), size)):
-            limits = [round(mean(lengths[each] for each in batch))] * 2 if lengths else [0, _MOST_TOKENS]
-            texts.update(zip(batch, run([sources[each] for each in batch], *limits), strict=True))
-        return [texts[index] for index in range(len(sources))]
+    def translate(batch: Sequence[int]) -> Iterable[tuple[int, str]]:
+        limits = [round(mean(lengths[each] for each in batch))] * 2 if lengths else [0, _MOST_TOKENS]
+        return zip(batch, run([sources[each] for each in batch], *limits), strict=True)
 
-    run(list(sources[: batches[0]]), 4, 4)
+    def at(size: int) -> list[str]:
+        with ThreadPoolExecutor(threads) as pool:
+            done = pool.map(translate, itertools.batched(order[::-1], size, strict=False))
+            return [text for _, text in sorted(itertools.chain.from_iterable(done))]
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(lambda _: run(list(sources[: batches[-1]]), 4, 4), range(threads)))
     (seconds, texts), size = min((timed(partial(at, size)), size) for size in batches)
     return len(sources) / seconds, size, texts
 
@@ -186,20 +213,23 @@ def random_weights(device: str, count: int, batches: Sequence[int]) -> None:
         with _serving(folder, device) as client:
             ours, results = _our_rate(client, "random weights", (items, {}), scored=False)
         sources, lengths = [each[0] for each in items], [each.hypotheses[0].tokens for each in results]
-        for name, run in _peers(folder, device).items():
-            theirs, batch, _ = _peer_rate(run, sources, lengths, batches)
+        for name, run, threads in _peers(folder, device):
+            theirs, batch, _ = _peer_rate(run, threads, sources, lengths, batches)
             report(name, batch=batch, sentences_a_second=theirs, ratio=ours / theirs)
         _steps(folder, device, items[:500])
 
 
-def real_weights(device: str, count: int, batches: Sequence[int]) -> None:
+def real_weights(device: str, count: int) -> None:
     workloads = _workloads(count)
     with _serving(T5, device, domain_flag("software")) as client:
         for label, work in workloads.items():
             _our_rate(client, label, work)
-    sources, _ = workloads["the model alone"]
-    for name, run in _peers(T5, device).items():
-        theirs, batch, texts = _peer_rate(run, sources, None, batches)
+
+
+def peers(device: str, count: int, batches: Sequence[int]) -> None:
+    sources, _ = _workloads(count)["the model alone"]
+    for name, run, threads in _peers(T5, device):
+        theirs, batch, texts = _peer_rate(run, threads, sources, None, batches)
         report(name, batch=batch, sentences_a_second=theirs, **_bleu(texts))
 
 
@@ -220,7 +250,8 @@ def workers(device: str, count: int, counts: Sequence[int]) -> None:
 
 CASES = {
     "cuda": partial(random_weights, "cuda", 2000, (256, 1024)),
-    "t5-small": partial(real_weights, "cuda", 4000, (256, 1024)),
+    "t5-small": partial(real_weights, "cuda", 7200),
+    "peers": partial(peers, "cuda", 7200, (256, 1024)),
     "steps": partial(steps, "cuda", 500),
     "workers": partial(workers, "cuda", 6000, (1, 2, 4, 8, 12)),
     "rehearsal": partial(random_weights, "cpu", 16, (8,)),
