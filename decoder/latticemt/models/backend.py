@@ -16,6 +16,9 @@ type Array = Any
 type Matrix = Any
 """A backend's own form of a linear layer."""
 
+FEW_TOP = 8
+"""The most tokens that a beam of the usual width asks a row to rank."""
+
 
 class Activation(IntEnum):
     """An activation function."""
@@ -58,6 +61,8 @@ class OutputQuery(NamedTuple):
     ranked: int
     top: int
     """The `ranked` leading rows need their `top` likeliest tokens."""
+    exhaustive: int = 0
+    """How many leading rows want more than `FEW_TOP`. Only these may need the order of unlikely tokens."""
 
 
 class OutputScores(NamedTuple):
@@ -100,7 +105,7 @@ class Backend(Protocol):
     def linear(
         self, x: Array, matrix: Matrix, activation: Activation = Activation.NONE, onto: Array | None = None
     ) -> Array:
-        """`activation(matrix(x))`; if `onto` is given, added to it in place."""
+        """`activation(matrix(x))`; with no activation, it may be added to `onto` in place."""
 
     def attend(
         self, x: Array, kv_cache: Array, blocks: BlockTable, heads: int, size: int, bias: Array | None
