@@ -10,9 +10,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
-from statistics import median
 
-from benchmarks.common import LANGUAGES, ROUNDS, bitext, bleu, fresh_server, lines, report, timed
+from benchmarks.common import LANGUAGES, bitext, bleu, fresh_server, lines, report, timed
 from latticemt_client import Client
 from support import T5
 from support.servers import LATTICEMT
@@ -72,20 +71,6 @@ def quality() -> None:
             )
 
 
-def speed(name: str = "software/test") -> None:
-    from benchmarks.peer import best_for_bulk
-
-    peer, ratios, rates = best_for_bulk(T5, "int8", lines(name)), [], []
-    for _ in range(ROUNDS):
-        with fresh_server(T5, "int8", domain_flag("software")) as (_, client):
-            ours = timed(partial(_texts, client, name, domain="software"))[0]
-        ratios.append(timed(partial(peer.translate, lines(name)))[0] / ours)
-        rates.append(len(lines(name)) / ours)
-    report(
-        name, sentences_a_second=median(rates), ratio=median(ratios), lowest=min(ratios), highest=max(ratios)
-    )
-
-
 def training() -> None:
     """For ten times the size, each further copy spells a third of the words in a way of its own."""
 
@@ -111,4 +96,4 @@ def training() -> None:
             report(label, pairs=len(given), seconds=seconds, peak_MB=megabytes, stored_MB=stored)
 
 
-CASES = {"quality": quality, "speed": speed, "training": training}
+CASES = {"quality": quality, "training": training}

@@ -1,33 +1,41 @@
-"""Bulk translation through gRPC, from the gzipped files, against CTranslate2."""
+"""Bulk translation through gRPC, against CTranslate2."""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import product
 from statistics import median
 
 from benchmarks.common import ROUNDS, bleu, fresh_server, lines, pairs, report, timed
+from benchmarks.domains import domain_flag
 from latticemt_client import Client
 from support import T5
 
-
-def _stream(client: Client, name: str, lattices: bool = True) -> list[str]:
-    return [each.checked().text for each in client.translate_many(pairs(name) if lattices else lines(name))]
+DOMAIN, GRAPHS, ALONE = "its domain", "Moses's graphs", "the model alone"
 
 
-def against_the_peer(name: str, model: str = T5, dtype: str = "int8", lattices: bool = True) -> None:
-    """The two take turns, so that both meet the same load on the machine. Ours returns scores and stacks."""
+def _stream(client: Client, name: str, work: str = GRAPHS) -> list[str]:
+    items, domain = pairs(name) if work == GRAPHS else lines(name), name.partition("/")[0]
+    return [each.checked().text for each in client.translate_many(items, domain=domain * (work == DOMAIN))]
+
+
+def against_the_peer(name: str, *works: str, model: str = T5, dtype: str = "int8") -> None:
+    """All take turns, so that they meet the same load on the machine. Ours returns scores and stacks."""
     from benchmarks.peer import best_for_bulk
 
-    sources = lines(name)
-    peer, rounds = best_for_bulk(model, dtype, sources), []
-    for _ in range(ROUNDS):
-        with fresh_server(model, dtype) as (_, client):
-            ours, texts = timed(partial(_stream, client, name, lattices))
-        theirs, their_texts = timed(partial(peer.translate, sources))
-        rounds.append((len(sources) / ours, len(sources) / theirs, theirs / ours))
-    our_rates, their_rates, ratios = zip(*rounds, strict=True)
-    report("latticemt", sentences_a_second=median(our_rates), BLEU=bleu(name, texts))
-    report("CTranslate2", sentences_a_second=median(their_rates), BLEU=bleu(name, their_texts))
-    report("ratio", median=median(ratios), lowest=min(ratios), highest=max(ratios))
+    sources, texts = lines(name), {}
+    peer, seconds = best_for_bulk(model, dtype, sources), {each: [] for each in (*works, "CTranslate2")}
+    for _, work in product(range(ROUNDS), seconds):
+        if work in works:
+            flags = [domain_flag(name.partition("/")[0])] if work == DOMAIN else []
+            with fresh_server(model, dtype, *flags) as (_, client):
+                taken, texts[work] = timed(partial(_stream, client, name, work))
+        else:
+            taken, texts[work] = timed(partial(peer.translate, sources))
+        seconds[work].append(taken)
+    for work, own in seconds.items():
+        ratios = [theirs / ours for theirs, ours in zip(seconds["CTranslate2"], own, strict=True)]
+        rate, spread = len(sources) / median(own), {"lowest": min(ratios), "highest": max(ratios)}
+        report(work, sentences_a_second=rate, BLEU=bleu(name, texts[work]), ratio=median(ratios), **spread)
 
 
 def many_clients(name: str = "software/test", count: int = 32) -> None:
@@ -50,11 +58,10 @@ def many_clients(name: str = "software/test", count: int = 32) -> None:
 
 
 CASES = {
-    "int8": partial(against_the_peer, "software/test"),
-    "float32": partial(against_the_peer, "software/test", dtype="float32"),
-    "medical": partial(against_the_peer, "medical/test"),
-    "t5-base": partial(against_the_peer, "software/test", "google-t5/t5-base"),
-    "free": partial(against_the_peer, "software/test", lattices=False),
-    "free-medical": partial(against_the_peer, "medical/test", lattices=False),
+    "software": partial(against_the_peer, "software/test", GRAPHS, ALONE, DOMAIN),
+    "medical": partial(against_the_peer, "medical/test", GRAPHS, ALONE, DOMAIN),
+    "chat": partial(against_the_peer, "chat/test", DOMAIN),
+    "float32": partial(against_the_peer, "software/test", GRAPHS, dtype="float32"),
+    "t5-base": partial(against_the_peer, "software/test", GRAPHS, model="google-t5/t5-base"),
     "clients": many_clients,
 }
