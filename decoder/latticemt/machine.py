@@ -5,6 +5,7 @@ import gc
 import math
 import os
 import re
+import resource
 import signal
 import sys
 from contextlib import suppress
@@ -18,6 +19,11 @@ CPU_FALLBACK = "running on the CPU, because {}; check the driver and torch's bui
 _CGROUP = Path("/sys/fs/cgroup")
 _QUOTA_FILES = ("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
 """Those of cgroup v2, and of v1."""
+_MEMORY_FILES = (
+    ("memory.max", "memory.stat", "anon"),
+    ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
+)
+"""Likewise: the limit, and the file and line that count the bytes which cannot be reclaimed."""
 _PR_SET_PDEATHSIG = 1
 
 
@@ -30,6 +36,20 @@ def usable_cores() -> int:
             if quota > 0 < period:
                 return min(cores, math.ceil(quota / period))
     return cores
+
+
+def free_memory() -> int:
+    """The bytes that this process can still take, within a container's limit and its own."""
+    import psutil
+
+    free = [psutil.virtual_memory().available + psutil.swap_memory().free]
+    for limit, counts, key in _MEMORY_FILES:
+        with suppress(OSError, ValueError, KeyError):  # no limit is `max`
+            used = dict(map(str.split, (_CGROUP / counts).read_text().splitlines()))[key]
+            free.append(int((_CGROUP / limit).read_text()) - int(used))
+    if (most := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        free.append(most - psutil.Process().memory_info().vms)
+    return int(min(free))
 
 
 def has_cuda_driver() -> bool:

@@ -16,7 +16,7 @@ import numpy as np
 from latticemt.caches import forward_notices
 from latticemt.domains.training import train
 from latticemt.machine import DTYPES
-from latticemt.models.backend import Activation, Floats, Norm
+from latticemt.models.backend import Activation, Floats, Heads, Norm, Rotary
 from latticemt.models.cpu.backend import USUAL_DTYPE, CpuBackend
 from latticemt.models.network import Attention, Layer, LayerStack, Network
 from latticemt.models.rows import Row, Source
@@ -25,8 +25,12 @@ from latticemt.models.scorer import EnsembleMember, NetworkScorer
 from latticemt.pipeline.warming import warm
 from latticemt.translator import Translator
 
-_HEADS = (8, 64), (6, 64), (12, 64), (16, 64), (16, 128)
-"""The counts and sizes of attention heads in the common models. Each has its own kernel."""
+_HEADS = (
+    *(Heads(count, count, size) for count, size in ((8, 64), (6, 64), (12, 64), (16, 64), (16, 128))),
+    Heads(16, 4, 128),
+    Heads(16, 8, 128),
+)
+"""The attention heads of the common models. Each shape has its own kernel."""
 _WIDTH = 16
 _DOMAINS: dict[str, dict[str, Any]] = {
     "phrases": {},
@@ -44,20 +48,21 @@ def _weights(*shape: int) -> Floats:
     return weights
 
 
-def _network(backend: CpuBackend, heads: int, size: int) -> Network:
+def _network(backend: CpuBackend, heads: Heads) -> Network:
     def matrix(outputs: int, inputs: int = _WIDTH) -> Any:
         return backend.matrix(_weights(outputs, inputs), None)
 
-    inner, norm, square = heads * size, Norm(_weights(_WIDTH), None, 1e-6), matrix(_WIDTH)
-    attention = Attention(norm, matrix(3 * inner), matrix(_WIDTH, inner), matrix(2 * inner))
+    inner, norm, square = heads.queries * heads.size, Norm(_weights(_WIDTH), None, 1e-6), matrix(_WIDTH)
+    rotary = Rotary(_weights(1, heads.size))
+    attention = Attention(heads, norm, matrix(3 * inner), matrix(_WIDTH, inner), matrix(2 * inner), rotary)
     layer = Layer(attention, attention, norm, square, None, square)
-    stack = LayerStack(square, 1.0, None, None, None, heads, size, [layer], norm)
+    stack = LayerStack(square, 1.0, None, None, None, [layer], norm)
     return Network(backend, stack, stack, square, Activation.RELU, True)
 
 
 def _compile_model(dtype: str) -> None:
     for shape, threads in itertools.product(_HEADS, (1, 2)):
-        network = _network(CpuBackend(dtype, threads), *shape)
+        network = _network(CpuBackend(dtype, threads), shape)
         scorer = NetworkScorer([EnsembleMember(network, np.ones(_WIDTH, np.bool_), 1.0)], Runner([network]))
         row = Row(Source((1, 2)), None, 0)
         row.candidates, row.normalized, row.top = [1], True, 1

@@ -1,5 +1,6 @@
 """The library's entry point: a resident model, and the calls that use it."""
 
+import logging
 import os
 import threading
 import warnings
@@ -10,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from latticemt.constraints.terms.matching import Glossary
+from latticemt.domains.model_choice import chosen_model
 from latticemt.lattice.reading import LatticeLike
 from latticemt.machine import usable_cores
 from latticemt.models.opening import open_model
@@ -37,18 +39,20 @@ _AHEAD = 1024
 class Translator:
     """A translation model in this process, for a language pair or with a domain.
 
-    `domain` is a folder that `train` wrote, and `settings` a file that `tune` wrote. The `settings` of a call
-    are the fields of `Settings`.
+    `domain` is a folder that `train` wrote, `settings` a file that `tune` wrote, and `prompt` a file with a
+    decoder-only model's wording. With no `model`, it takes the domain's or the default for the languages.
+    The `settings` of a call are the fields of `Settings`.
     """
 
     def __init__(
         self,
-        model: StrPath,
+        model: StrPath = "",
         source_lang: str = "",
         target_lang: str = "",
         *,
         domain: StrPath | None = None,
         settings: StrPath | None = None,
+        prompt: StrPath | None = None,
         dtype: str = "auto",
         device: str = "auto",
         threads: int | None = None,
@@ -63,8 +67,13 @@ class Translator:
 
             self._followed = following.FollowedDomain(domain)
             source_lang, target_lang = self._followed.current().manifest.languages(source_lang, target_lang)
+        if not (name := os.fspath(model)):
+            name, notice = chosen_model(
+                self.domain.manifest if self.domain else None, source_lang, target_lang
+            )
+            logging.getLogger(__name__).warning(notice)
         self.model = open_model(
-            os.fspath(model), dtype, device, max(1, threads or min(usable_cores(), _MOST_THREADS))
+            name, dtype, device, max(1, threads or min(usable_cores(), _MOST_THREADS)), prompt
         )
         self.direction = self.model.description.languages.direction(source_lang, target_lang)
         self._languages = source_lang or self.direction.source, target_lang or self.direction.target

@@ -21,10 +21,10 @@ _SCALARS = {type(None), bool, int, float, str}
 _CONTAINERS = {kind.__name__: kind for kind in (tuple, set, frozenset)}
 
 
-def _checksum(data: mmap.mmap, length: int) -> int:
+def _checksum(data: mmap.mmap | bytes, length: int, before: int = 0) -> int:
     """A CRC of the pages' sums, which is several times as fast as one of the bytes."""
     pages = np.frombuffer(data, np.uint64, length // 8).reshape(-1, _PAGE // 8)
-    return zlib.crc32(pages.sum(1).data)
+    return zlib.crc32(pages.sum(1).data, before)
 
 
 def _mapped(file: IO[bytes]) -> mmap.mmap:
@@ -65,8 +65,10 @@ def write_archive(file: IO[bytes], value: object) -> None:
     text = json.dumps(each([value]), separators=(",", ":")).encode()
     start = file.tell()
     file.write(text + bytes(-(start + len(text)) % _PAGE))
-    file.flush()
-    file.write(_END.pack(start, start + len(text), _checksum(_mapped(file), file.tell())))
+    file.seek(checksum := 0)
+    while part := file.read(_PAGE << 10):  # mapping it would count a model twice in this process's memory
+        checksum = _checksum(part, len(part), checksum)
+    file.write(_END.pack(start, start + len(text), checksum))
     file.flush()
 
 

@@ -158,7 +158,7 @@ class LexicalConstraint:
     def _spellings(self, before: str, text: str) -> Iterator[tuple[str, Tokens]]:
         """The ways to write `text`: after a space; or with none, where that joins no two words."""
         if before[-1:] != " ":
-            yield " ", self._vocabulary.encode_unit(text)
+            yield " ", (self._vocabulary.encode_unit if before else self._vocabulary.encode_first)(text)
         after_word = _LETTER.match(before[-1:]) or self._after_mask(before)
         if before and not (after_word and _LETTER.match(text)):
             yield "", self._vocabulary.encode_joined(text)
@@ -204,7 +204,7 @@ class LexicalConstraint:
                     return None
                 parse = self._with_piece(parse, index)
             else:
-                parse = _Parse(parse.text + character, parse.left, parse.inside)
+                parse = _Parse(self._vocabulary.joined(parse.text, character), parse.left, parse.inside)
         if self._is_faulty(parse.text):
             return None
         return (

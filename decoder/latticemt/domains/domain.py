@@ -104,9 +104,11 @@ class Domain:
 
     def closest(self, sentence: SmtSentence) -> tuple[str, str] | None:
         """The stored source that is most like `sentence`, and its translation."""
-        if not sentence.best_match_score:
-            return None
-        source, target = self.overlay.pair(sentence.matches.item(0))
+        return self.stored_pair(sentence.matches.item(0)) if sentence.best_match_score else None
+
+    def stored_pair(self, number: int) -> tuple[str, str]:
+        """A source of the index, and its latest translation."""
+        source, target = self.overlay.pair(number)
         return source, self.memory.corrected(source) or target
 
     def plain(self, source: str) -> str:

@@ -66,6 +66,11 @@ class Manifest:
         return base_language(self.source_lang), base_language(self.target_lang)
 
     @property
+    def model(self) -> str:
+        """The model to take when none is named. Domains did not always record one."""
+        return str(self.design.get("model", ""))
+
+    @property
     def lineage(self) -> str:
         """The version that `train` wrote. Folding and forgetting leave it as it is."""
         return str(self.design.get("lineage", self.version))

@@ -3,15 +3,21 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from latticemt.models.byte_vocabulary import SavedByteTokenizer
+from latticemt.models.chat import ChatFormat
 from latticemt.models.description import Description
 from latticemt.models.ensembles import members_of, shared_languages
+from latticemt.models.known import any_languages, known_model
 from latticemt.models.languages import Languages
 from latticemt.models.model import Model
 from latticemt.models.network import Network
+from latticemt.models.prompter import Prompter
+from latticemt.models.revisions import revision_of
 from latticemt.models.runner import Runner
 from latticemt.models.scorer import EnsembleMember, NetworkScorer
 from latticemt.models.tokenizing import SavedTokenizer
 from latticemt.models.vocabulary import Vocabulary
+from latticemt.models.wording import Wording
 from latticemt_client.errors import ModelError
 
 
@@ -22,9 +28,32 @@ class Checkpoint(NamedTuple):
     max_tokens: int
     languages: Languages
     tokenizers: tuple[SavedTokenizer, ...]
-    """The source's, and the target's if it is another."""
+    """The source's, and the target's if it is another. A decoder-only model has `prompting` instead."""
     outputs: int
     network: Network
+    prompting: tuple[ChatFormat, SavedByteTokenizer] | None = None
+
+
+def wording_for(name: str, family: str, chat: ChatFormat, given: Wording | None) -> tuple[Wording, Languages]:
+    """A decoder-only model's wording and languages. A wording that is `given` may ask for any language."""
+    if given:
+        return given, any_languages()
+    wording, languages = known_model(name, family, chat.template)
+    if wording.chat and not chat.alone:
+        raise ModelError(
+            f"the model {name!r} has no chat template; use its instruction-tuned version, "
+            "or give the whole prompt with --prompt FILE"
+        )
+    return wording, languages
+
+
+def _check_prompt(name: str, prompter: Prompter, description: Description) -> None:
+    count = len(prompter.prompt("a", description.languages.any_direction())[0])
+    if count >= description.max_tokens:
+        raise ModelError(
+            f"the prompt has {count:,} tokens with no sentence in it, and the model {name!r} takes "
+            f"{description.max_tokens:,} in all; give a shorter one with --prompt FILE"
+        )
 
 
 def assemble(
@@ -33,15 +62,27 @@ def assemble(
     dtype: str,
     device: str,
     runner: Callable[[Sequence[Network], int], Runner] = lambda networks, _: Runner(networks),
+    wording: Wording | None = None,
 ) -> Model:
     """The model or ensemble `name`. `runner` is given the networks and their most tokens."""
     members, checkpoints = list[EnsembleMember](), list[Checkpoint]()
     for member in members_of(name):
-        checkpoints.append(checkpoint := read(member.name))
+        checkpoint, own_prompter = read(member.name), None
         vocabularies = [each.vocabulary() for each in checkpoint.tokenizers]
+        if checkpoint.prompting:
+            own_wording, languages = wording_for(
+                member.name, checkpoint.family, checkpoint.prompting[0], wording
+            )
+            own_prompter = Prompter(own_wording, *checkpoint.prompting)
+            checkpoint, vocabularies = checkpoint._replace(languages=languages), [own_prompter.vocabulary]
+        elif wording:
+            raise ModelError(
+                f"the model {member.name!r} takes no prompt; leave out --prompt, or name a decoder-only model"
+            )
+        checkpoints.append(checkpoint)
         own = vocabularies[0], vocabularies[-1]
         if not members:
-            sides = own
+            sides, prompter = own, own_prompter
         elif not all(map(Vocabulary.equals, sides, own, strict=True)):
             raise ModelError(f"the models of {name!r} have other vocabularies; join those that share one")
         members.append(EnsembleMember(checkpoint.network, own[1].writable(checkpoint.outputs), member.weight))
@@ -49,4 +90,8 @@ def assemble(
     languages = shared_languages(name, [each.languages for each in checkpoints])
     description = Description(name, shortest.family, dtype, device, shortest.max_tokens, languages)
     scorer = NetworkScorer(members, runner([each.network for each in members], shortest.max_tokens))
-    return Model(description, scorer, *sides)
+    if not prompter:
+        return Model(description, scorer, *sides)
+    _check_prompt(name, prompter, description)
+    revisions = [revision_of(each.name) for each in members_of(name)]
+    return Model(description, scorer, *sides, prompter, repr((name, revisions, dtype, prompter.wording)))

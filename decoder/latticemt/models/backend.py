@@ -36,6 +36,29 @@ class Norm:
     epsilon: float
 
 
+class Heads(NamedTuple):
+    """The heads of an attention sublayer. Each group of `queries // kv` shares its keys and values."""
+
+    queries: int
+    kv: int
+    size: int
+    window: int = 0
+    """If set, a row reads only so many of its last keys."""
+    cap: float = 0.0
+    """If set, a score `s` becomes `cap * tanh(s / cap)`."""
+
+
+@dataclass(frozen=True)
+class Rotary:
+    """Rotary positions, with the root-mean-square norm that some families apply to each query and key."""
+
+    table: Array
+    """For each position, the cosines and then the sines that turn a head's two halves."""
+    norm: Norm | None = None
+    """Its weight has a row for each head of queries, then of keys."""
+    norm_first: bool = True
+
+
 class BlockTable(NamedTuple):
     """The KV cache slots that rows attend to: row `r` reads `keys[r, :counts[r]]`, in order of position."""
 
@@ -58,6 +81,8 @@ class OutputQuery(NamedTuple):
     ranked: int
     top: int
     """The `ranked` leading rows need their `top` likeliest tokens."""
+    cap: float = 0.0
+    """If set, a logit `x` becomes `cap * tanh(x / cap)`."""
 
 
 class OutputScores(NamedTuple):
@@ -102,8 +127,11 @@ class Backend(Protocol):
     ) -> Array:
         """`activation(matrix(x))`; if `onto` is given, added to it in place."""
 
+    def rotate(self, x: Array, positions: Array, heads: Heads, rotary: Rotary) -> None:
+        """Turn the queries and keys, which are the first columns of `x`, in place."""
+
     def attend(
-        self, x: Array, kv_cache: Array, blocks: BlockTable, heads: int, size: int, bias: Array | None
+        self, x: Array, kv_cache: Array, blocks: BlockTable, heads: Heads, bias: Array | None
     ) -> Array:
         """Attention. Queries are the first columns of `x`; keys, then values, the last of `kv_cache`.
 

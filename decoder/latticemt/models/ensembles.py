@@ -42,6 +42,8 @@ def members_of(name: str) -> list[WeightedName]:
 
 def shared_languages(name: str, own: Sequence[Languages]) -> Languages:
     """The language pairs that all members of an ensemble select in the same way."""
+    if all(each.is_prompted for each in own):  # all are given the first one's prompt
+        return own[0]
     first = own[0].prompts.items()
     prompts = {pair: text for pair, text in first if all(each.prompts.get(pair) == text for each in own)}
     shared = replace(own[0], prompts=prompts)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import langcodes
 
-from latticemt.text.languages import script_and_region, standard_tag, tag_of
+from latticemt.text.languages import language_name, script_and_region, standard_tag, tag_of
 from latticemt_client.errors import LanguageError, ModelError, quote
 
 Tokens = tuple[int, ...]
@@ -31,6 +31,11 @@ class Direction(NamedTuple):
     """Ids around the source sentence."""
     start: Tokens = (0,)
     """The decoder's first ids, which are forced and not scored."""
+    tags: tuple[str, str] = ("", "")
+    """For a decoder-only model's prompt: the languages with their regions and scripts."""
+    terms: tuple[tuple[str, str], ...] = ()
+    matches: tuple[tuple[str, str], ...] = ()
+    """The pairs that such a prompt shows for one sentence."""
 
 
 def _tag(code: str) -> str:
@@ -89,8 +94,15 @@ class Languages:
     """Ids before a mark that is `before source`."""
     reserved: frozenset[int] = frozenset()
     """Control tokens that name no language, such as MADLAD-400's `<2translate>`."""
+    is_prompted: bool = False
+    """Whether a decoder-only model's prompt names the languages."""
+    is_open: bool = False
+    """Whether it then takes any that has a name, besides those that are listed."""
 
     def direction(self, source: str, target: str) -> Direction:
+        if self.is_prompted:
+            tags = self._named(source, "source"), self._named(target, "target")
+            return Direction(_base(source), _base(target), tags=tags)
         if self.prompts:
             source = _match(source, (first for first, _ in self.prompts), "source")
             target = _match(target, (second for first, second in self.prompts if first == source), "target")
@@ -109,7 +121,14 @@ class Languages:
             )
         return Direction(_base(source), _base(target), "", before, (self.end, *after), start)
 
+    def _named(self, code: str, side: str) -> str:
+        if not (self.is_open and _base(code) and language_name(_base(code)) != _base(code)):
+            _match(code, sorted(self.targets), side)
+        return _tag(code)
+
     def any_direction(self) -> Direction:
+        if self.is_prompted:
+            return self.direction("en", "de")
         pair = next(iter(self.prompts), None) or (next(iter(side), "") for side in self.codes())
         return self.direction(*pair)
 
@@ -118,6 +137,8 @@ class Languages:
         sources, targets = self.codes()
         if source and target:
             self.direction(source, target)
+        elif self.is_prompted:
+            self.direction(source or "en", target or "en")
         elif source and sources:
             _match(source, sources, "source")
         elif target and targets:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from latticemt.models.description import NO_DESCRIPTION, NO_MODEL, Description
 from latticemt.models.languages import Direction
+from latticemt.models.prompter import Prompter
 from latticemt.models.rows import Row, Scorer, Source
-from latticemt.models.vocabulary import Vocabulary
+from latticemt.models.vocabulary import Tokens, Vocabulary
 from latticemt_client.errors import TooLargeError
 
 
@@ -19,26 +20,58 @@ class Model:
     scorer: Scorer
     source_vocabulary: Vocabulary
     target_vocabulary: Vocabulary
+    prompter: Prompter | None = None
+    """Only a decoder-only model has one."""
+    identity: str = ""
+    """It differs between revisions, precisions and prompts."""
+    is_weak: bool = False
+    """Whether it has been found not to know the languages at hand. It then only ranks a lattice's paths."""
     _sources: dict[tuple[int, ...], Source] | None = None
 
     @property
     def is_neural(self) -> bool:
         return self.description.family != NO_MODEL
 
+    @property
+    def can_translate(self) -> bool:
+        """Whether its own texts and its opinions of meaning count."""
+        return self.is_neural and not self.is_weak
+
     def source(self, sentence: str, direction: Direction) -> Source:
-        """The encoder's input for `sentence`."""
-        text = self.source_vocabulary.encode(direction.prompt + sentence)
-        tokens = (*direction.before, *text, *direction.after)
+        """The encoder's input for `sentence`, or its prompt."""
+        if self.prompter:
+            tokens, fixed = self._prompt(self.prompter, sentence, direction)
+        else:
+            text = self.source_vocabulary.encode(direction.prompt + sentence)
+            tokens, fixed = (*direction.before, *text, *direction.after), 0
         if len(tokens) > self.description.max_tokens:
             raise TooLargeError(
-                f"the source sentence has {len(tokens)} tokens, and the model takes at most "
-                f"{self.description.max_tokens}; split it"
+                f"the source sentence has {len(tokens)} tokens{' with its prompt' * bool(self.prompter)}, "
+                f"and the model takes at most {self.description.max_tokens}; split it"
             )
         if self._sources is None:
-            return Source(tokens)
-        source = self._sources.setdefault(tokens, Source(tokens))
-        source.kept = True
-        return source
+            return Source(tokens, fixed=fixed)
+        return self._sources.setdefault(
+            tokens, Source(tokens, kept=True, fixed=fixed, siblings=self._sources.values())
+        )
+
+    def room_after(self, source: Source) -> int:
+        """The most tokens that the decoder can be given for `source`."""
+        return self.description.max_tokens - (len(source.tokens) - 1 if self.prompter else 0)
+
+    def usual_length(self, sentence: str, direction: Direction) -> int:
+        """About how many tokens a translation of `sentence` has."""
+        expansion = self.prompter.expansion(direction.tags) if self.prompter else 1
+        return round(expansion * len(self.source_vocabulary.encode(sentence)))
+
+    def _prompt(self, prompter: Prompter, sentence: str, direction: Direction) -> tuple[Tokens, int]:
+        """Matches and terms are left out if they leave too little room for the translation."""
+        tokens, fixed = prompter.prompt(sentence, direction)
+        if direction.terms or direction.matches:
+            room = self.description.max_tokens - len(tokens)
+            if room < 2 * self.usual_length(sentence, direction):
+                return prompter.prompt(sentence, direction._replace(terms=(), matches=()))
+        return tokens, fixed
 
     @contextmanager
     def encoding_once(self) -> Iterator[Model]:

@@ -1,21 +1,25 @@
-"""The encoder-decoder Transformer, once for every family and backend. Rows are tokens, with no padding."""
+"""The Transformer, once for every family and backend. Rows are tokens, with no padding."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from latticemt.models.backend import Activation, Array, Backend, BlockTable, Matrix, Norm
+from latticemt.models.backend import Activation, Array, Backend, BlockTable, Heads, Matrix, Norm, Rotary
 
 
 @dataclass(frozen=True)
 class Attention:
     """The weights of an attention sublayer."""
 
+    heads: Heads
     norm: Norm
     project: Matrix
     """Queries, and in self-attention the keys and values after them."""
     output: Matrix
     project_source: Matrix | None = None
     """In cross-attention, the keys and values."""
+    rotary: Rotary | None = None
+    output_norm: Norm | None = None
+    """Applied to the output before it is added; likewise in a `Layer`."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Layer:
     expand: Matrix
     gate: Matrix | None
     contract: Matrix
+    output_norm: Norm | None = None
 
 
 @dataclass(frozen=True)
@@ -39,39 +44,40 @@ class LayerStack:
     positions: Array | None
     embedding_norm: Norm | None
     relative_bias: Array | None
-    heads: int
-    head_size: int
     layers: Sequence[Layer]
     final_norm: Norm | None
 
 
 @dataclass(frozen=True)
 class Network:
-    """An encoder-decoder Transformer's weights and forward passes, over a paged KV cache.
+    """A Transformer's weights and forward passes, over a paged KV cache. It may be a decoder alone.
 
     Each source or target token has one slot in `kv_caches`, which has an array for each decoder layer.
     A row's `BlockTable` lists the slots that it reads, so a prefix is stored once for all its continuations.
     """
 
     backend: Backend
-    encoder: LayerStack
+    encoder: LayerStack | None
     decoder: LayerStack
     head: Matrix
     activation: Activation
     norm_first: bool
+    logit_cap: float = 0.0
 
     @property
     def kv_width(self) -> int:
         """The values that a token has in one layer's KV cache."""
-        return 2 * self.decoder.heads * self.decoder.head_size
+        heads = self.decoder.layers[0].attention.heads
+        return 2 * heads.kv * heads.size
 
     def encode(self, tokens: Array, blocks: BlockTable, slots: Array, kv_caches: Sequence[Array]) -> None:
         """Encode source tokens into `slots`. The keys of `blocks` are indices into `tokens`."""
         ops, stack = self.backend, self.encoder
+        assert stack is not None
         x = self._embed(stack, tokens, blocks.positions)
         for layer in stack.layers:
             projected = ops.linear(self._before(x, layer.attention.norm), layer.attention.project)
-            x = self._attend(x, stack, layer.attention, projected, projected, blocks, stack.relative_bias)
+            x = self._attend(x, layer.attention, projected, projected, blocks, stack.relative_bias)
             x = self._feed_forward(x, layer)
         x = self._optional_norm(x, stack.final_norm)
         for layer, kv_cache in zip(self.decoder.layers, kv_caches, strict=True):
@@ -82,28 +88,32 @@ class Network:
         self,
         tokens: Array,
         prefix: BlockTable,
-        source: BlockTable,
+        source: BlockTable | None,
         slots: Array,
         kv_caches: Sequence[Array],
         outputs: int,
     ) -> Array:
         """Run target tokens into `slots`, and return the final states of the first `outputs` of them.
 
-        A row's prefix may include other rows of the same pass.
+        A row's prefix may include other rows of the same pass. With no encoder it includes the prompt, and
+        there is no `source`.
         """
         ops, stack = self.backend, self.decoder
         x = self._embed(stack, tokens, prefix.positions)
         for layer, kv_cache in zip(stack.layers, kv_caches, strict=True):
             projected = ops.linear(self._before(x, layer.attention.norm), layer.attention.project)
+            if layer.attention.rotary is not None:
+                ops.rotate(projected, prefix.positions, layer.attention.heads, layer.attention.rotary)
             ops.store(kv_cache, slots, projected)
             if layer is stack.layers[-1]:  # the other rows were only needed for their keys and values
                 x, projected = x[:outputs], projected[:outputs]
-                prefix, source = prefix.first(outputs), source.first(outputs)
-            x = self._attend(x, stack, layer.attention, projected, kv_cache, prefix, stack.relative_bias)
-            cross = layer.cross_attention
-            assert cross is not None
-            queries = ops.linear(self._before(x, cross.norm), cross.project)
-            x = self._feed_forward(self._attend(x, stack, cross, queries, kv_cache, source, None), layer)
+                prefix, source = prefix.first(outputs), source and source.first(outputs)
+            x = self._attend(x, layer.attention, projected, kv_cache, prefix, stack.relative_bias)
+            if (cross := layer.cross_attention) is not None:
+                assert source is not None
+                queries = ops.linear(self._before(x, cross.norm), cross.project)
+                x = self._attend(x, cross, queries, kv_cache, source, None)
+            x = self._feed_forward(x, layer)
         return self._optional_norm(x, stack.final_norm)
 
     def _embed(self, stack: LayerStack, tokens: Array, positions: Array) -> Array:
@@ -115,22 +125,26 @@ class Network:
     def _attend(
         self,
         x: Array,
-        stack: LayerStack,
         part: Attention,
         queries: Array,
         kv_cache: Array,
         blocks: BlockTable,
         bias: Array | None,
     ) -> Array:
-        mixed = self.backend.attend(queries, kv_cache, blocks, stack.heads, stack.head_size, bias)
-        return self._after(self.backend.linear(mixed, part.output, onto=x), part.norm)
+        mixed = self.backend.attend(queries, kv_cache, blocks, part.heads, bias)
+        return self._after(self._added(x, mixed, part.output, part.output_norm), part.norm)
 
     def _feed_forward(self, x: Array, layer: Layer) -> Array:
         normed = self._before(x, layer.norm)
         hidden = self.backend.linear(normed, layer.expand, self.activation)
         if layer.gate is not None:
             hidden *= self.backend.linear(normed, layer.gate)
-        return self._after(self.backend.linear(hidden, layer.contract, onto=x), layer.norm)
+        return self._after(self._added(x, hidden, layer.contract, layer.output_norm), layer.norm)
+
+    def _added(self, x: Array, hidden: Array, output: Matrix, norm: Norm | None) -> Array:
+        if norm is None:
+            return self.backend.linear(hidden, output, onto=x)
+        return x + self.backend.norm(self.backend.linear(hidden, output), norm)
 
     def _before(self, x: Array, norm: Norm) -> Array:
         return self.backend.norm(x, norm) if self.norm_first else x

@@ -6,18 +6,22 @@ from functools import partial
 from latticemt.machine import check_device, check_dtype, has_cuda_driver
 from latticemt.models.description import NO_MODEL
 from latticemt.models.model import Model, no_model
+from latticemt.models.wording import Wording, read_wording
+from latticemt_client.files import StrPath
 
 
-def open_model(name: str, dtype: str, device: str, threads: int) -> Model:
+def open_model(name: str, dtype: str, device: str, threads: int, prompt: StrPath | None = None) -> Model:
+    """`prompt` is the file of a decoder-only model's wording."""
     if name == NO_MODEL:
         return no_model()
+    wording = read_wording(prompt) if prompt else None
     device = _chosen_device(device)
     check_dtype(dtype)
     if device == "cpu":
-        return _open_on_cpu(name, dtype, threads)
+        return _open_on_cpu(name, dtype, threads, wording)
     from latticemt.models.loading import load_on_gpu
 
-    return load_on_gpu(name, dtype, device)
+    return load_on_gpu(name, dtype, device, wording)
 
 
 def _chosen_device(device: str) -> str:
@@ -29,11 +33,13 @@ def _chosen_device(device: str) -> str:
     return choose_device(device)
 
 
-def _open_on_cpu(name: str, dtype: str, threads: int) -> Model:
+def _open_on_cpu(name: str, dtype: str, threads: int, wording: Wording | None) -> Model:
     from latticemt.models.assembly import assemble
     from latticemt.models.cpu.backend import USUAL_DTYPE, CpuBackend
     from latticemt.models.packing import packed_checkpoint
 
     dtype = USUAL_DTYPE if dtype == "auto" else dtype
-    read = partial(packed_checkpoint, dtype=dtype, backend=CpuBackend(dtype, threads))
-    return assemble(name, read, dtype, "cpu")
+    read = partial(
+        packed_checkpoint, dtype=dtype, backend=CpuBackend(dtype, threads), has_wording=bool(wording)
+    )
+    return assemble(name, read, dtype, "cpu", wording=wording)

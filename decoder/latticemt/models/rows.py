@@ -1,6 +1,6 @@
 """The interface between a search and a model: a tree of token prefixes, and the scorer that runs them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -16,7 +16,10 @@ class ScoredPrefix(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Source:
-    """A source sentence. The scorer encodes it when a row first needs it."""
+    """A source sentence, or a decoder-only model's prompt. The scorer encodes it when a row first needs it.
+
+    A row with no parent stands for a prompt's last token, whatever token it names.
+    """
 
     tokens: Sequence[int]
     slots: list[int] = field(default_factory=list)
@@ -24,6 +27,12 @@ class Source:
     """Whether it stays encoded when its search ends, for another one."""
     prefixes: dict[tuple[int, int], ScoredPrefix] = field(default_factory=dict)
     """If it is kept, the rows that have been run, by their parent's slot and their token."""
+    fixed: int = 0
+    """How many of a prompt's tokens are the same for all sentences. The scorer keeps those."""
+    path: Sequence[int] = ()
+    """The slots of a prompt's tokens, once it has `slots` of its own. Those of its start are shared."""
+    siblings: Collection[Source] = ()
+    """Other prompts, which are released with this one. It shares the start of one that has been run."""
 
 
 @dataclass(slots=True, eq=False, repr=False)

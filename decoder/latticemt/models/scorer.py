@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from latticemt.jit import exact
 from latticemt.models.backend import Array, BlockTable, Ints, OutputQuery, OutputScores
 from latticemt.models.network import Network
+from latticemt.models.prefill import Field, Prefill, field_of
 from latticemt.models.prefix_cache import keep_scores, rows_to_run
 from latticemt.models.rows import Row, Source
 from latticemt.models.runner import PASS_ROWS, Runner
@@ -59,11 +60,12 @@ class NetworkScorer:
         self.spare_rows, self.batch_rows = self._backend.spare_rows, self._backend.batch_rows
         self.threads = self._backend.threads
         self.device_bytes = self._backend.device_bytes
+        self._has_encoder = members[0].network.encoder is not None
         self._free_all_slots()
 
     @property
     def slots_in_use(self) -> int:
-        return len(self._parents) - len(self._free)
+        return len(self._parents) - len(self._free) - self._prefill.kept_slots
 
     def for_each_thread(self) -> Sequence[NetworkScorer]:
         if self.threads == 1:
@@ -77,6 +79,8 @@ class NetworkScorer:
     def run(self, rows: Sequence[Row]) -> None:
         sources = list({row.source: None for row in rows if not row.source.slots})
         try:
+            if not self._has_encoder:
+                return self._run_after_prompts(rows, sources)
             while sources:
                 ends = np.cumsum([len(each.tokens) for each in sources])
                 count = max(1, int(np.searchsorted(ends, PASS_ROWS)))
@@ -87,6 +91,17 @@ class NetworkScorer:
         except self._backend.out_of_memory:
             raise MemoryError from None
 
+    def _run_after_prompts(self, rows: Sequence[Row], prompts: Sequence[Source]) -> None:
+        """Fill in new prompts, in the same pass as `rows` as far as there is room."""
+        with self._prefill.filling(prompts, self._allocate) as fields:
+            alone = len(fields) - (
+                len(fields) % PASS_ROWS if len(fields) % PASS_ROWS + len(rows) <= PASS_ROWS else 0
+            )
+            for start in range(0, alone, PASS_ROWS):
+                self._pass([], fields[start : min(alone, start + PASS_ROWS)])
+            for start in range(0, len(rows), PASS_ROWS):
+                self._decode(rows[start : start + PASS_ROWS], () if start else fields[alone:])
+
     def release(self, slots: Sequence[int]) -> None:
         self._free.extend(slots)
         self._shrink_from(self._runner.kept_slots)
@@ -95,13 +110,14 @@ class NetworkScorer:
         self._shrink_from(self._runner.first_slots)
 
     def _shrink_from(self, slots: int) -> None:
-        if len(self._free) == len(self._parents) > slots:
+        if len(self._parents) > slots and not self.slots_in_use:
             self._runner.reset()
             self._free_all_slots()
 
     def _free_all_slots(self) -> None:
         self._parents = np.empty(0, np.int32)
         self._free: list[int] = []
+        self._prefill = Prefill()
         self._take_new_slots()
 
     def _take_new_slots(self) -> None:
@@ -128,21 +144,30 @@ class NetworkScorer:
         slots = _ints([slot for source in sources for slot in source.slots])
         self._runner.encode(tokens, slots, blocks)
 
-    def _decode(self, rows: Sequence[Row]) -> None:
+    def _decode(self, rows: Sequence[Row], prompts: Sequence[Field] = ()) -> None:
         free_slots = iter(self._allocate(len(rows)))
         rows = rows_to_run(rows, free_slots)
         self._free.extend(free_slots)
-        if not rows:
-            return
-        rows = sorted(rows, key=lambda row: (not row.top, not row.normalized, not row.candidates))
-        own_fields = [(r.token, r.slot, r.parent.slot if r.parent else 0, r.position) for r in rows]
-        tokens, slots, parents, positions = _ints(own_fields).T.copy()
-        last_source, source_length = _ints([(r.source.slots[-1], len(r.source.slots)) for r in rows]).T.copy()
+        if rows:
+            self._pass(rows, prompts)
+
+    def _pass(self, rows: Sequence[Row], prompts: Sequence[Field]) -> None:
+        rows, source = (
+            sorted(rows, key=lambda row: (not row.top, not row.normalized, not row.candidates)),
+            None,
+        )
+        if self._has_encoder:
+            fields = [(r.token, r.slot, r.parent.slot if r.parent else 0, r.position) for r in rows]
+        else:
+            fields = [*map(field_of, rows), *prompts]
+        tokens, slots, parents, positions = _ints(fields).T.copy()
         self._parents[slots] = parents
+        if self._has_encoder:
+            last, lengths = _ints([(r.source.slots[-1], len(r.source.slots)) for r in rows]).T.copy()
+            source = _block_table(self._parents, last, lengths, positions)
         scored = [row for row in rows if row.normalized or row.candidates]
         prefix = _block_table(self._parents, slots, positions + 1, positions)
-        source = _block_table(self._parents, last_source, source_length, positions)
-        states = self._runner.decode(tokens, slots, prefix, source, max(1, len(scored)))
+        states = self._runner.decode(tokens, slots, prefix, source or prefix, max(1, len(scored)))
         for start in range(0, len(scored), self._output_rows):
             part = slice(start, start + self._output_rows)
             self._score(scored[part], [each[part] for each in states])
@@ -172,7 +197,9 @@ class NetworkScorer:
 
     def _output_layers(self, states: Sequence[Array], query: OutputQuery) -> list[OutputScores]:
         return [
-            self._backend.output_layer(own, member.network.head, allowed, query)
+            self._backend.output_layer(
+                own, member.network.head, allowed, query._replace(cap=member.network.logit_cap)
+            )
             for own, member, allowed in zip(states, self._members, self._allowed, strict=True)
         ]
 

@@ -48,6 +48,10 @@ class Vocabulary:
         """The ids of a run of text between two spaces. A text's ids are those of its runs, in order."""
         return self._cached(unit) if len(unit) <= _CACHED_LENGTH else self.encode(unit)
 
+    def encode_first(self, unit: str) -> Tokens:
+        """The ids of the run that opens a text."""
+        return self.encode_unit(unit)
+
     def encode_joined(self, unit: str) -> Tokens:
         """The ids of `unit` where no space stands before it."""
         for before in ("", *'("-/'):
@@ -63,6 +67,14 @@ class Vocabulary:
 
     def piece(self, token: int) -> str:
         return self._pieces.get(token, "").replace(SPACE, " ")
+
+    def joined(self, text: str, piece: str) -> str:
+        """The text of some pieces, after one more."""
+        return text + piece
+
+    def whole_pieces(self, tokens: Sequence[int]) -> list[str]:
+        """The piece of each token. A character that spans several belongs to the last."""
+        return list(map(self.piece, tokens))
 
     def decode(self, tokens: Sequence[int]) -> str:
         return " ".join("".join(self._pieces[token] for token in tokens).replace(SPACE, " ").split())

@@ -23,6 +23,7 @@ from latticemt.pipeline.pieces import (
     pieces_for,
     with_draft,
 )
+from latticemt.pipeline.references import with_matches
 from latticemt.pipeline.segments import translate_parts, translate_segment
 from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
@@ -132,12 +133,13 @@ class DomainPipeline(SentencePipeline):
         self._baseline, self._trust = baseline, 1.0
         with self._reading():
             sentence = self._sentence = setup.domain.sentence(labelled or constraints.text)
+        self._setup = with_matches(self._setup, sentence)
         self.evidence.match, self.evidence.familiarity = (
             min(99, int(100 * sentence.match)),
             sentence.familiarity,
         )
         self._falls_back = (
-            setup.model.is_neural and setup.settings.fallback is not False and constraints.has_words
+            setup.model.can_translate and setup.settings.fallback is not False and constraints.has_words
         )
         self._is_young = self._falls_back and not baseline and is_mostly_corrections(sentence.system)
 
@@ -203,7 +205,7 @@ class DomainPipeline(SentencePipeline):
         seen = Observation(
             self._constraints.text,
             result.text,
-            self._setup.model.is_neural,
+            self._setup.model.can_translate,
             bool(result.warnings),
             evidence.draft,
             evidence.token_scores,

@@ -64,7 +64,7 @@ def search_lattice(
         recaser, policy = None, defaults.for_lattice_alone(settings, lattice)
     spacer = Spacer(direction.target, source)
     for slack in defaults.slacks(policy, model.is_neural):
-        graph = UnitGraph(lattice, spacer, vocabulary.encode_unit, slack, recaser)
+        graph = UnitGraph(lattice, spacer, vocabulary.encode_unit, slack, recaser, vocabulary.encode_first)
         paths = LatticePaths(graph, vocabulary.end, slack, policy.nbest, settings.tokenized, accepts)
         passes = (
             [replace(policy, beam=beam, exact=True) for beam in (first_beam, policy.beam)]

@@ -55,8 +55,10 @@ def _in_model_tokens(
         if at + 1 < len(tokens) and (token[-1] == RIGHT or tokens[at + 1][0] == LEFT):
             continue
         letters = [fits[place] for place in range(first, at + 1) for _ in bare(tokens[place])]
-        for each in vocabulary.encode_unit(bare(spell(tokens[first : at + 1]).strip())):
-            size = len(vocabulary.piece(each).strip())
+        encode = vocabulary.encode_unit if first else vocabulary.encode_first
+        own = encode(bare(spell(tokens[first : at + 1]).strip()))
+        for each, piece in zip(own, vocabulary.whole_pieces(own), strict=True):
+            size = len(piece.strip())
             yield each, min(letters[: max(1, size)], default=0.0)
             letters = letters[size:]
         first = at + 1

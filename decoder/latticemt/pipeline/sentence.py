@@ -20,6 +20,7 @@ from latticemt.pipeline.contrast import amended
 from latticemt.pipeline.engine import Job, Steps
 from latticemt.pipeline.evidence import Evidence
 from latticemt.pipeline.excerpts import with_rejected_excerpts, with_restored_excerpts
+from latticemt.pipeline.references import with_terms
 from latticemt.pipeline.scoring import with_texts
 from latticemt.pipeline.segments import translate_parts
 from latticemt.pipeline.setup import Setup
@@ -57,7 +58,11 @@ class SentencePipeline(ABC):
     """
 
     def __init__(self, setup: Setup, constraints: SentenceConstraints) -> None:
-        self._setup, self._constraints, self.evidence = setup, constraints, Evidence()
+        self._setup, self._constraints, self.evidence = (
+            with_terms(setup, constraints),
+            constraints,
+            Evidence(),
+        )
 
     def run(self) -> Job:
         evidence = self.evidence
@@ -166,7 +171,7 @@ class SentencePipeline(ABC):
     def _amended(self, result: Result) -> Job:
         """`result` with the small changes to its best text that the model agrees with."""
         source, text = self._constraints.text, result.text
-        for _ in range(_MOST_AMENDMENTS * self._setup.model.is_neural):
+        for _ in range(_MOST_AMENDMENTS * self._setup.model.can_translate):
             variants = {each: margin for each, margin in self._variants(text) if self._accepts(each)}
             if not variants or text == (
                 text := (yield from amended(self._setup, source, text, variants, self.evidence))
@@ -196,8 +201,9 @@ class SentencePipeline(ABC):
     def _check_length(self, text: str) -> Iterator[Discrepancy]:
         """A model can stop early or run on. Its tokens measure all languages alike."""
         model, source = self._setup.model, self._constraints.text
-        if model.is_neural:
-            own, theirs = self._tokens_of(source), len(model.target_vocabulary.encode(text))
+        if model.can_translate:
+            own = model.usual_length(source, self._setup.direction)
+            theirs = len(model.target_vocabulary.encode(text))
             is_cut = own > _LONG and final_stop(source) and not final_stop(text)
             runs_on = theirs > _LONGEST * own + _ANY_LENGTH and len(text.split()) > _LONGEST * len(
                 source.split()

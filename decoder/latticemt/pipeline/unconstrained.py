@@ -24,10 +24,12 @@ from latticemt.pipeline.segments import translate_segment
 from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
 from latticemt.search import defaults
+from latticemt.search.answers import OneLine
 from latticemt.search.constraint import AnyToken, Constraint
 from latticemt.search.guidance import Guidance
 from latticemt.search.repetition import RepetitionBlocking, has_loop
 from latticemt.search.stacks import FinishedHypothesis, Search
+from latticemt.text.answers import AnswerReader
 from latticemt.text.oov import OovRestoration, evident_capital, missing_capitals
 from latticemt_client.errors import GuaranteeError, TooLargeError
 from latticemt_client.results import Hypothesis, Result, Stack
@@ -35,6 +37,7 @@ from latticemt_client.results import Hypothesis, Result, Stack
 _MEANT_CAPITAL = re.compile(rf"(?<!\w){UNKNOWN}(?=[^\W\d])")
 _LAST_BEAM = 12
 _OTHER_TEXTS = 6
+_SPARE_TOKENS = 16
 
 
 def translate_alone(setup: Setup, segment: str, rules: SegmentConstraints) -> Job:
@@ -56,7 +59,7 @@ class ModelPipeline(SentencePipeline):
             defaults.for_unconstrained(setup.settings),
             PlaceholderMasking(constraints),
         )
-        self._length = 2 * len(setup.model.source_vocabulary.encode(self._masking.source))
+        self._length = 2 * setup.model.usual_length(self._masking.source, setup.direction)
         """The most tokens to expect."""
         self._avoided: tuple[str, ...] = ()
         self._found: dict[str, FinishedHypothesis] = {}
@@ -112,7 +115,7 @@ class ModelPipeline(SentencePipeline):
         own = self._found.get(result.text) or next(iter(self._found.values()), None)
         if own and own.totals:
             steps = (after - before for before, after in pairwise((0.0, *own.totals)))
-            scores += zip(map(setup.model.target_vocabulary.piece, own.tokens), steps, strict=True)
+            scores += zip(setup.model.target_vocabulary.whole_pieces(own.tokens), steps, strict=True)
         if setup.draft_scores is not None:
             setup.draft_scores.extend(scores)
             return replace(result, confidence=None)
@@ -185,10 +188,17 @@ class ModelPipeline(SentencePipeline):
             )
             policy = defaults.with_penalties(policy, bool(self._constraints.terms))
         source = self._setup.model.source(sentence, self._setup.direction)
-        constraint = constraint if has_loop(source.tokens) else RepetitionBlocking(constraint)
+        constraint = (
+            constraint
+            if has_loop(reader.encode(sentence) if self._setup.model.prompter else source.tokens)
+            else RepetitionBlocking(constraint)
+        )
         if self._setup.pieces:
             constraint = Guidance(constraint, self._setup.pieces)
             policy = replace(policy, lattice_weight=1.0, length_bonus=0.0)  # a mean would favour omissions
+        if prompter := self._setup.model.prompter:
+            answers = AnswerReader(sentence, *self._setup.direction[:2])
+            constraint = OneLine(constraint, prompter.vocabulary, answers, 2 * self._length + _SPARE_TOKENS)
         yield [search := Search(self._setup.model, source, self._setup.direction.start, constraint, policy)]
         self._stacks = self._stacks or search.stacks
         unspellable = OovRestoration(sentence, lambda text: reader.decode(reader.encode(text)), UNKNOWN)
@@ -232,6 +242,7 @@ class ModelPipeline(SentencePipeline):
             for each in found
             if self._masking.source != self._constraints.text
             or not each.tokens
+            or self._setup.model.prompter  # it may have ended at a line break
             or encode(each.text) != each.tokens[:-1]
         ]
         scores = yield from scores_of(self._setup, self._constraints.text, respelled)

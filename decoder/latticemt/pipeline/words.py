@@ -51,7 +51,7 @@ class WordCheck:
         lost, made_up = self._doubts.lost(evidence.draft), self._doubts.made_up(evidence.draft)
         found = list(map(self._lost, self._doubts.half_lost(evidence.draft)))
         found += changed_names(self._constraints, self._text, evidence.draft, sentence.occurrences)
-        if not self._setup.model.is_neural:  # with no second opinion, only the surest words count
+        if not self._setup.model.can_translate:  # with no second opinion, only the surest words count
             found += (self._lost(at) for at in lost if sentence.stems[at] in counterparts.invariable_sources)
             sure = (each for each in made_up if word_stem(each) in counterparts.invariable_targets)
             return found + [Discrepancy(DiscrepancyKind.MADE_UP, each) for each in sure]

@@ -46,7 +46,7 @@ class Search:
     ) -> None:
         self._scorer, self._source, self._constraint, self._policy = model.scorer, source, constraint, policy
         self._end, self._unknown = model.target_vocabulary.end, model.target_vocabulary.unknown
-        self._max_tokens = model.description.max_tokens - len(start) + 1
+        self._max_tokens = model.room_after(source) - len(start) + 1
         self._forced = len(start)
         self._tokens = self._held = 0
         self.found: list[FinishedHypothesis] = []

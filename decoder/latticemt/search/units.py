@@ -68,8 +68,10 @@ class UnitGraph:
         encode: Callable[[str], tuple[int, ...]],
         slack: float,
         recaser: Recaser | None = None,
+        encode_first: Callable[[str], tuple[int, ...]] | None = None,
     ) -> None:
-        self._recaser = recaser
+        """`encode_first` is for the unit that opens a text, if its tokens are others."""
+        self._recaser, self._encode_first = recaser, encode_first or encode
         self._lattice, self._spacer, self._encode, self._slack = lattice, spacer, encode, slack
         self._longest = graph.longest(lattice.offsets, lattice.targets, lattice.spans)
         self._places: dict[tuple[Words, int, Spacing], Position] = {}
@@ -86,7 +88,7 @@ class UnitGraph:
         ]
         seen: set[tuple[str, Position]] = set()
         units: list[Unit] = []
-        pushed = 0
+        pushed, encode = 0, self._encode_first if place is self.start else self._encode
         for _ in range(len(heap) + _JOINS):
             if not heap:
                 break
@@ -96,7 +98,7 @@ class UnitGraph:
                 continue
             seen.add((text, after))
             if after.loss < math.inf:
-                units.append(Unit(loss + after.loss, loss, self._encode(text), text, words, after))
+                units.append(Unit(loss + after.loss, loss, encode(text), text, words, after))
             if after.joins and len(words) >= MAX_JOINED_WORDS:
                 raise TooLargeError(
                     f"a path joins more than {MAX_JOINED_WORDS} words with no space, which is the limit"

@@ -1,9 +1,16 @@
 """Language codes: their many spellings, and their regional variants."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import langcodes
+
+_UNITS = (
+    *(f"duration-{each}" for each in ("century", "year", "month", "week", "day", "hour", "minute", "second")),
+    *("length-foot", "length-meter", "mass-pound", "volume-cup", "volume-tablespoon", "angle-degree"),
+)
 
 
 @lru_cache(1024)
@@ -43,6 +50,36 @@ def script_and_region(tag: str) -> tuple[str | None, str | None]:
     """The script and the region, named or usual."""
     language = langcodes.Language.get(tag).maximize()
     return language.script, language.territory
+
+
+@lru_cache(1024)
+def language_name(tag: str, within: str = "en") -> str:
+    """The name of a standard tag in the language `within`. A language that has none keeps its code."""
+    language, locale = langcodes.Language.get(tag), _locale(within) or _locale("en")
+    base, _, rest = tag.partition("-")
+    script = script_and_region(tag)[0]
+    keys = tag.replace("-", "_"), f"{base}_{script}" * (script != script_and_region(base)[0])
+    if name := next(filter(None, map(locale.languages.get, keys)), None):
+        return str(name)
+    rest = locale.territories.get(language.territory) or locale.scripts.get(language.script) or rest
+    return str(locale.languages.get(base, base) + f" ({rest})" * bool(rest))
+
+
+def sample_text(tag: str) -> str:
+    """The names of some units in a language, by which its length can be compared; empty if there are none."""
+    from babel.units import get_unit_name
+
+    locale = _locale(tag)
+    return " ".join(get_unit_name(each, locale=locale) or "" for each in _UNITS) if locale else ""
+
+
+def _locale(tag: str) -> Any:
+    from babel import Locale, UnknownLocaleError
+
+    for each in (tag, base_language(tag)):
+        with suppress(UnknownLocaleError, ValueError):
+            return Locale.parse(each, sep="-")
+    return None
 
 
 @lru_cache(1024)

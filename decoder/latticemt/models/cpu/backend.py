@@ -7,7 +7,17 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.models.backend import Activation, BlockTable, Floats, Ints, Norm, OutputQuery, OutputScores
+from latticemt.models.backend import (
+    Activation,
+    BlockTable,
+    Floats,
+    Heads,
+    Ints,
+    Norm,
+    OutputQuery,
+    OutputScores,
+    Rotary,
+)
 from latticemt.models.cpu import layers, products
 from latticemt.models.cpu.simd import FAST_INT8, LANES, PANEL
 from latticemt.models.cpu.weights import Packed, Packer, unpack
@@ -65,10 +75,15 @@ class CpuBackend:
         self._run_kernel(products.linear, products.linear_on_threads, arguments)
         return out
 
+    def rotate(self, x: Floats, positions: Ints, heads: Heads, rotary: Rotary) -> None:
+        norm = (rotary.norm.weight, rotary.norm.epsilon) if rotary.norm else (_NO_TABLE, 0.0)
+        layers.rotate(x, positions, rotary.table, heads.queries + heads.kv, *norm, rotary.norm_first)
+
     def attend(
-        self, x: Floats, kv_cache: Floats, blocks: BlockTable, heads: int, size: int, bias: Floats | None
+        self, x: Floats, kv_cache: Floats, blocks: BlockTable, heads: Heads, bias: Floats | None
     ) -> Floats:
-        return layers.attention(heads, size)(x, kv_cache, *blocks, _NO_TABLE if bias is None else bias)
+        kernel = layers.attention(heads.queries, heads.kv, heads.size)
+        return kernel(x, kv_cache, *blocks, _NO_TABLE if bias is None else bias, heads.window, heads.cap)
 
     def output_layer(
         self, x: Floats, head: Packed, allowed: NDArray[np.bool_], query: OutputQuery
@@ -79,13 +94,17 @@ class CpuBackend:
         tokens, top = np.zeros(shape, np.int32), np.full(shape, products.LOWEST)
         if query.normalized:
             self._run_kernel(
-                products.scan_logits, products.scan_logits_on_threads, (*operands, allowed, sums, tokens, top)
+                products.scan_logits,
+                products.scan_logits_on_threads,
+                (*operands, allowed, sums, tokens, top, query.cap),
             )
         tokens, top = (part.reshape(query.ranked, self.threads * query.top) for part in (tokens, top))
         if self.threads > 1 and query.ranked:
             order = np.argsort(-top, kind="stable")[:, : query.top]
             tokens, top = np.take_along_axis(tokens, order, 1), np.take_along_axis(top, order, 1)
         logits = products.logits(*operands, query.rows, query.tokens)
+        if query.cap:
+            products.soft_cap(logits, query.cap)
         return OutputScores(logits, products.log_sums(sums), tokens, top)
 
     def _operands(self, x: Floats, matrix: Packed) -> tuple[NDArray[Any], Floats, NDArray[Any], Floats]:

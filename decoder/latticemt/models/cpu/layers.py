@@ -1,4 +1,4 @@
-"""Normalization, and attention that reads the KV cache in place."""
+"""Normalization, rotary positions, and attention that reads the KV cache in place."""
 
 from collections.abc import Callable
 from functools import cache
@@ -7,7 +7,7 @@ import numpy as np
 
 from latticemt.jit import vectorized
 from latticemt.models.backend import Floats, Ints
-from latticemt.models.cpu.products import LOWEST, exp
+from latticemt.models.cpu.products import LOWEST, exp, soft_cap
 from latticemt.models.cpu.simd import LINE, larger, narrow, prefetch, widen
 
 _f = np.float32
@@ -34,6 +34,38 @@ def norm(x: Floats, weight: Floats, bias: Floats, epsilon: float) -> Floats:
 
 
 @vectorized
+def rotate(
+    x: Floats, positions: Ints, table: Floats, heads: int, weights: Floats, epsilon: float, norm_first: bool
+) -> None:
+    """Turn the first `heads` heads of each row. If there are `weights`, normalize them before or after."""
+    size = table.shape[1]
+    half = size // 2
+    for r in range(len(x)):
+        cosines, sines = table[positions[r], :half], table[positions[r], half:]
+        for h in range(heads):
+            head = x[r, h * size : (h + 1) * size]
+            if len(weights) and norm_first:
+                _normalize(head, weights[h], epsilon)
+            firsts, seconds = head[:half], head[half:]
+            for k in range(half):
+                first, second = firsts[k], seconds[k]
+                firsts[k] = first * cosines[k] - second * sines[k]
+                seconds[k] = second * cosines[k] + first * sines[k]
+            if len(weights) and not norm_first:
+                _normalize(head, weights[h], epsilon)
+
+
+@vectorized
+def _normalize(head: Floats, weight: Floats, epsilon: float) -> None:
+    squares = _f(0)
+    for k in range(len(head)):
+        squares += head[k] * head[k]
+    scale = _f(1 / np.sqrt(squares / len(head) + epsilon))
+    for k in range(len(head)):
+        head[k] *= scale * weight[k]
+
+
+@vectorized
 def store(kv_cache: Floats, slots: Ints, x: Floats) -> None:
     for r, slot in enumerate(slots):
         row, target = x[r, x.shape[1] - kv_cache.shape[1] :], kv_cache[slot]
@@ -42,48 +74,63 @@ def store(kv_cache: Floats, slots: Ints, x: Floats) -> None:
 
 
 @cache
-def attention(heads: int, size: int) -> Callable[[Floats, Floats, Ints, Ints, Ints, Floats], Floats]:
+def attention(heads: int, kv_heads: int, size: int) -> Callable[..., Floats]:
     """The attention kernel, compiled for one shape so that its inner loops unroll."""
-    inner = heads * size
+    inner, kv_inner, group = heads * size, kv_heads * size, heads // kv_heads
 
     @vectorized
     def attend(
-        x: Floats, kv_cache: Floats, keys: Ints, counts: Ints, positions: Ints, bias: Floats
+        x: Floats,
+        kv_cache: Floats,
+        keys: Ints,
+        counts: Ints,
+        positions: Ints,
+        bias: Floats,
+        window: int,
+        cap: float,
     ) -> Floats:
         out = np.zeros((len(x), inner), np.float32)
         scores = np.empty((keys.shape[1], heads), np.float32)
         peaks, totals = np.empty(heads, np.float32), np.empty(heads, np.float32)
-        first_key = np.uint64(kv_cache.shape[1] - 2 * inner)
-        first_value = np.uint64(kv_cache.shape[1] - inner)
+        first_key = np.uint64(kv_cache.shape[1] - 2 * kv_inner)
+        first_value = np.uint64(kv_cache.shape[1] - kv_inner)
         for r in range(len(x)):
+            start = max(0, counts[r] - window) if window else 0
             for h in range(heads):
                 peaks[h], totals[h] = LOWEST, 0
-            for t in range(counts[r]):
+            for t in range(start, counts[r]):
                 slot = np.uint64(keys[r, t])
                 # The slots lie anywhere, so the processor cannot guess what comes next.
                 upcoming = keys[r, min(t + 2, counts[r] - 1)]
                 for h in range(heads):
-                    for k in range(h * size, (h + 1) * size, LINE // kv_cache.itemsize):
-                        prefetch(kv_cache, upcoming, np.int64(first_key) + k)
-                        prefetch(kv_cache, keys[r, t], np.int64(first_value) + k)
+                    shared = np.uint64(h // group * size)
+                    if h % group == 0:
+                        for k in range(0, size, LINE // kv_cache.itemsize):
+                            prefetch(kv_cache, upcoming, np.int64(first_key + shared) + k)
+                            prefetch(kv_cache, keys[r, t], np.int64(first_value + shared) + k)
                     score = bias[len(bias) // 2 + t - positions[r], h] if len(bias) else _f(0)
-                    for k in range(h * size, (h + 1) * size):
-                        score += x[r, np.uint64(k)] * widen(kv_cache[slot, first_key + np.uint64(k)])
+                    for k in range(size):
+                        key = widen(kv_cache[slot, first_key + shared + np.uint64(k)])
+                        score += x[r, np.uint64(h * size + k)] * key
                     scores[t, h] = score
                     peaks[h] = larger(peaks[h], score)
-            for t in range(counts[r]):
+            flat = scores[start : counts[r]].reshape(-1)
+            if cap:
+                soft_cap(flat, cap)
+                soft_cap(peaks, cap)
+            for t in range(start, counts[r]):
                 for h in range(heads):
                     scores[t, h] -= peaks[h]
-            flat = scores[: counts[r]].reshape(-1)
             for i in range(len(flat)):
                 flat[i] = exp(flat[i])
-            for t in range(counts[r]):
+            for t in range(start, counts[r]):
                 slot = np.uint64(keys[r, t])
                 for h in range(heads):
-                    weight = scores[t, h]
+                    weight, shared = scores[t, h], np.uint64(h // group * size)
                     totals[h] += weight
-                    for k in range(h * size, (h + 1) * size):
-                        out[r, np.uint64(k)] += weight * widen(kv_cache[slot, first_value + np.uint64(k)])
+                    for k in range(size):
+                        value = widen(kv_cache[slot, first_value + shared + np.uint64(k)])
+                        out[r, np.uint64(h * size + k)] += weight * value
             for h in range(heads):
                 inverse = _f(1) / totals[h]
                 for k in range(h * size, (h + 1) * size):

@@ -41,6 +41,13 @@ def exp(x: np.float32) -> np.float32:
 
 
 @vectorized
+def soft_cap(row: Floats, cap: float) -> None:
+    """Replace each `x` by `cap * tanh(x / cap)`."""
+    for j in range(len(row)):
+        row[j] = _f(cap) - _f(2 * cap) / (_f(1) + exp(row[j] * _f(2 / cap)))
+
+
+@vectorized
 def _activate(row: Floats, kind: int) -> None:
     if kind == _RELU:
         for j in range(len(row)):
@@ -176,6 +183,7 @@ def scan_logits(
     sums: Floats,
     top_tokens: Ints,
     top_logits: Floats,
+    cap: float,
     part: int,
     parts: int,
 ) -> None:
@@ -189,6 +197,8 @@ def scan_logits(
     for block in range(blocks * part // parts, blocks * (part + 1) // parts):
         width = _block(values, ranges, used, panels, columns, block * BLOCK, scratch)
         for r in range(len(sums)):
+            if cap:
+                soft_cap(scratch[r, :width], cap)
             peak, total = LOWEST, _f(0)
             for j in range(width):
                 peak = larger(peak, scratch[r, j])
@@ -250,6 +260,6 @@ def linear_on_threads(arguments: tuple[Any, ...], parts: int) -> None:
 
 @threaded
 def scan_logits_on_threads(arguments: tuple[Any, ...], parts: int) -> None:
-    values, ranges, panels, columns, allowed, sums, tokens, top = arguments
+    values, ranges, panels, columns, allowed, sums, tokens, top, cap = arguments
     for part in prange(parts):
-        scan_logits(values, ranges, panels, columns, allowed, sums, tokens, top, np.int64(part), parts)  # type: ignore[arg-type]
+        scan_logits(values, ranges, panels, columns, allowed, sums, tokens, top, cap, np.int64(part), parts)  # type: ignore[arg-type]
