@@ -11,6 +11,7 @@ from latticemt.lattice.reading import compiled
 from latticemt.limits import MAX_CHARACTERS
 from latticemt.models.description import check_scores
 from latticemt.pipeline.baselines import find_oracle, rescore
+from latticemt.pipeline.competence import weighed
 from latticemt.pipeline.confidence import with_confidence
 from latticemt.pipeline.engine import Job, Plan
 from latticemt.pipeline.fallback import search_with_fallback
@@ -33,7 +34,16 @@ def _check_length(text: str, what: str) -> None:
 
 def prepare(setup: Setup, item: Item) -> Plan:
     """Read and prune the lattice, which any thread may do, and return the plan that translates `item`."""
-    setup = setup.settled(has_lattice=item.lattice is not None)
+    if setup.domain and setup.model.prompter and item.lattice is None:
+        return partial(_weighing_first, setup, item)
+    return _prepare(setup.settled(has_lattice=item.lattice is not None), item)
+
+
+def _weighing_first(setup: Setup, item: Item) -> Job:
+    return (yield from _prepare(weighed(setup), item)())
+
+
+def _prepare(setup: Setup, item: Item) -> Plan:
     model, direction, source = setup.model, setup.direction, item.source
     _check_length(source, "source")
     _check_length("".join(item.references), "reference")

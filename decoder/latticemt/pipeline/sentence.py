@@ -137,6 +137,9 @@ class SentencePipeline(ABC):
                 break
             yield attempt
         kinds = {each.kind for each in evidence.discrepancies}
+        if self._setup.model.prompter and DiscrepancyKind.UNRELATED in kinds:
+            yield from self._repairs()  # it has answered the source, and would answer its parts too
+            return
         splits = DiscrepancyKind.LENGTH in kinds or (kinds and self._tokens_of(source) > _LONG)
         yield from self._halved() if splits else ()
         if self._setup.rewrites and not kinds.isdisjoint(_MASKABLE):

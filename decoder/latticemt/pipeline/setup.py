@@ -32,12 +32,15 @@ class Setup:
     pieces: Pieces | None = None
     """What guides the model where it translates alone."""
 
-    def settled(self, has_lattice: bool) -> Setup:
-        """The setup of one item, with all its settings merged. A supplied lattice displaces the domain."""
+    def settled(self, has_lattice: bool, untuned: Settings = UNSET) -> Setup:
+        """The setup of one item, with all its settings merged. A supplied lattice displaces the domain.
+
+        `untuned` overrides the defaults that a domain was trained with.
+        """
         if has_lattice:
             settings = merge(self.settings, *self.files._replace(domain=UNSET))
             return replace(self, settings=settings, domain=None)
-        defaults = (*self.files, self.domain.manifest.settings) if self.domain else ()
+        defaults = (*self.files, untuned, self.domain.manifest.settings) if self.domain else ()
         return replace(self, settings=merge(self.settings, *defaults))
 
     def with_settings(self, **changes: Any) -> Setup:

@@ -38,10 +38,19 @@ _MEANT_CAPITAL = re.compile(rf"(?<!\w){UNKNOWN}(?=[^\W\d])")
 _LAST_BEAM = 12
 _OTHER_TEXTS = 6
 _SPARE_TOKENS = 16
+_PROMPTED_REWRITES = 2
+"""Each level multiplies the retries of a model that keeps failing, and these models are slow."""
+
+
+def _is_greedy(setup: Setup) -> bool:
+    """Whether a decoder-only model's likeliest tokens are asked for. The checks then warn, and do not retry."""
+    return bool(setup.model.prompter) and setup.settings.beam == 1
 
 
 def translate_alone(setup: Setup, segment: str, rules: SegmentConstraints) -> Job:
     """The model's own translation of a segment."""
+    if setup.model.prompter:
+        setup = replace(setup, rewrites=min(setup.rewrites, 0 if _is_greedy(setup) else _PROMPTED_REWRITES))
     return translate_segment(setup, segment, rules, partial(_translate_sentence, setup))
 
 
@@ -92,7 +101,7 @@ class ModelPipeline(SentencePipeline):
         plain = tidied(paraphrased(source, [each.span for each in self.evidence.discrepancies]))
         if plain != source and self._setup.rewrites and "tidied" not in self.evidence.attempts:
             yield Attempt("paraphrase", self._rewritten(Rewriting(plain)))
-        if self._setup.checks:
+        if self._setup.checks and not _is_greedy(self._setup):
             yield Attempt("other texts", self._other_texts(), is_checked=True)
 
     def _check_relevance(self, text: str) -> Steps[list[Discrepancy]]:

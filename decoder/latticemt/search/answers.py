@@ -70,7 +70,8 @@ class OneLine:
         return [each for each in texts if each.text]
 
     def tokens_to_come(self, state: State) -> int:
-        return self._inner.tokens_to_come(state.inner)
+        """None are allowed for. Once a text has ended, one that goes on must be ahead of it already."""
+        return 0
 
     def future(self, state: State) -> Hashable:
         return None

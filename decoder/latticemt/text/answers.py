@@ -63,20 +63,16 @@ class AnswerReader:
             line = rest[0].strip()
         if line.startswith("** ") or (line.count("**") == 1 and preamble.count("**") == 1):
             line = line.replace("**", "", 1).strip()
-        marks = f"{_QUOTES}*`"
-        if (found := _ENCLOSED.fullmatch(line)) and source[0] not in f"{marks}'‘":
-            inner = found[found.lastindex or 0]
-            line = (
-                inner
-                if _count(inner, marks) in (0, _count(source, marks))
-                and _count(line, marks) > _count(source, f"{marks}'‘’") - _apostrophes(source)
-                else line
-            )
+        found = _ENCLOSED.fullmatch(line)
+        inner = found[found.lastindex or 0] if found else line
+        line = inner if _marks(inner) == _marks(source) else line
         return line.strip()
 
     def _is_label(self, text: str) -> bool:
-        return bool(self._label.search(text)) and not self._label.search(self._source)
+        is_time = text.rstrip(":")[-1:].isdigit()
+        return bool(self._label.search(text)) and not (is_time or self._label.search(self._source))
 
 
-def _apostrophes(text: str) -> int:
-    return len(re.findall(r"\w['’]\w", text))
+def _marks(text: str) -> int:
+    """The number of quotation marks and of Markdown's, apostrophes aside."""
+    return _count(re.sub(r"(?<=\w)['’](?=\w)", "", text), f"{_QUOTES}*`'‘’")
