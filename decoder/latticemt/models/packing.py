@@ -24,6 +24,7 @@ from latticemt.models.backend import Activation, Heads, Norm, Rotary
 from latticemt.models.byte_vocabulary import SavedByteTokenizer
 from latticemt.models.chat import ChatFormat
 from latticemt.models.cpu.backend import CpuBackend
+from latticemt.models.cpu.sign_codes import CodedHead, coded_head, is_worth_coding
 from latticemt.models.cpu.simd import FEATURES
 from latticemt.models.cpu.weights import Packed
 from latticemt.models.languages import Languages
@@ -46,6 +47,7 @@ _CLASSES = (
     Attention,
     Norm,
     Packed,
+    CodedHead,
     Activation,
 )
 
@@ -113,13 +115,26 @@ def _write_aside(name: str, dtype: str, has_wording: bool, file: IO[bytes]) -> N
         raise ModelError(failure) if isinstance(failure, str) else OSError(*failure)
 
 
+def _with_coded_head(network: Network) -> Network:
+    """`network` with sign codes for its output layer, if they pay. Tied embeddings still share its weights."""
+    if network.logit_cap or not is_worth_coding(network.head):  # the estimates know no cap
+        return network
+    head = coded_head(network.head)
+    stacks = {
+        name: replace(stack, embeddings=head)
+        for name, stack in vars(network).items()
+        if isinstance(stack, LayerStack) and stack.embeddings is network.head
+    }
+    return replace(network, head=head, **stacks)  # type: ignore[arg-type]
+
+
 def _write(name: str, dtype: str, has_wording: bool, file: IO[bytes]) -> None:
     from latticemt.models.loading import read_checkpoint
 
     # A folder's revision is taken first, so that a change during the reading makes the entry stale.
     revision = revision_of(name) if os.path.isdir(name) else ""
     checkpoint = read_checkpoint(name, CpuBackend(dtype, 1), dtype, has_wording)
-    network = replace(checkpoint.network, backend=None)  # type: ignore[arg-type]
+    network = replace(_with_coded_head(checkpoint.network), backend=None)  # type: ignore[arg-type]
     write_archive(file, (revision or revision_of(name), checkpoint._replace(network=network)))
 
 
