@@ -23,6 +23,7 @@ NAMES = [
     "strings",
     "learning",
     "confidence",
+    "decoder_only",
     "gpu",
 ]
 

@@ -11,7 +11,7 @@ from hypothesis.internal.conjecture import providers
 
 from latticemt import Translator
 from latticemt.saving import locked
-from support import DATA, T5
+from support import DATA, SMOL, T5
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -34,7 +34,7 @@ QUICK = (
     "text/",
     "twostep/test_labelled",
 )
-SLOW_FIXTURES = {"data", "french", "t5", "t5_int8", "t5_reference", "tiny_folder"}
+SLOW_FIXTURES = {"data", "french", "smol", "t5", "t5_int8", "t5_reference", "tiny_folder"}
 SLOW_TOOLS = {"aapt", "gnustep", "java", "lrelease", "read_by_ruby", "resgen", "train"}
 """The functions that start a platform's own program, or train. A test that names one is not quick."""
 SLOW_WORDS = "command", "linear", "any_length", "a_kill", "never_makes", "no_history"
@@ -91,6 +91,11 @@ def t5_int8():
 
 
 @pytest.fixture(scope="session")
+def smol():
+    return Translator(SMOL, "en", "de", dtype="int8", device="cpu")
+
+
+@pytest.fixture(scope="session")
 def t5_reference():
     from support.reference import Reference
 
@@ -105,9 +110,13 @@ def no_model():
 @pytest.fixture(scope="session")
 def tiny_folder(tmp_path_factory):
     """The folder of a family's small random model."""
-    from support.tiny import make
+    from support import tiny, tiny_decoders
 
-    return cache(lambda family: make(family, tmp_path_factory.mktemp(family)))
+    def folder(family):
+        make = tiny.make if family in tiny.FAMILIES else tiny_decoders.make
+        return make(family, tmp_path_factory.mktemp(family))
+
+    return cache(folder)
 
 
 @pytest.fixture(scope="session")

@@ -46,9 +46,9 @@ def pretranslate(
     with ExitStack() as stack:
 
         def translate(items: Sequence[Item]) -> Iterator[Result]:
-            client = connection.client(choice)
+            results = stack.enter_context(closing(connection.translate_many(choice, items, **options)))
             advance = stack.enter_context(progress(items.__len__, name=label))
-            for result in stack.enter_context(closing(client.translate_many(items, **options))):
+            for result in results:
                 advance()
                 yield result
 

@@ -1,15 +1,17 @@
 """Several target languages in one run: the options of each, and the one connection that they share."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
+from latticemt_cli.default_models import default_models
 from latticemt_cli.groups import group, option
 from latticemt_cli.options import MODEL_HELP, Machine, ModelChoice, Remote, connected
 from latticemt_client.errors import SettingsError, quote
 
 if TYPE_CHECKING:
-    from latticemt_client import Client
+    from latticemt_client import Client, Result
 
 
 def with_language(template: str, language: str) -> str:
@@ -57,16 +59,26 @@ class Connection(ExitStack):
         self, choices: Sequence[ModelChoice], machine: Machine, remote: Remote, is_small: bool = False
     ) -> None:
         super().__init__()
-        self._domains = [each.domain for each in choices if each.domain]
+        self._choices, self._domains = choices, [each.domain for each in choices if each.domain]
         self._machine, self.remote, self._is_small = machine, remote, is_small
         self._client: Client | None = None
 
-    def client(self, choice: ModelChoice) -> Client:
+    def translate_many(self, choice: ModelChoice, items: Iterable[Any], **options: Any) -> Generator[Result]:
+        """`Client.translate_many`, with the default model for `choice` if it names none."""
+        return self._connected(choice).translate_many(items, **options | {"model": self._model(choice)})
+
+    def _model(self, choice: ModelChoice) -> str:
+        if choice.model or self.remote.server:
+            return choice.model
+        return default_models(filter(None, [choice.domain]), choice.source_lang, choice.target_lang)[0]
+
+    def _connected(self, choice: ModelChoice) -> Client:
         if self._client is None:
-            models, languages = (
-                [choice.model] if choice.model else [],
-                (choice.source_lang, choice.target_lang),
+            languages = choice.source_lang, choice.target_lang
+            others = (
+                replace(choice, target_lang=each.target_lang, domain=each.domain) for each in self._choices
             )
+            models = list(map(self._model, (choice, *(each for each in others if each.target_lang))))
             self._client = self.enter_context(
                 connected(models, self._domains, *languages, self._machine, self.remote, self._is_small)
             )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from latticemt.settings import Settings, merge
 from latticemt.settings_file import read_settings
+from latticemt_cli.default_models import default_models
 from latticemt_cli.groups import group, option
 from latticemt_cli.output import complain
 from latticemt_client.errors import SettingsError
@@ -16,7 +17,10 @@ from latticemt_client.files import FORMATS, Dialect, read_bytes
 if TYPE_CHECKING:
     from latticemt_client import Client
 
-MODEL_HELP = "A hub name, a folder or A+B; with --server, one of its models. none: the lattice's best."
+MODEL_HELP = (
+    "A hub name, a folder or A+B; with --server, one of its models. none: the lattice's best. "
+    "Default: the domain's, or the one for the languages."
+)
 
 
 @group("Search")
@@ -146,6 +150,7 @@ class ModelChoice:
 class Machine:
     """The options of the private server that a command runs when it is given no `--server`."""
 
+    prompt: str = option("", "The wording of a decoder-only model's prompt.", metavar="FILE")
     dtype: str = option("auto", "auto, float32, bfloat16 or int8.")
     device: str = option("auto", "auto, cpu, cuda or cuda:N.")
     workers: int | None = option(None, "Worker processes. Default: up to 4 a GPU, or one a core up to 4.")
@@ -173,10 +178,7 @@ def connected(
         with remote.client() as client:
             yield client
         return
-    if not models:
-        raise SettingsError(
-            "name a model with --model, such as google-t5/t5-small, or a server with --server"
-        )
+    models = models or default_models(domains, source_lang, target_lang)
     from latticemt_server.config import Config, ModelConfig
     from latticemt_server.placement import cpu_fallback, place_here
     from latticemt_server.spawning import BRIEF_COMMAND, started_ahead

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from latticemt_cli.default_models import default_models
 from latticemt_cli.groups import option
 from latticemt_server.config import Config, ModelConfig, domains_from_flags, read_config
 
@@ -69,6 +70,11 @@ def serve(
         settings["models"] = [ModelConfig.from_flag(each) for each in model]
     if domain:
         settings["domains"] = domains_from_flags(domain)
+    if not settings.get("models"):
+        languages = (settings.get(side, "") for side in ("source_lang", "target_lang"))
+        settings["models"] = list(
+            map(ModelConfig, default_models(settings.get("domains", {}).values(), *languages))
+        )
     if learn:
         settings["learn"] = learn
     # The parser would take an empty variable for none, and admit all.

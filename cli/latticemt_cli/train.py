@@ -110,6 +110,9 @@ def train(
     settings: Annotated[
         str | None, file_option("A file that tune wrote. Default: those of the domain that is replaced.")
     ] = None,
+    model: Annotated[
+        str, typer.Option(help="The model to take where none is named. Default: the one for the languages.")
+    ] = "",
     keep_glossary: Annotated[
         bool, typer.Option(help="Keep the terms of the domain that is replaced.")
     ] = True,
@@ -140,6 +143,7 @@ def train(
             two_step=steps.design(two_step),
             glossary=glossary,
             settings=settings,
+            model=model,
             keep_glossary=keep_glossary,
             force=force,
             seed=seed,
@@ -160,4 +164,6 @@ def train(
             f"{quality.little_changed:.0%} have a chrF of 80 or more"
         )
     print("calibrated confidence on those" if done.is_calibrated else "kept the default confidence")
+    if done.model:
+        print(f"recorded the model {done.model}")
     print(f"wrote {out}, version {done.version}")

@@ -144,7 +144,7 @@ def _translate_lines(
     sources, bands = deque[str](), Bands()
     items = _noted(chain(first, pairs), sources)
     with (
-        closing(connection.client(choice).translate_many(items, **options)) as results,
+        closing(connection.translate_many(choice, items, **options)) as results,
         progress(partial(_count_lines, source), wanted=not typed) as advance,
     ):
         kept = _sifted(results, sources, min_confidence, bands)

@@ -68,9 +68,16 @@ class ModelRegistry:
             most[name] = getattr(self._config, f"max_{name}")
         return {"version": __version__, "models": models, "domains": domains, "limits": most}
 
+    def _model_for(self, domain: str) -> str:
+        """The model that a domain records, if it is served, and otherwise the first."""
+        recorded = self._domains[domain].manifest.model if domain in self._domains else ""
+        return next(
+            (name for name, each in self._models.items() if each.model == recorded), self._default.name
+        )
+
     def resolve(self, options: RequestOptions, scoring: bool) -> tuple[str, Direction, Settings]:
         """The model, languages and settings that `options` ask for. Raises `InvalidRequestError`."""
-        name, known = options.model or self._default.name, ", ".join(self._models)
+        name, known = options.model or self._model_for(options.domain), ", ".join(self._models)
         if name not in self._models and name != NO_MODEL:
             raise UnknownModelError(f"the server has no model {quote(name)}; use one of: {known}")
         model, description = self._models.get(name, self._default), self._descriptions[name]

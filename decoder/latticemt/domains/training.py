@@ -15,6 +15,7 @@ from latticemt.domains.domain import Domain
 from latticemt.domains.folding import fold
 from latticemt.domains.manifest import read_manifest
 from latticemt.domains.memory import remember
+from latticemt.domains.model_choice import model_to_record
 from latticemt.domains.storing import check_destination, save
 from latticemt.domains.texts import SentenceTexts, corpus_arrays
 from latticemt.formats.glossaries.reading import read_glossary
@@ -52,6 +53,8 @@ class Training:
     """What was measured on those sentences."""
     is_calibrated: bool = False
     """Whether they were enough to calibrate confidence, which otherwise has the defaults."""
+    model: str = ""
+    """The one that is recorded, for use where none is named."""
 
 
 def _refuse_labelled(paths: Iterable[StrPath]) -> None:
@@ -120,6 +123,7 @@ def train(
     two_step: TwoStep | bool = False,
     glossary: StrPath | None = None,
     settings: StrPath | None = None,
+    model: StrPath = "",
     keep_glossary: bool = True,
     force: bool = False,
     seed: int = 0,
@@ -143,6 +147,7 @@ def train(
     _refuse_other_languages(out, tags)
     languages = base_language(tags[0]), base_language(tags[1])
     terms = read_glossary(glossary, *tags) if glossary else _stored_terms(out, tags) if keep_glossary else ()
+    model = model_to_record(out, tags, os.fspath(model))
     defaults, labels = read_settings(settings), None
     if two_step:
         from latticemt.smt.twostep.reading import Corpora
@@ -195,7 +200,7 @@ def train(
         source_lang=tags[0],
         target_lang=tags[1],
         pairs=count,
-        design=calibration.stored() if calibration else {},
+        design=(calibration.stored() if calibration else {}) | ({"model": model} if model else {}),
         **SEARCH,
     )
     if settings:
@@ -212,4 +217,5 @@ def train(
         trained.tuned_on,
         held_out.quality(),
         calibration is not None,
+        model,
     )

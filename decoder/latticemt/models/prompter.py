@@ -50,7 +50,7 @@ class Prompter:
         return tokens, common_length(tokens, start)
 
     def _expansion(self, tags: tuple[str, str]) -> float:
-        """The target language's tokens for each of the source's. Letters that are spelt in bytes take many."""
+        """The target language's tokens for each of the source's. Letters spelt in bytes take many."""
         samples = list(map(sample_text, tags))
         source, target = (len(self.vocabulary.encode(each)) for each in samples)
         return target / source if all(samples) else 1.0

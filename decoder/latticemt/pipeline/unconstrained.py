@@ -43,7 +43,7 @@ _PROMPTED_REWRITES = 2
 
 
 def _is_greedy(setup: Setup) -> bool:
-    """Whether a decoder-only model's likeliest tokens are asked for. The checks then warn, and do not retry."""
+    """Whether a decoder-only model's likeliest tokens are asked for. The checks then only warn."""
     return bool(setup.model.prompter) and setup.settings.beam == 1
 
 

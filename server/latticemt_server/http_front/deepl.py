@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Any
 
-from latticemt.text.languages import base_language
+from latticemt.text.languages import base_language, language_name
 from latticemt_server.calls import RequestError
 from latticemt_server.http_front import limits, uploads
-from latticemt_server.http_front.directions import language_name, language_tag
+from latticemt_server.http_front.directions import language_tag
 from latticemt_server.http_front.documents import Document
 from latticemt_server.http_front.errors import invalid
 from latticemt_server.http_front.exchange import Exchange, Protocol, attachment

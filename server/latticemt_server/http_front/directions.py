@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from babel import Locale
-
 from latticemt.models.languages import Languages
 from latticemt.text.languages import base_language, is_same_language, script_and_region, standard_tag, tag_of
 from latticemt_client.errors import LanguageError, quote
@@ -19,13 +17,6 @@ def language_tag(code: str) -> str:
     if len(code) > _LONGEST_CODE or not (tag := standard_tag(tag_of(code))):
         raise LanguageError(f"{quote(code)} is no language; give a code such as de or pt-BR")
     return tag
-
-
-def language_name(tag: str) -> str:
-    """In English."""
-    names = Locale("en").languages
-    base, _, rest = tag.partition("-")
-    return str(names.get(tag.replace("-", "_")) or names.get(base, base) + f" ({rest})" * bool(rest))
 
 
 def _pairs_of(model: ModelConfig, languages: Languages) -> list[tuple[str, str]]:

@@ -4,11 +4,11 @@ import asyncio
 from typing import Any
 from urllib.parse import quote
 
-from latticemt.text.languages import base_language
+from latticemt.text.languages import base_language, language_name
 from latticemt_client.corrections import Correction
 from latticemt_server.http_front import limits, uploads
 from latticemt_server.http_front.detection import ranked_languages
-from latticemt_server.http_front.directions import language_name, language_tag
+from latticemt_server.http_front.directions import language_tag
 from latticemt_server.http_front.errors import invalid
 from latticemt_server.http_front.exchange import Exchange, Protocol, attachment
 from latticemt_server.http_front.teaching import domain_to_teach, teach

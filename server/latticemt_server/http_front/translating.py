@@ -9,13 +9,12 @@ from itertools import batched, islice
 from typing import NamedTuple
 
 from latticemt.formats.catalogue import InvalidTranslation
-from latticemt.text.languages import is_same_language
+from latticemt.text.languages import is_same_language, language_name
 from latticemt_client.errors import InvalidRequestError, LanguageError, ServerError, TooLargeError
 from latticemt_client.items import Item
 from latticemt_client.results import Result
 from latticemt_server.calls import Call, RequestError, Serialized, on_a_thread_if
 from latticemt_server.http_front.detection import ranked_languages
-from latticemt_server.http_front.directions import language_name
 from latticemt_server.http_front.errors import HttpError, invalid
 from latticemt_server.http_front.markup import TagRules, Template, template_of
 from latticemt_server.http_front.state import State

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from latticemt.text.languages import is_same_language
+from latticemt.text.languages import is_same_language, language_name
 from latticemt_client.items import Item
 from latticemt_client.results import Result
-from latticemt_server.http_front.directions import language_name, language_tag
+from latticemt_server.http_front.directions import language_tag
 from latticemt_server.http_front.documents import Document
 from latticemt_server.http_front.errors import invalid
 from latticemt_server.http_front.fields import Upload

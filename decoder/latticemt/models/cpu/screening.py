@@ -215,7 +215,9 @@ def scan_logits(
             found, least = _probe(values, ranges, start + r, weights, columns, bounds[:, r], peaks[r])
             limits[r, 0], limits[r, 1] = found, _f(-1e20) if start + r < exhaustive else least
         found_here = log_sums[start:end], top_tokens[start:end], top_logits[start:end]
-        _rescore(values[start:end], own, (weights, columns, factors), terms, bounds, limits, allowed, found_here)
+        _rescore(
+            values[start:end], own, (weights, columns, factors), terms, bounds, limits, allowed, found_here
+        )
 
 
 @threaded
