@@ -4,26 +4,24 @@ Both fill in the prompts' common start once, and stop each text at its own lengt
 """
 
 import json
-import os
-import shutil
-import socket
-import subprocess
+import logging
 import tempfile
-import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
-from urllib.request import Request, urlopen
+from typing import Any, NamedTuple
 
 import ctranslate2
+import numpy as np
 import transformers
 
 from benchmarks.common import report, timed
 from latticemt.machine import usable_cores
 from latticemt.models.loading import limit_hub_timeouts
+from latticemt.models.prefill import common_length
 
 _FOLDER = tempfile.TemporaryDirectory()
 _CONTEXT = 256
@@ -43,6 +41,10 @@ type Write = Callable[[Sequence[Task]], list[list[int]]]
 type Peer = Callable[[], AbstractContextManager[Write]]
 
 
+def _common_start[T](prompts: Sequence[Sequence[T]]) -> Sequence[T]:
+    return prompts[0][: min(common_length(prompts[0][:-1], each[:-1]) for each in prompts)]
+
+
 @cache
 def _converted(model: str) -> str:
     folder = tempfile.mkdtemp(dir=_FOLDER.name)
@@ -58,7 +60,7 @@ def _ctranslate2(model: str, replicas: int, batch: int) -> Iterator[Write]:
 
     def write(tasks: Sequence[Task]) -> list[list[int]]:
         prompts = [tokenizer.convert_ids_to_tokens(each.prompt) for each in tasks]
-        start, texts = os.path.commonprefix(prompts)[:-1], [[] for _ in tasks]  # noqa: RUF071 (tokens)
+        start, texts = _common_start(prompts), [[] for _ in tasks]
 
         def is_done(step: ctranslate2.GenerationStepResult) -> bool:
             texts[step.batch_id].append(step.token_id)
@@ -125,63 +127,104 @@ def _gguf(model: str) -> Path:
     return path
 
 
-@contextmanager
-def _llama_server(model: str, threads: int, batch: int, rows: int) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    flags = f"--port {port} -t {threads} -tb {threads} -np {batch} -c {batch * _CONTEXT} -ub {rows} -cram 0"
-    command = ["llama-server", "-m", _gguf(model), *flags.split(), "--threads-http", str(batch + 2)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            while server.poll() is None:
-                with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/health"):
-                    break
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}/completion"
-        finally:
-            server.terminate()
+class _LlamaContext:
+    """One of llama.cpp's contexts, with continuous batching. The last sequence holds the common start."""
 
+    def __init__(self, model: Any, threads: int, batch: int, is_unified: bool, flash: bool) -> None:
+        import llama_cpp
 
-@contextmanager
-def _llama_cpp(model: str, replicas: int, batch: int, rows: int) -> Iterator[Write]:
-    def complete(address: str, task: Task) -> list[int]:
-        body = {
-            "prompt": list(task.prompt),
-            "n_predict": task.length,
-            "ignore_eos": True,
-            "return_tokens": True,
+        self._api, options = llama_cpp, llama_cpp.llama_context_default_params()
+        options.n_ctx, options.n_seq_max = (batch + 1) * _CONTEXT // (2 if is_unified else 1), batch + 1
+        options.n_threads = options.n_threads_batch = threads
+        options.n_batch, options.kv_unified, options.flash_attn_type = (
+            batch * _CONTEXT,
+            is_unified,
+            int(flash),
+        )
+        self._context, self._sequences = llama_cpp.llama_init_from_model(model, options), batch
+        self._batch = llama_cpp.llama_batch_init(options.n_batch, 0, 1)
+        self._outputs = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
+
+    def close(self) -> None:
+        self._api.llama_batch_free(self._batch)
+        self._api.llama_free(self._context)
+
+    def write(self, waiting: deque[tuple[Task, list[int]]], start: Sequence[int]) -> None:
+        """Take tasks from `waiting`, and append to the list of each."""
+        api, memory = self._api, self._api.llama_get_memory(self._context)
+        api.llama_memory_clear(memory, False)
+        self._next_tokens({self._sequences: (0, start)})
+        running: dict[int, tuple[Task, list[int]]] = {}
+        while waiting or running:
+            with suppress(IndexError):
+                for sequence in set(range(self._sequences)) - running.keys():
+                    running[sequence] = waiting.popleft()
+                    api.llama_memory_seq_rm(memory, sequence, -1, -1)
+                    api.llama_memory_seq_cp(memory, self._sequences, sequence, -1, -1)
+            inputs = {
+                sequence: (len(prompt) + len(text) - 1, text[-1:])
+                if text
+                else (len(start), prompt[len(start) :])
+                for sequence, ((prompt, _), text) in sorted(running.items())
+            }
+            for sequence, token in self._next_tokens(inputs).items() if inputs else ():
+                task, text = running[sequence]
+                text.append(token)
+                if len(text) == task.length:
+                    del running[sequence]
+
+    def _next_tokens(self, inputs: dict[int, tuple[int, Sequence[int]]]) -> dict[int, int]:
+        """The likeliest token of each sequence, after some tokens from a position on."""
+        batch, row, last = self._batch, -1, {}
+        for sequence, (first, tokens) in inputs.items():
+            for at, token in enumerate(tokens):
+                row = last[sequence] = row + 1
+                batch.token[row], batch.pos[row], batch.logits[row] = token, first + at, at == len(tokens) - 1
+                batch.n_seq_id[row], batch.seq_id[row][0] = 1, sequence
+        batch.n_tokens = row + 1
+        assert not self._api.llama_decode(self._context, batch)
+        logits = {
+            sequence: self._api.llama_get_logits_ith(self._context, row) for sequence, row in last.items()
         }
-        body |= {"samplers": ["top_k"], "top_k": 1, "cache_prompt": True, "response_fields": ["tokens"]}
-        with urlopen(Request(address, json.dumps(body).encode())) as answer:
-            return json.load(answer)["tokens"]
+        return {
+            each: int(np.ctypeslib.as_array(own, [self._outputs]).argmax()) for each, own in logits.items()
+        }
 
-    with ExitStack() as stack:
-        start = partial(_llama_server, model, usable_cores() // replicas, batch, rows)
-        servers = [
-            (stack.enter_context(start()), stack.enter_context(ThreadPoolExecutor(batch)))
-            for _ in range(replicas)
-        ]
+
+@contextmanager
+def _llama_cpp(name: str, replicas: int, *layout: Any) -> Iterator[Write]:
+    import llama_cpp
+
+    logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL)
+    llama_cpp.llama_backend_init()
+    model = llama_cpp.llama_model_load_from_file(bytes(_gguf(name)), llama_cpp.llama_model_default_params())
+    with ExitStack() as stack, ThreadPoolExecutor(replicas) as pool:
+        stack.callback(llama_cpp.llama_model_free, model)
+        new = partial(_LlamaContext, model, usable_cores() // replicas, *layout)
+        contexts = [stack.enter_context(closing(new())) for _ in range(replicas)]
 
         def write(tasks: Sequence[Task]) -> list[list[int]]:
-            shared = zip(servers * len(tasks), tasks, strict=False)
-            return [
-                each.result()
-                for each in [pool.submit(complete, address, task) for (address, pool), task in shared]
-            ]
+            texts: list[list[int]] = [[] for _ in tasks]
+            waiting, start = (
+                deque(zip(tasks, texts, strict=True)),
+                _common_start([each.prompt for each in tasks]),
+            )
+            list(pool.map(lambda each: each.write(waiting, start), contexts))
+            return texts
 
         yield write
 
 
 def llama_cpp_layouts(model: str) -> dict[str, Peer]:
-    """A build with BLAS hands it passes of 32 rows or more, in float32, so smaller passes are tried too."""
-    if not shutil.which("llama-server"):
-        raise SystemExit("put llama.cpp's llama-server on the PATH")
-    cores = usable_cores()
-    layouts = dict.fromkeys([(cores, 8, 28), (cores, 16, 28), (cores, 16, 512), (1, 16, 28)])
-    return {
-        "{} replicas, batch {}, {} rows a pass".format(*each): partial(_llama_cpp, model, *each)
-        for each in layouts
-    }
+    """Install llama-cpp-python from source, so that it is built for this processor."""
+    cores, label = usable_cores(), "{} replicas, batch {}, one KV cache {}, flash attention {}".format
+    layouts = [
+        (cores, 8, True, False),
+        (cores, 16, False, False),
+        (cores, 16, False, True),
+        (1, 32, False, False),
+    ]
+    return {label(*each): partial(_llama_cpp, model, *each) for each in layouts}
 
 
 def seconds_of(peer: Peer, tasks: Sequence[Task]) -> float:

@@ -18,8 +18,8 @@ _GEMMA_TURNS = (
 class ChatFormat(NamedTuple):
     """The text around a prompt. Nothing in it is run."""
 
-    start: str
-    """What the tokenizer puts before plain text."""
+    start: tuple[int, ...]
+    """The tokens that the tokenizer puts before plain text."""
     template: str = ""
     """The source of the chat template, by which a model may be known."""
     alone: str = ""
@@ -44,7 +44,7 @@ class ChatFormat(NamedTuple):
 def chat_format(tokenizer: Any) -> ChatFormat:
     """The format of a transformers tokenizer, which renders templates in Jinja's sandbox."""
     own, whole = tokenizer.encode("a", add_special_tokens=False), tokenizer.encode("a")
-    start = "".join(tokenizer.convert_ids_to_tokens(whole[: whole.index(own[0])])) if own else ""
+    start = tuple(whole[: whole.index(own[0])]) if own else ()
     if not tokenizer.chat_template:
         return ChatFormat(start)
     source = tokenizer.get_chat_template()

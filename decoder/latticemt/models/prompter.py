@@ -46,8 +46,12 @@ class Prompter:
                 )
         frame, start = self._frame(direction.tags, bool(references))
         text = _GAP.sub(lambda gap: as_text(sentence if gap[0] == _SOURCE else references), frame)
-        tokens = self.vocabulary.encode_prompt(text)
+        tokens = self._encode(text)
         return tokens, common_length(tokens, start)
+
+    def _encode(self, marked: str) -> Tokens:
+        tokens, start = self.vocabulary.encode_prompt(marked), self._chat.start
+        return tokens if self._is_chat or tokens[: len(start)] == start else start + tokens
 
     def _expansion(self, tags: tuple[str, str]) -> float:
         """The target language's tokens for each of the source's. Letters spelt in bytes take many."""
@@ -58,7 +62,7 @@ class Prompter:
     def _new_frame(self, tags: tuple[str, str], has_references: bool) -> tuple[str, Tokens]:
         """A prompt with gaps, and the tokens before the first."""
         frame = self.vocabulary.marked(self._text(tags, has_references))
-        return frame, self.vocabulary.encode_prompt(_GAP.split(frame)[0])
+        return frame, self._encode(_GAP.split(frame)[0])
 
     def _text(self, tags: tuple[str, str], has_references: bool) -> str:
         wording, chat = self.wording, self._chat
@@ -68,5 +72,5 @@ class Prompter:
         if self._is_chat:
             text = chat.framed(system, user) + (chat.before_answer if wording.answer else "")
         else:
-            text = chat.start * (not user.startswith(chat.start)) + "\n\n".join(filter(None, (system, user)))
+            text = "\n\n".join(filter(None, (system, user)))
         return (text + filled(wording.answer, values)).rstrip(" ")

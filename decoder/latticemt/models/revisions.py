@@ -5,7 +5,7 @@ from pathlib import Path
 
 from huggingface_hub import constants as hub_settings
 
-_MODEL_FILES = {".bin", ".json", ".model", ".safetensors", ".spm"}
+_MODEL_FILES = {".bin", ".jinja", ".json", ".model", ".safetensors", ".spm"}
 
 
 def downloaded_snapshot(name: str) -> Path | None:

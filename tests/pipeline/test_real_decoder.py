@@ -1,0 +1,78 @@
+"""SmolLM2, a real Llama that hardly knows German: alone, on lattices and with a domain."""
+
+import logging
+import shutil
+from itertools import islice
+
+import pytest
+
+from latticemt import Translator, train
+from latticemt.domains.manifest import read_manifest
+from latticemt.lattice.reading import read_acceptors
+from latticemt.models.model import Model
+from latticemt.pipeline import competence
+from latticemt.pipeline.setup import Setup
+from latticemt_client.files import read_lines
+from support import SMOL, graphs, memory
+from support.tiny_decoders import ChatReference
+
+SOURCES = ["Good morning!", "The cat is black.", "I like music."]
+
+
+def test_at_beam_1_it_writes_the_tokens_of_generate(tmp_path):
+    (tmp_path / "prompt").write_text("Translate into {target_lang}. Answer in one line.\n\n{source}")
+    translator, reference = (
+        Translator(SMOL, "en", "fr", prompt=tmp_path / "prompt", dtype="float32"),
+        ChatReference(SMOL),
+    )
+    for source, result in zip(SOURCES, translator.translate_many(SOURCES, beam=1), strict=True):
+        message = f"Translate into French. Answer in one line.\n\n{source}"
+        *tokens, end = reference.generate(message, 30)
+        assert (result.text, end) == (reference.tokenizer.decode(tokens), reference.tokenizer.eos_token_id)
+        expected = reference.log_probabilities(message, result.text)
+        assert result.hypotheses[0].model_score == pytest.approx(sum(expected), abs=0.001 * len(expected))
+
+
+def test_every_answer_is_a_path(smol, data):
+    lattices = list(islice(read_acceptors(data / "software/dev.graph.gz"), 10))
+    items = zip(read_lines(data / "software/dev.en"), lattices, strict=False)
+    for result, lattice in zip(smol.translate_many(items, tokenized=True, nbest=2), lattices, strict=True):
+        assert all(graphs.spells(lattice, each.text.split(" ")) for each in result.hypotheses)
+
+
+def test_a_model_that_cannot_translate_a_domain_only_chooses_among_its_phrases(
+    software_folder, t5_int8, caplog
+):
+    translator = Translator(SMOL, domain=software_folder)
+    strong = Setup(t5_int8.model, t5_int8.direction, domain=translator.domain)
+    assert not competence.weighed(strong).model.is_weak
+    with caplog.at_level(logging.INFO, "latticemt.caches"):
+        result = translator.translate("The giraffe wanders through %s at dawn.")
+    assert result.origin == "lattice" and "%s" in result.text and "giraffe" in result.text.lower()
+    assert result.lattice_weight == competence.WEAK.lattice_weight
+    assert "translates this domain poorly" in caplog.text
+    assert translator.translate("Cannot open the giraffe.", lattice_weight=5).lattice_weight == 5
+
+
+def test_the_prompt_carries_the_closest_matches_and_the_terms(tiny_folder, domain, monkeypatch):
+    translator, directions, source = Translator(tiny_folder("llama"), domain=domain), [], Model.source
+    monkeypatch.setattr(
+        Model, "source", lambda own, *given: directions.append(given[1]) or source(own, *given)
+    )
+    sentence = "Cannot open the merge %s right now."
+    (result,) = translator.translate_many([sentence], glossary=[("merge", "Fusion")], fallback=True)
+    assert "Fusion" in result.text and "%s" in result.text
+    assert {each.terms for each in directions} == {(("merge", "Fusion"),)}
+    (matches,) = {each.matches for each in directions}
+    assert len(matches) == 2 and matches[-1] == tuple(result.closest)
+
+
+def test_a_domain_records_its_model_and_keeps_it_through_training(tiny_folder, domain, tmp_path, caplog):
+    assert read_manifest(domain).model == "tencent/Hy-MT2-1.8B"
+    shutil.copytree(domain, own := tmp_path / "domain")
+    for model in (tiny_folder("qwen2"), ""):
+        assert train(own, "en", "de", parallel=[memory.write(tmp_path)], model=model).model == tiny_folder(
+            "qwen2"
+        )
+    assert Translator(domain=own).model.description.family == "qwen2"
+    assert f"using the domain's model, {tiny_folder('qwen2')}" in caplog.text
