@@ -130,7 +130,7 @@ class Backend(Protocol):
     def linear(
         self, x: Array, matrix: Matrix, activation: Activation = Activation.NONE, onto: Array | None = None
     ) -> Array:
-        """`activation(matrix(x))`; if `onto` is given, added to it in place."""
+        """`activation(matrix(x))`; with no activation, it may be added to `onto` in place."""
 
     def rotate(self, x: Array, positions: Array, heads: Heads, rotary: Rotary) -> None:
         """Turn the queries and keys, which are the first columns of `x`, in place."""

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from latticemt.jit import vectorized
+from latticemt.jit import vectorized, vectorized_leaf
 from latticemt.models.backend import Floats, Ints
 from latticemt.models.cpu.products import LOWEST, exp, soft_cap
 from latticemt.models.cpu.simd import LINE, larger, narrow, prefetch, widen
@@ -33,7 +33,7 @@ def norm(x: Floats, weight: Floats, bias: Floats, epsilon: float) -> Floats:
     return out
 
 
-@vectorized
+@vectorized_leaf
 def rotate(
     x: Floats, positions: Ints, table: Floats, heads: int, weights: Floats, epsilon: float, norm_first: bool
 ) -> None:
@@ -55,7 +55,7 @@ def rotate(
                 _normalize(head, weights[h], epsilon)
 
 
-@vectorized
+@vectorized_leaf
 def _normalize(head: Floats, weight: Floats, epsilon: float) -> None:
     squares = _f(0)
     for k in range(len(head)):
