@@ -19,6 +19,7 @@ import torch
 import transformers
 from safetensors.torch import save_file
 
+from benchmarks import generators
 from benchmarks.common import LANGUAGES, ROUNDS, bleu, fresh_server, lines, pairs, report, timed
 from benchmarks.start import domain
 from latticemt import Translator
@@ -111,14 +112,12 @@ def quality() -> None:
     report("tokens", fixed_start=fixed, rest_of_prompt=own, written=mean(each.length for each in tasks))
 
 
-def _tasks(texts: Sequence[str]) -> list:
+def _tasks(texts: Sequence[str]) -> list[generators.Task]:
     """For each sentence our prompt, and the number of tokens in our text with its end of turn."""
-    from benchmarks.generators import Task
-
     translator = Translator(SMOL, "en", "de", dtype="int8", device="cpu")
     prompts = (translator.model.source(each, translator.direction).tokens for each in lines(TEST))
     lengths = (len(translator.model.target_vocabulary.encode(each)) + 1 for each in texts)
-    return list(map(Task, prompts, lengths))
+    return list(map(generators.Task, prompts, lengths))
 
 
 def _texts(client: Client, sources: Sequence[str], **options: bool) -> list[str]:
@@ -126,8 +125,7 @@ def _texts(client: Client, sources: Sequence[str], **options: bool) -> list[str]
 
 
 def speed(peer: str) -> None:
-    """A fresh server for each round. The peer's layout is chosen on a sample, and it runs between two rounds."""
-    from benchmarks import generators
+    """A fresh server for each round. The peer runs between two, in the layout that is best on a sample."""
 
     def ours(text_only: bool = True) -> tuple[float, list[str]]:
         with fresh_server(SMOL, "int8", f"--domain=software={domain()}") as (_, client):

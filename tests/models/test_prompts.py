@@ -1,4 +1,4 @@
-"""Prompts: the makers' wordings, prompt files, chat templates, and the models and languages that are refused."""
+"""Prompts: makers' wordings, prompt files, chat templates, and the models and languages that are refused."""
 
 import codecs
 import json
@@ -45,8 +45,8 @@ def copied(folder, path, **config):
             "hunyuan_v1_dense",
             "Hy-MT2-1.8B",
             "zh-TW",
-            "{<s>}{<｜User｜>}Translate the following text into Traditional Chinese. Note that you should only "
-            "output the translated result without any additional explanation:\n\nA b.{<｜Assistant｜>}",
+            "{<s>}{<｜User｜>}Translate the following text into Traditional Chinese. Note that you should "
+            "only output the translated result without any additional explanation:\n\nA b.{<｜Assistant｜>}",
         ),
         (
             "llama",
@@ -223,7 +223,8 @@ def test_weights_in_other_forms(tiny_folder, tmp_path, form):
 def test_a_warm_start_imports_neither_torch_nor_transformers_nor_jinja(tiny_folder):
     Translator(tiny_folder("qwen3"), "en", "de", device="cpu")
     code = (
-        "import sys, latticemt; latticemt.Translator(sys.argv[1], 'en', 'fr', device='cpu').score('a', ['b']); "
+        "import sys, latticemt; "
+        "latticemt.Translator(sys.argv[1], 'en', 'fr', device='cpu').score('a', ['b']); "
         "print({'torch', 'transformers', 'jinja2'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code, tiny_folder("qwen3")], text=True) == "set()\n"

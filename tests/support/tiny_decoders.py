@@ -41,7 +41,8 @@ _GEMMA = _turns(
     "<s>",
 )
 _HUNYUAN = _turns(
-    "{% if m.role == 'user' %}<｜User｜>{{ m.content }}{% else %}<｜Assistant｜>{{ m.content }}</s>{% endif %}",
+    "{% if m.role == 'user' %}<｜User｜>{{ m.content }}"
+    "{% else %}<｜Assistant｜>{{ m.content }}</s>{% endif %}",
     "<｜Assistant｜>",
     "<s>",
 )
@@ -91,7 +92,7 @@ FAMILIES = {
         {"rope_parameters": {"rope_type": "dynamic", "alpha": 1000.0, "factor": 1.0, "rope_theta": 1e4}},
     ),
 }
-"""The kind of tokenizer (byte-level, or where it puts a `▁` before a text), the template, the configuration."""
+"""The kind of tokenizer (byte-level, or where it puts a `▁` before a text), the template, and the rest."""
 
 
 def tokenizer_of(kind, template):

@@ -116,7 +116,7 @@ def _write_aside(name: str, dtype: str, has_wording: bool, file: IO[bytes]) -> N
 
 
 def _with_coded_head(network: Network) -> Network:
-    """`network` with sign codes for its output layer, if they pay. Tied embeddings still share its weights."""
+    """`network` with sign codes for its output layer, if they pay. Tied embeddings still share it."""
     if network.logit_cap or not is_worth_coding(network.head):  # the estimates know no cap
         return network
     head = coded_head(network.head)
