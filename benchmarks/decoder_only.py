@@ -117,7 +117,7 @@ def _tasks(texts: Sequence[str]) -> list[generators.Task]:
     translator = Translator(SMOL, "en", "de", dtype="int8", device="cpu")
     prompts = (translator.model.source(each, translator.direction).tokens for each in lines(TEST))
     lengths = (len(translator.model.target_vocabulary.encode(each)) + 1 for each in texts)
-    return list(map(generators.Task, prompts, lengths))
+    return list(map(generators.Task, prompts, lengths, strict=True))
 
 
 def _texts(client: Client, sources: Sequence[str], **options: bool) -> list[str]:

@@ -50,7 +50,7 @@ def _weights(*shape: int) -> Floats:
 
 def _network(backend: CpuBackend, heads: Heads) -> Network:
     def matrix(outputs: int, inputs: int = _WIDTH) -> Any:
-        return backend.matrix(_weights(outputs, inputs), None)
+        return backend.matrix(_weights(outputs, inputs).copy(), None, has_outliers=outputs > inputs)
 
     inner, norm, square = heads.queries * heads.size, Norm(_weights(_WIDTH), None, 1e-6), matrix(_WIDTH)
     rotary = Rotary(_weights(1, heads.size))

@@ -20,6 +20,11 @@ FEW_TOP = 8
 """The most tokens that a beam of the usual width asks a row to rank."""
 
 
+def spread_parts(inputs: int) -> int:
+    """The size of the Hadamard transform for a layer. Its parts stay long enough for vector instructions."""
+    return next((parts for parts in (64, 32, 16, 8, 4, 2) if inputs % parts == 0 and inputs >= 16 * parts), 1)
+
+
 class Activation(IntEnum):
     """An activation function."""
 
@@ -113,8 +118,11 @@ class Backend(Protocol):
     def array(self, values: NDArray[Any]) -> Array:
         """`values` on this backend's device."""
 
-    def matrix(self, weight: Floats, bias: Floats | None) -> Matrix:
-        """A linear layer from its `[outputs, inputs]` weight. It keeps no reference to the arguments."""
+    def matrix(self, weight: Floats, bias: Floats | None, has_outliers: bool = False) -> Matrix:
+        """A linear layer from its `[outputs, inputs]` weight. It keeps no reference to the arguments.
+
+        If its input `has_outliers`, then in int8 that is spread by a Hadamard transform of `spread_parts`.
+        """
 
     def new_kv_cache(self, slots: int, width: int) -> Array:
         """An empty KV cache of `slots` tokens, for one layer."""

@@ -183,7 +183,8 @@ class Converter:
             values[: modules[0].out_features] *= scale_first
             return values
 
-        return self._backend.matrix(joined("weight"), None if modules[0].bias is None else joined("bias"))
+        bias = None if modules[0].bias is None else joined("bias")
+        return self._backend.matrix(joined("weight"), bias, has_outliers=self._family.is_decoder_only)
 
     def _norm(self, module: Any, scale: float = 1.0) -> Norm:
         bias = _find(module, "bias")

@@ -26,6 +26,7 @@ from latticemt.models.chat import ChatFormat
 from latticemt.models.cpu.backend import CpuBackend
 from latticemt.models.cpu.sign_codes import CodedHead, coded_head, is_worth_coding
 from latticemt.models.cpu.simd import FEATURES
+from latticemt.models.cpu.spreading import Spread
 from latticemt.models.cpu.weights import Packed
 from latticemt.models.languages import Languages
 from latticemt.models.network import Attention, Layer, LayerStack, Network
@@ -47,6 +48,7 @@ _CLASSES = (
     Attention,
     Norm,
     Packed,
+    Spread,
     CodedHead,
     Activation,
 )

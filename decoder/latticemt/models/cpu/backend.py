@@ -17,10 +17,12 @@ from latticemt.models.backend import (
     OutputQuery,
     OutputScores,
     Rotary,
+    spread_parts,
 )
 from latticemt.models.cpu import layers, products, screening
 from latticemt.models.cpu.sign_codes import CodedHead
 from latticemt.models.cpu.simd import FAST_INT8, LANES, PANEL
+from latticemt.models.cpu.spreading import Spread, spread
 from latticemt.models.cpu.weights import SCALE, Packed, Packer, unpack
 
 USUAL_DTYPE = "int8" if FAST_INT8 else "float32"
@@ -53,7 +55,10 @@ class CpuBackend:
     def array(self, values: NDArray[Any]) -> NDArray[Any]:
         return np.array(values, order="C")
 
-    def matrix(self, weight: Floats, bias: Floats | None) -> Packed:
+    def matrix(self, weight: Floats, bias: Floats | None, has_outliers: bool = False) -> Packed | Spread:
+        if has_outliers and self._values is np.uint8:
+            parts = spread_parts(weight.shape[1])
+            return Spread(self._packer.pack(spread(weight, parts, 1 / parts), bias), parts)
         return self._packer.pack(weight, bias)
 
     def new_kv_cache(self, slots: int, width: int) -> NDArray[Any]:
@@ -71,8 +76,14 @@ class CpuBackend:
         return layers.norm(x, norm.weight, _NO_BIAS if norm.bias is None else norm.bias, norm.epsilon)
 
     def linear(
-        self, x: Floats, matrix: Packed, activation: Activation = Activation.NONE, onto: Floats | None = None
+        self,
+        x: Floats,
+        matrix: Packed | Spread,
+        activation: Activation = Activation.NONE,
+        onto: Floats | None = None,
     ) -> Floats:
+        if isinstance(matrix, Spread):
+            x, matrix = spread(x, matrix.parts, 1.0), matrix.packed
         out = np.empty((len(x), matrix.outputs), np.float32) if onto is None else onto
         arguments = (*self._operands(x, matrix), int(activation), onto is not None, out)
         self._run_kernel(products.linear, products.linear_on_threads, arguments)
