@@ -19,6 +19,7 @@ from pathlib import Path
 import pytest
 
 from latticemt import read_glossary, read_lattices
+from latticemt.models.wording import read_wording
 from latticemt.settings_file import read_settings
 from latticemt_server.config import Config, read_config
 from support import EXAMPLES, ROOT
@@ -114,6 +115,10 @@ def check_evaluating(printed, folder):
     assert "wrote settings.toml" in printed[1] and (folder / "report.html").exists()
 
 
+def check_language_models(printed, folder):
+    assert printed[0].count("\n") == 4 and printed[1].startswith("Bonjour")
+
+
 def check_lattices(printed, folder):
     assert "oracle BLEU: 100" in printed[0]
     assert (folder / "prepared/3.fst").exists() and "Verschmelzung" in (folder / "third.svg").read_text()
@@ -146,6 +151,7 @@ CHECKS = {
     "client.md": check_client,
     "domains.md": check_domains,
     "evaluating.md": check_evaluating,
+    "language-models.md": check_language_models,
     "lattices.md": check_lattices,
     "localisation.md": check_localisation,
     "string-files.md": check_string_files,
@@ -186,6 +192,11 @@ def test_the_example_prints_what_the_readme_shows():
 def test_the_glossaries(page, terms, tmp_path):
     (tmp_path / "terms.csv").write_text(blocks(page, "csv")[0][1])
     assert len(read_glossary(tmp_path / "terms.csv", "en", "de")) == terms
+
+
+def test_the_prompt_file(tmp_path):
+    (tmp_path / "prompt.toml").write_text(blocks("docs/language-models.md", "toml")[0][1])
+    assert read_wording(tmp_path / "prompt.toml").takes_references
 
 
 def test_the_search_settings_file(tmp_path):

@@ -122,7 +122,7 @@ class Converter:
         family = self._family
         expand, *others = family.feed_forward
         gate, contract, norm = (_find(module, name.format(1 + in_decoder)) for name in others)
-        output_norms = [self._norm(_find(module, name)) for name in family.output_norms or ()] or [None]
+        output_norms = [self._norm(_find(module, name)) for name in family.output_norms or ()]
 
         def attention(names: tuple[str, str], cross: bool) -> Attention:
             own = _find(module, names[0])
@@ -135,7 +135,7 @@ class Converter:
                 output=self._linear(output),
                 project_source=self._linear(key, value) if cross else None,
                 rotary=self._rotary(own, heads, query_scale) if family.is_decoder_only else None,
-                output_norm=output_norms[0],
+                output_norm=output_norms[0] if output_norms else None,
             )
 
         return Layer(
@@ -147,7 +147,7 @@ class Converter:
             expand=self._linear(_find(module, *(name.format(1 + in_decoder) for name in expand))),
             gate=gate and self._linear(gate),
             contract=self._linear(contract),
-            output_norm=output_norms[-1],
+            output_norm=output_norms[1] if output_norms else None,
         )
 
     def _limited(self, heads: Heads, attention: Any) -> Heads:

@@ -23,7 +23,7 @@ from latticemt_client.errors import TooLargeError
 if TYPE_CHECKING:
     from latticemt.domains.domain import Domain
 
-WEAK = Settings(fallback=False, lattice_weight=20.0, length_bonus=2.0, margin=3.0)
+WEAK = Settings(fallback=False, lattice_weight=40.0)
 """The search settings for a weak model, until the domain is tuned. It only decides close calls."""
 
 _ENOUGH = 0.45

@@ -90,8 +90,8 @@ class CpuBackend:
         return out
 
     def rotate(self, x: Floats, positions: Ints, heads: Heads, rotary: Rotary) -> None:
-        norm = (rotary.norm.weight, rotary.norm.epsilon) if rotary.norm else (_NO_TABLE, 0.0)
-        layers.rotate(x, positions, rotary.table, heads.queries + heads.kv, *norm, rotary.norm_first)
+        gains, epsilon = (rotary.norm.weight, rotary.norm.epsilon) if rotary.norm else (_NO_TABLE, 0.0)
+        layers.rotate(x, positions, rotary.table, heads.queries + heads.kv, gains, epsilon, rotary.norm_first)
 
     def attend(
         self, x: Floats, kv_cache: Floats, blocks: BlockTable, heads: Heads, bias: Floats | None
