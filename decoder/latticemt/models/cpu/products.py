@@ -207,7 +207,7 @@ def scan_logits(
         row = whole[: min(BLOCK, columns.shape[1] - block * BLOCK)]
         _block(values, used, panels, block * BLOCK, len(row), scratch)
         for r in range(len(sums)):
-            _finish(scratch[r], ranges[r], columns, block * BLOCK, LOWEST, np.bool_(False), row)
+            _finish(scratch[r], ranges[r], columns, block * BLOCK, LOWEST, False, row)
             if cap:
                 soft_cap(row, cap)
             peak, total = LOWEST, _f(0)
