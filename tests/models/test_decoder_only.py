@@ -159,3 +159,9 @@ def test_a_random_model_alone_writes_whole_characters_and_keeps_every_guarantee(
         assert "%s" in hypothesis.text and "файл" in hypothesis.text.lower()
         assert hypothesis.text.encode() and "\n" not in hypothesis.text
     assert translator.model.scorer.slots_in_use == 0
+
+
+def test_prompts_count_towards_a_pass_so_that_no_step_is_long(llama, passes):
+    items = [(f"{number} {SOURCE}", sausage(TEXTS)) for number in range(60)]
+    assert all(each.text for each in llama.translate_many(items))
+    assert max(passes) < 3 * llama.model.scorer.batch_rows

@@ -13,7 +13,9 @@ from latticemt.models.model import Model
 from latticemt.pipeline import competence
 from latticemt.pipeline.setup import Setup
 from latticemt_client.files import read_lines
+from latticemt_client.results import Result
 from support import SMOL, graphs, memory
+from support.scripted import run
 from support.tiny_decoders import ChatReference
 
 SOURCES = ["Good morning!", "The cat is black.", "I like music."]
@@ -45,7 +47,12 @@ def test_a_model_that_cannot_translate_a_domain_only_chooses_among_its_phrases(
 ):
     translator = Translator(SMOL, domain=software_folder)
     strong = Setup(t5_int8.model, t5_int8.direction, domain=translator.domain)
-    assert not competence.weighed(strong).model.is_weak
+
+    def weighing():
+        assert not (yield from competence.weighed(strong)).model.is_weak
+        return Result()
+
+    assert run(strong, weighing).rows
     with caplog.at_level(logging.INFO, "latticemt.caches"):
         result = translator.translate("The giraffe wanders through %s at dawn.")
     assert result.origin == "lattice" and "%s" in result.text and "giraffe" in result.text.lower()

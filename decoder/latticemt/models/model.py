@@ -49,11 +49,11 @@ class Model:
                 f"the source sentence has {len(tokens)} tokens{' with its prompt' * bool(self.prompter)}, "
                 f"and the model takes at most {self.description.max_tokens}; split it"
             )
+        source = Source(tokens, fixed=fixed, unfilled=len(tokens) - fixed if self.prompter else 0)
         if self._sources is None:
-            return Source(tokens, fixed=fixed)
-        return self._sources.setdefault(
-            tokens, Source(tokens, kept=True, fixed=fixed, siblings=self._sources.values())
-        )
+            return source
+        source.kept, source.siblings = True, self._sources.values()
+        return self._sources.setdefault(tokens, source)
 
     def room_after(self, source: Source) -> int:
         """The most tokens that the decoder can be given for `source`."""

@@ -58,6 +58,7 @@ class Prefill:
             shared = max((self._starts.get(start, ()), *others), key=len)
             prompt.slots = allocate(max(1, len(tokens) - len(shared)))  # having one marks it as run
             prompt.path = [*shared, *prompt.slots][: len(tokens)]
+            prompt.unfilled = 0
             run(tokens, prompt.path, len(shared))
         yield fields
         self._unwritten -= written

@@ -29,6 +29,8 @@ class Source:
     """If it is kept, the rows that have been run, by their parent's slot and their token."""
     fixed: int = 0
     """How many of a prompt's tokens are the same for all sentences. The scorer keeps those."""
+    unfilled: int = 0
+    """How many of the others are still to be run. They load a pass as rows do."""
     path: Sequence[int] = ()
     """The slots of a prompt's tokens, once it has `slots` of its own. Those of its start are shared."""
     siblings: Collection[Source] = ()

@@ -34,13 +34,14 @@ def _check_length(text: str, what: str) -> None:
 
 def prepare(setup: Setup, item: Item) -> Plan:
     """Read and prune the lattice, which any thread may do, and return the plan that translates `item`."""
-    if setup.domain and setup.model.prompter and item.lattice is None:
+    if setup.domain and setup.model.description.languages.is_open and item.lattice is None:
         return partial(_weighing_first, setup, item)
     return _prepare(setup.settled(has_lattice=item.lattice is not None), item)
 
 
 def _weighing_first(setup: Setup, item: Item) -> Job:
-    return (yield from _prepare(weighed(setup), item)())
+    setup = yield from weighed(setup)
+    return (yield from _prepare(setup, item)())
 
 
 def _prepare(setup: Setup, item: Item) -> Plan:

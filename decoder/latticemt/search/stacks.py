@@ -70,7 +70,7 @@ class Search:
     @property
     def load(self) -> int:
         """The rows to allow for in each pass to come."""
-        return max(len(self._live), self._policy.usual_width) if self._live else 0
+        return max(len(self._live), self._policy.usual_width) + self._source.unfilled if self._live else 0
 
     def results(self) -> list[FinishedHypothesis]:
         """`found`, once the search is over. The error is raised here, so that its job can do without it."""
