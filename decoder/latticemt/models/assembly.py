@@ -13,6 +13,7 @@ from latticemt.models.model import Model
 from latticemt.models.network import Network
 from latticemt.models.prompter import Prompter
 from latticemt.models.revisions import revision_of
+from latticemt.models.rows import Scorer
 from latticemt.models.runner import Runner
 from latticemt.models.scorer import EnsembleMember, NetworkScorer
 from latticemt.models.tokenizing import SavedTokenizer
@@ -56,15 +57,19 @@ def _check_prompt(name: str, prompter: Prompter, description: Description) -> No
         )
 
 
+def _network_scorer(members: Sequence[EnsembleMember], max_tokens: int) -> Scorer:
+    return NetworkScorer(members, Runner([each.network for each in members]))
+
+
 def assemble(
     name: str,
     read: Callable[[str], Checkpoint],
     dtype: str,
     device: str,
-    runner: Callable[[Sequence[Network], int], Runner] = lambda networks, _: Runner(networks),
+    scorer: Callable[[Sequence[EnsembleMember], int], Scorer] = _network_scorer,
     wording: Wording | None = None,
 ) -> Model:
-    """The model or ensemble `name`. `runner` is given the networks and their most tokens."""
+    """The model or ensemble `name`. `scorer` is given the members and their most tokens."""
     members, checkpoints = list[EnsembleMember](), list[Checkpoint]()
     for member in members_of(name):
         checkpoint, own_prompter = read(member.name), None
@@ -89,9 +94,8 @@ def assemble(
     shortest = min(checkpoints, key=lambda each: each.max_tokens)
     languages = shared_languages(name, [each.languages for each in checkpoints])
     description = Description(name, shortest.family, dtype, device, shortest.max_tokens, languages)
-    scorer = NetworkScorer(members, runner([each.network for each in members], shortest.max_tokens))
     if not prompter:
-        return Model(description, scorer, *sides)
+        return Model(description, scorer(members, shortest.max_tokens), *sides)
     _check_prompt(name, prompter, description)
-    revisions = [revision_of(each.name) for each in members_of(name)]
-    return Model(description, scorer, *sides, prompter, repr((name, revisions, dtype, prompter.wording)))
+    identity = name, [revision_of(each.name) for each in members_of(name)], dtype, prompter.wording
+    return Model(description, scorer(members, shortest.max_tokens), *sides, prompter, repr(identity))

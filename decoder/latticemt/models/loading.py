@@ -5,8 +5,6 @@ import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from copy import copy
-from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -14,8 +12,8 @@ import transformers
 from huggingface_hub import constants as hub_settings
 from huggingface_hub.errors import GatedRepoError
 
-from latticemt.machine import free_memory, release_freed_memory
-from latticemt.models.assembly import Checkpoint, assemble, wording_for
+from latticemt.machine import free_memory
+from latticemt.models.assembly import Checkpoint, wording_for
 from latticemt.models.backend import Backend
 from latticemt.models.byte_vocabulary import saved_byte_tokenizer
 from latticemt.models.chat import chat_format
@@ -23,15 +21,11 @@ from latticemt.models.conversion import Converter
 from latticemt.models.devices import reason_of
 from latticemt.models.families import FAMILIES, FAMILY_NAMES
 from latticemt.models.footprint import check_memory
-from latticemt.models.gpu.graphs import GraphRunner
-from latticemt.models.gpu.warming import warm_buckets
 from latticemt.models.languages import Languages, languages_of
-from latticemt.models.model import Model
 from latticemt.models.revisions import downloaded_snapshot
 from latticemt.models.tokenizing import is_sentencepiece, saved_tokenizers
 from latticemt.models.torch_backend import TorchBackend
 from latticemt.models.weight_files import WeightFiles
-from latticemt.models.wording import Wording
 from latticemt_client.errors import LatticeMTError, ModelError
 
 _T5_TOKENS = 512
@@ -195,34 +189,3 @@ def read_checkpoint(name: str, backend: Backend, dtype: str, has_wording: bool =
         raise ModelError(
             f"cannot load the model {name!r}; give a hub name or a model's folder ({reason_of(error)})"
         ) from error
-
-
-def build(name: str, backend: TorchBackend, dtype: str, device: str, wording: Wording | None = None) -> Model:
-    """A model or an ensemble on `backend`."""
-    read = partial(read_checkpoint, backend=backend, dtype=dtype, has_wording=bool(wording))
-    return assemble(name, read, dtype, device, GraphRunner, wording)
-
-
-def build_warm(
-    name: str, backend: TorchBackend, dtype: str, device: str, wording: Wording | None = None
-) -> Model:
-    """`build`, with every CUDA graph recorded and checked."""
-    try:
-        model = build(name, backend, dtype, device, wording)
-        warm_buckets(model.scorer, model.description.max_tokens)
-    except (MemoryError, torch.OutOfMemoryError, torch.AcceleratorError) as error:
-        raise ModelError(
-            f"cannot load the model {name!r} onto {device} ({reason_of(error)}); "
-            "if memory ran out, use fewer --workers or a smaller --dtype"
-        ) from error
-    with suppress(RuntimeError):  # torch may refuse after a recording that failed
-        torch.cuda.empty_cache()  # the checks' scratch memory
-    return replace(model, description=replace(model.description, slow_paths=(*backend.slow_paths.values(),)))
-
-
-def load_on_gpu(name: str, dtype: str, device: str, wording: Wording | None = None) -> Model:
-    if dtype == "auto":
-        dtype = "bfloat16" if torch.cuda.get_device_capability(device)[0] >= 8 else "float32"
-    model = build_warm(name, TorchBackend(dtype, device), dtype, device, wording)
-    release_freed_memory()
-    return model

@@ -49,7 +49,9 @@ class Model:
                 f"the source sentence has {len(tokens)} tokens{' with its prompt' * bool(self.prompter)}, "
                 f"and the model takes at most {self.description.max_tokens}; split it"
             )
-        source = Source(tokens, fixed=fixed, unfilled=len(tokens) - fixed if self.prompter else 0)
+        source = Source(tokens)
+        if self.prompter:
+            source.is_prompt, source.fixed, source.unfilled = True, fixed, len(tokens) - fixed
         if self._sources is None:
             return source
         source.kept, source.siblings = True, self._sources.values()

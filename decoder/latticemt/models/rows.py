@@ -27,6 +27,7 @@ class Source:
     """Whether it stays encoded when its search ends, for another one."""
     prefixes: dict[tuple[int, int], ScoredPrefix] = field(default_factory=dict)
     """If it is kept, the rows that have been run, by their parent's slot and their token."""
+    is_prompt: bool = False
     fixed: int = 0
     """How many of a prompt's tokens are the same for all sentences. The scorer keeps those."""
     unfilled: int = 0
