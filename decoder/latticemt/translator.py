@@ -15,6 +15,7 @@ from latticemt.domains.model_choice import chosen_model
 from latticemt.lattice.reading import LatticeLike
 from latticemt.machine import usable_cores
 from latticemt.models.opening import open_model
+from latticemt.models.wording import read_wording
 from latticemt.pipeline.engines import Engines, Outcomes, Starter
 from latticemt.pipeline.request import prepare, prepare_scoring
 from latticemt.pipeline.setup import Setup
@@ -67,13 +68,14 @@ class Translator:
 
             self._followed = following.FollowedDomain(domain)
             source_lang, target_lang = self._followed.current().manifest.languages(source_lang, target_lang)
+        wording = read_wording(prompt) if prompt else None
         if not (name := os.fspath(model)):
             name, notice = chosen_model(
                 self.domain.manifest if self.domain else None, source_lang, target_lang
             )
             logging.getLogger(__name__).warning(notice)
         self.model = open_model(
-            name, dtype, device, max(1, threads or min(usable_cores(), _MOST_THREADS)), prompt
+            name, dtype, device, max(1, threads or min(usable_cores(), _MOST_THREADS)), wording
         )
         self.direction = self.model.description.languages.direction(source_lang, target_lang)
         self._languages = source_lang or self.direction.source, target_lang or self.direction.target

@@ -8,6 +8,7 @@ from typing import Any
 
 from latticemt import toml
 from latticemt.machine import check_device, check_dtype
+from latticemt.models.wording import Wording, read_wording
 from latticemt_client.errors import SettingsError, quote
 from latticemt_client.files import StrPath
 
@@ -21,7 +22,7 @@ def _setting[T](default: T, help: str, low: float = 0, high: float = _MOST, show
 
 @dataclass(frozen=True)
 class ModelConfig:
-    """One model to serve, with its own name, languages and precision if it has them."""
+    """One model to serve, with its own name, languages, precision and prompt if it has them."""
 
     model: str
     """A hub name or a folder."""
@@ -30,6 +31,11 @@ class ModelConfig:
     source_lang: str = ""
     target_lang: str = ""
     dtype: str = ""
+    prompt: str = ""
+    """The file of a decoder-only model's wording."""
+
+    def wording(self) -> Wording | None:
+        return read_wording(self.prompt) if self.prompt else None
 
     @classmethod
     def from_flag(cls, text: str) -> ModelConfig:
@@ -50,6 +56,7 @@ class Config:
     source_lang: str = _setting("", "The source language of requests that name none.")
     target_lang: str = _setting("", "The target language of requests that name none.")
     settings: str = _setting("", "A file that tune wrote: the defaults for lattices, and domains with none.")
+    prompt: str = _setting("", "A file with the wording of a decoder-only model's prompt.")
     dtype: str = _setting("auto", "auto, float32, bfloat16 or int8.")
     device: str = _setting("auto", "auto, cpu, cuda or cuda:N. Workers are spread over the GPUs.")
     workers: int | None = _setting(
@@ -108,6 +115,7 @@ class Config:
             raise SettingsError(f"two models are called {quote(twice)}; name each, as in --model NAME=MODEL")
         for model in self.settled_models():
             check_dtype(model.dtype)
+            model.wording()
             if model.name == "none" != model.model:
                 raise SettingsError("the name 'none' stands for no model; choose another")
 
@@ -120,6 +128,7 @@ class Config:
                 source_lang=model.source_lang or self.source_lang,
                 target_lang=model.target_lang or self.target_lang,
                 dtype=model.dtype or self.dtype,
+                prompt=model.prompt or self.prompt,
             )
             for model in self.models
         ]

@@ -13,6 +13,7 @@ from latticemt.models.backend import OutputScores
 from latticemt.models.description import Description
 from latticemt.models.gpu.steps import Step, StepScorer
 from latticemt.models.model import Model
+from latticemt.models.wording import Wording
 from latticemt_client.errors import ModelError
 from latticemt_server import messages
 
@@ -57,7 +58,7 @@ class ModelLink:
         self._file.close()
         self._socket.close()
 
-    def open(self, name: str) -> Model:
+    def open(self, name: str, wording: Wording | None = None) -> Model:
         """The model that the server calls `name`. Its checkpoints are given up, so call this once."""
         shared = self._models.pop(name)
         own, runner = shared.description, _RemoteRunner(self, name, shared)
@@ -67,6 +68,7 @@ class ModelLink:
             own.dtype,
             own.device,
             lambda members, _: StepScorer(members, runner),
+            wording,
         )
         return replace(model, description=own)
 

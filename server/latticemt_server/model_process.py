@@ -15,6 +15,7 @@ from latticemt.models.devices import choose_device
 from latticemt.models.gpu.building import Built, load_on_gpu
 from latticemt.models.gpu.merging import fitting, move, run_merged
 from latticemt.models.gpu.steps import Step, StepRunner
+from latticemt.models.wording import Wording
 from latticemt_client.errors import LatticeMTError, ModelError
 from latticemt_server import messages, process
 from latticemt_server.messages import Heartbeat, Hold, Holding, Notice
@@ -105,16 +106,19 @@ class ModelHost:
             self._free_shares.put(share)
 
 
-def _load(name: str, dtype: str, device: str, shares: int) -> Built:
-    return load_on_gpu(name, dtype, choose_device(device), shares)
+def _load(name: str, dtype: str, device: str, shares: int, wording: Wording | None) -> Built:
+    return load_on_gpu(name, dtype, choose_device(device), shares, wording)
 
 
-def serve(front: socket.socket, load: Callable[[str, str, str, int], Built] = _load) -> None:
+def serve(front: socket.socket, load: Callable[[str, str, str, int, Wording | None], Built] = _load) -> None:
     with front.makefile("rb") as file:
         hold: Hold = messages.read(file)[0]
     forward_notices(lambda text: front.sendall(messages.frame(Notice(text))))
     try:
-        models = {each.name: load(each.model, each.dtype, hold.device, hold.shares) for each in hold.models}
+        models = {
+            each.name: load(each.model, each.dtype, hold.device, hold.shares, each.wording())
+            for each in hold.models
+        }
     except LatticeMTError as error:
         front.sendall(messages.frame(ModelError(str(error))))
         return

@@ -123,9 +123,9 @@ class Worker:
         link = ModelLink(load.model_process) if load.model_process else None
         for entry in load.models:
             if link and entry.model != NO_MODEL:
-                model = link.open(entry.name)
+                model = link.open(entry.name, entry.wording())
             else:
-                model = open_model(entry.model, entry.dtype, load.device, load.threads)
+                model = open_model(entry.model, entry.dtype, load.device, load.threads, entry.wording())
             self._models[entry.name] = model
             warm(model)
             if not self._is_brief:

@@ -20,7 +20,7 @@ from latticemt.models.gpu import building, warming
 from latticemt.models.gpu.attention import CheckedAttention
 from latticemt_server import worker
 
-def load(name, dtype, device, threads):
+def load(name, dtype, device, threads, wording):
     backend = building.TorchBackend(dtype, device)
     backend._attend = CheckedAttention(backend.slow_paths)
     return building.build_warm(name, backend, dtype, device).model
@@ -33,13 +33,17 @@ worker.main()
 
 
 @pytest.mark.parametrize("backend", ["torch", CUDA])
-def test_a_batch_gives_the_results_of_the_kernels(tiny, tiny_folder, backend):
+@pytest.mark.parametrize("family", ["t5", "gemma2"])
+def test_a_batch_gives_the_results_of_the_kernels(tiny_folder, family, backend):
     items = [
         (SOURCE[: 5 + seed], Lattice.from_arcs(*graphs.random_arcs(random.Random(seed), 9)))
         for seed in range(30)
     ]
-    ours = open_on(backend, tiny_folder("t5"), "float32").translate_many(items, nbest=2)
-    for result, expected in zip(ours, tiny.translate_many(items, nbest=2), strict=True):
+    ours, kernels = (
+        open_on(each, tiny_folder(family), "float32").translate_many(items, nbest=2)
+        for each in (backend, "kernels")
+    )
+    for result, expected in zip(ours, kernels, strict=True):
         assert [each.text for each in result.hypotheses] == [each.text for each in expected.hypotheses]
         assert result.hypotheses[0].score == pytest.approx(expected.hypotheses[0].score, abs=1e-3)
 

@@ -44,6 +44,6 @@ def open_on(backend, folder, dtype):
     if backend == "torch":
         translator.model = building.build(folder, TorchBackend(dtype, "cpu"), dtype, "cpu").model
     elif backend == "plain torch":  # with no buckets, as the CPU's kernels are run
-        read = partial(read_checkpoint, backend=TorchBackend(dtype, "cpu"))
+        read = partial(read_checkpoint, backend=TorchBackend(dtype, "cpu"), dtype=dtype)
         translator.model = assemble(folder, read, dtype, "cpu")
     return translator

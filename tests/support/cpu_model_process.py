@@ -5,8 +5,8 @@ from latticemt.models.torch_backend import TorchBackend
 from latticemt_server import model_process, process
 
 
-def load(name, dtype, device, shares):
-    return building.build_warm(name, TorchBackend(dtype, "cpu"), dtype, device, shares)
+def load(name, dtype, device, shares, wording):
+    return building.build_warm(name, TorchBackend(dtype, "cpu"), dtype, device, shares, wording)
 
 
 if __name__ == "__main__":

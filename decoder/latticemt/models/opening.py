@@ -6,15 +6,12 @@ from functools import partial
 from latticemt.machine import check_device, check_dtype, has_cuda_driver
 from latticemt.models.description import NO_MODEL
 from latticemt.models.model import Model, no_model
-from latticemt.models.wording import Wording, read_wording
-from latticemt_client.files import StrPath
+from latticemt.models.wording import Wording
 
 
-def open_model(name: str, dtype: str, device: str, threads: int, prompt: StrPath | None = None) -> Model:
-    """`prompt` is the file of a decoder-only model's wording."""
+def open_model(name: str, dtype: str, device: str, threads: int, wording: Wording | None = None) -> Model:
     if name == NO_MODEL:
         return no_model()
-    wording = read_wording(prompt) if prompt else None
     device = _chosen_device(device)
     check_dtype(dtype)
     if device == "cpu":

@@ -59,11 +59,13 @@ class Runner:
         self._encode(tokens, slots, self._on_device(blocks))
 
     def decode(
-        self, tokens: Ints, slots: Ints, prefix: BlockTable, source: BlockTable, outputs: int
+        self, tokens: Ints, slots: Ints, prefix: BlockTable, source: BlockTable | None, outputs: int
     ) -> list[Array]:
         """`Network.decode` for every network, from arrays on the host. The next pass may overwrite these."""
         tokens, slots = map(self._backend.array, (tokens, slots))
-        return self._decode(tokens, slots, self._on_device(prefix), self._on_device(source), outputs)
+        return self._decode(
+            tokens, slots, self._on_device(prefix), source and self._on_device(source), outputs
+        )
 
     def _drop_kv_caches(self) -> None:
         self._kv_caches: list[list[Array]] = [[] for _ in self._networks]
@@ -78,7 +80,12 @@ class Runner:
         return []
 
     def _decode(
-        self, tokens: Array, slots: Array, prefix: BlockTable, source: BlockTable, outputs: int | None = None
+        self,
+        tokens: Array,
+        slots: Array,
+        prefix: BlockTable,
+        source: BlockTable | None,
+        outputs: int | None = None,
     ) -> list[Array]:
         return [
             network.decode(tokens, prefix, source, slots, kv_caches, outputs or len(tokens))

@@ -11,8 +11,19 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from latticemt.models.backend import Activation, BlockTable, Floats, Ints, Norm, OutputQuery, OutputScores
-from latticemt.models.gpu.attention import CheckedAttention, gathered_attention
+from latticemt.models.backend import (
+    Activation,
+    BlockTable,
+    Floats,
+    Heads,
+    Ints,
+    Norm,
+    OutputQuery,
+    OutputScores,
+    Rotary,
+    spread_parts,
+)
+from latticemt.models.gpu.attention import CheckedAttention, gathered_attention, soft_cap
 from latticemt.models.gpu.slow_paths import SlowPaths
 
 _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
@@ -35,6 +46,8 @@ class Linear(NamedTuple):
     bias: Tensor | None
     inputs: int
     outputs: int
+    hadamard: Tensor | None = None
+    """The orthogonal transform that its inputs go through first."""
 
 
 def _quantize(x: Tensor, row_multiple: int) -> tuple[Tensor, Tensor]:
@@ -42,6 +55,17 @@ def _quantize(x: Tensor, row_multiple: int) -> tuple[Tensor, Tensor]:
     scale = x.abs().amax(1, keepdim=True).clamp_min(1e-30) / 127
     padding = (0, -x.shape[1] % _INT8_MULTIPLE, 0, -len(x) % row_multiple)
     return functional.pad((x / scale).round().to(torch.int8), padding), scale
+
+
+def _hadamard(size: int) -> Floats:
+    matrix = np.ones((1, 1))
+    while len(matrix) < size:
+        matrix = np.kron(matrix, [[1, 1], [1, -1]])
+    return (matrix / np.sqrt(size)).astype(np.float32)
+
+
+def _spread(x: Tensor, hadamard: Tensor | None) -> Tensor:
+    return x if hadamard is None else (hadamard @ x.reshape(len(x), len(hadamard), -1)).flatten(1)
 
 
 class TorchBackend:
@@ -82,13 +106,14 @@ class TorchBackend:
         dtype = torch.int64 if values.dtype == np.int32 else None
         return torch.tensor(np.ascontiguousarray(values), dtype=dtype, device=self.device)
 
-    def matrix(self, weight: Floats, bias: Floats | None) -> Linear:
-        values, scale = self.array(weight), None
-        if self._dtype == torch.int8:
-            values, scale = _quantize(values, _INT8_MULTIPLE)
+    def matrix(self, weight: Floats, bias: Floats | None, has_outliers: bool = False) -> Linear:
+        values, scale, hadamard = self.array(weight), None, None
         outputs, inputs = weight.shape
+        if self._dtype == torch.int8:
+            hadamard = self.array(_hadamard(spread_parts(inputs))) if has_outliers else None
+            values, scale = _quantize(_spread(values, hadamard), _INT8_MULTIPLE)
         offsets = None if bias is None else self.array(bias)
-        return Linear(values.to(self._dtype), scale, offsets, inputs, outputs)
+        return Linear(values.to(self._dtype), scale, offsets, inputs, outputs, hadamard)
 
     def new_kv_cache(self, slots: int, width: int) -> Tensor:
         # Zeros, because padding reads slot 0 with weight 0, and 0 * NaN is NaN.
@@ -111,7 +136,7 @@ class TorchBackend:
     ) -> Tensor:
         weight = matrix.weight.T
         if matrix.scale is not None:
-            values, scale = _quantize(x, _INT8_ROWS)
+            values, scale = _quantize(_spread(x, matrix.hadamard), _INT8_ROWS)
             out = torch._int_mm(values, weight)[: len(x), : matrix.outputs] * scale * matrix.scale.T
         elif weight.is_cuda and weight.dtype == torch.bfloat16:
             out = torch.mm(x.bfloat16(), weight, out_dtype=torch.float32)
@@ -120,14 +145,26 @@ class TorchBackend:
         out = _ACTIVATIONS[activation](out if matrix.bias is None else out + matrix.bias)
         return out if onto is None else onto.add_(out)
 
+    def rotate(self, x: Tensor, positions: Tensor, heads: Heads, rotary: Rotary) -> None:
+        def normed(own: Tensor, is_due: bool) -> Tensor:
+            if rotary.norm is None or not is_due:
+                return own
+            return functional.rms_norm(own, [heads.size], eps=rotary.norm.epsilon) * rotary.norm.weight
+
+        turning = x[:, : (heads.queries + heads.kv) * heads.size].unflatten(1, (-1, heads.size))
+        cosines, sines = rotary.table[positions, None].chunk(2, 2)
+        first, second = normed(turning, rotary.norm_first).chunk(2, 2)
+        turned = torch.cat([first * cosines - second * sines, second * cosines + first * sines], 2)
+        turning.copy_(normed(turned, not rotary.norm_first))
+
     def attend(
-        self, x: Tensor, kv_cache: Tensor, blocks: BlockTable, heads: int, size: int, bias: Tensor | None
+        self, x: Tensor, kv_cache: Tensor, blocks: BlockTable, heads: Heads, bias: Tensor | None
     ) -> Tensor:
-        return self._attend(x, kv_cache, blocks, heads, size, bias)
+        return self._attend(x, kv_cache, blocks, heads, bias)
 
     def output_layer(self, x: Tensor, head: Linear, allowed: Tensor, query: OutputQuery) -> OutputScores:
         """In plain torch. A GPU's steps have `gpu.output_layer`, whose shapes are fixed."""
-        logits = self.linear(x, head)
+        logits = soft_cap(self.linear(x, head), query.cap)
         top = torch.where(allowed, logits[: query.ranked], -torch.inf).topk(query.top)
         picked = logits[self.array(query.rows), self.array(query.tokens)]
         parts = picked, logits[: query.normalized].logsumexp(1), top.indices.int(), top.values

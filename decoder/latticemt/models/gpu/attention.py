@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from latticemt.models.backend import BlockTable
+from latticemt.models.backend import BlockTable, Heads
 from latticemt.models.gpu.slow_paths import SlowPaths, check_agreement
 
 _KERNEL = "the Triton attention kernel"
@@ -12,22 +12,29 @@ _KERNEL = "the Triton attention kernel"
 _GATHER = 1 << 25
 
 
+def soft_cap(x: Tensor, cap: float) -> Tensor:
+    """`cap * tanh(x / cap)`; with no cap, `x`."""
+    return (x / cap).tanh_().mul_(cap) if cap else x
+
+
 def gathered_attention(
-    x: Tensor, kv_cache: Tensor, blocks: BlockTable, heads: int, size: int, bias: Tensor | None
+    x: Tensor, kv_cache: Tensor, blocks: BlockTable, heads: Heads, bias: Tensor | None
 ) -> Tensor:
     """`Backend.attend` in plain torch."""
-    inner, longest = heads * size, blocks.keys.shape[1]
+    inner, longest = heads.queries * heads.size, blocks.keys.shape[1]
     places = torch.arange(longest, device=x.device)
     chunk = max(1, _GATHER // (2 * inner * longest))
     parts = []
     for rows, keys, counts, positions in zip(*(each.split(chunk) for each in (x, *blocks)), strict=True):
-        gathered = kv_cache[:, -2 * inner :][keys].float()
-        key, value = gathered.view(len(rows), longest, 2, heads, size).unbind(2)
-        scores = (rows[:, :inner].reshape(-1, 1, heads, size) * key).sum(3)
+        gathered = kv_cache[:, -2 * heads.kv * heads.size :][keys].float()
+        key, value = gathered.view(len(rows), longest, 2, heads.kv, 1, heads.size).unbind(2)
+        scores = (rows[:, :inner].reshape(len(rows), 1, heads.kv, -1, heads.size) * key).sum(4).flatten(2)
         if bias is not None:
             scores += bias[len(bias) // 2 + places - positions[:, None]]
-        weights = scores.masked_fill((places >= counts[:, None])[..., None], -torch.inf).softmax(1)
-        parts.append((weights[..., None] * value).sum(1).flatten(1))
+        back = counts[:, None] - places
+        unseen = (back <= 0) | (back > (heads.window or longest))
+        weights = soft_cap(scores, heads.cap).masked_fill(unseen[..., None], -torch.inf).softmax(1)
+        parts.append((weights.view(*key.shape[:3], -1, 1) * value).sum(1).flatten(1))
     return torch.cat(parts)
 
 
@@ -39,12 +46,9 @@ class CheckedAttention:
         self._checked: set[tuple[object, ...]] = set()
 
     def __call__(
-        self, x: Tensor, kv_cache: Tensor, blocks: BlockTable, heads: int, size: int, bias: Tensor | None
+        self, x: Tensor, kv_cache: Tensor, blocks: BlockTable, heads: Heads, bias: Tensor | None
     ) -> Tensor:
-        arguments, form = (
-            (x, kv_cache, blocks, heads, size, bias),
-            (kv_cache.dtype, heads, size, bias is None),
-        )
+        arguments, form = (x, kv_cache, blocks, heads, bias), (kv_cache.dtype, heads, bias is None)
         if _KERNEL not in self._slow_paths:
             try:
                 from latticemt.models.gpu.paged_attention import attend

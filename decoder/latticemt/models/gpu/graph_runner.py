@@ -90,7 +90,7 @@ class GraphRunner:
             for network, kv_caches in networks:
                 network.encode(tokens, tables[0], slots, kv_caches)
             return []
-        prefix, source = tables
+        prefix, source = tables if len(tables) > 1 else (tables[0], None)
         states = [each.decode(tokens, prefix, source, slots, own, bucket.rows) for each, own in networks]
         return [torch.cat([part.flatten() for part in self._output_layer(states, picks, bucket.top)])]
 

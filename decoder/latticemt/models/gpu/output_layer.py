@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from latticemt.models.backend import Floats, OutputQuery, OutputScores
+from latticemt.models.gpu.attention import soft_cap
 from latticemt.models.gpu.buckets import Bucket
 from latticemt.models.scorer import EnsembleMember
 
@@ -50,7 +51,9 @@ class OutputLayer:
 
     def _scores(self, states: Sequence[Tensor]) -> Tensor:
         first, *others = (
-            self._backend.linear(own, member.network.head).log_softmax(1)[:, : self._outputs]
+            soft_cap(self._backend.linear(own, member.network.head), member.network.logit_cap).log_softmax(1)[
+                :, : self._outputs
+            ]
             for own, member in zip(states, self._members, strict=True)
         )
         total: Tensor = first * self._members[0].weight if others else first

@@ -76,8 +76,9 @@ class StepScorer(PagedScorer):
         super().run(rows)
 
     def _run_decoder(
-        self, tokens: Ints, slots: Ints, prefix: BlockTable, source: BlockTable, scored: Sequence[Row]
+        self, tokens: Ints, slots: Ints, prefix: BlockTable, source: BlockTable | None, scored: Sequence[Row]
     ) -> None:
-        step = Step(self._runner.encodings, Pass(tokens, slots, (prefix, source)), self._query(scored))
+        tables = (prefix,) if source is None else (prefix, source)
+        step = Step(self._runner.encodings, Pass(tokens, slots, tables), self._query(scored))
         self._runner.reset()
         self._fill(scored, step.query, self.step_runner.step(step))
