@@ -123,7 +123,14 @@ class Tape(TorchDispatchMode):
 
 
 @pytest.mark.parametrize(
-    ("family", "dtype"), [("t5", "bfloat16"), ("flan-t5", "int8"), ("marian", "float32")]
+    ("family", "dtype"),
+    [
+        ("t5", "bfloat16"),
+        ("flan-t5", "int8"),
+        ("marian", "float32"),
+        ("gemma2", "bfloat16"),
+        ("hunyuan_v1_dense", "int8"),
+    ],
 )
 def test_a_recorded_pass_replays_on_other_inputs(tiny_folder, caplog, family, dtype):
     taped, eager = (open_on("torch", tiny_folder(family), dtype) for _ in range(2))
@@ -180,6 +187,20 @@ def test_warming_records_every_bucket(tiny_folder, monkeypatch, backend):
     decoder = {Bucket(size, keys, 2) for size in rows for keys in (64, MAX_TOKENS)}
     encoder = {each._replace(tables=1) for each in decoder if each.keys == 64 or each.rows > 64}
     assert {Bucket(*each[:3]) for each in model.scorer.step_runner._recordings} == encoder | decoder
+    assert (model.description.slow_paths, model.scorer.slots_in_use) == ((), 0)
+
+
+@pytest.mark.parametrize("backend", DEVICES)
+def test_warming_records_a_decoder_only_models_usual_buckets(tiny_folder, monkeypatch, backend):
+    if backend != "cuda":
+        monkeypatch.setattr(warming, "PASS_ROWS", 32)
+        monkeypatch.setattr(warming, "_USUAL_CONTEXT", 256)
+    device = "cuda:0" if backend == "cuda" else "cpu"
+    model = building.build_warm(
+        tiny_folder("gemma3"), TorchBackend("bfloat16", device), "bfloat16", device
+    ).model
+    recorded = {Bucket(*each[:3]) for each in model.scorer.step_runner._recordings}
+    assert recorded >= {Bucket(rows, keys, 1) for rows in (16, 32, warming.PASS_ROWS) for keys in (64, 256)}
     assert (model.description.slow_paths, model.scorer.slots_in_use) == ((), 0)
 
 

@@ -10,7 +10,7 @@ import psutil
 import pytest
 import torch
 
-from latticemt import ModelError
+from latticemt import ModelError, Translator
 from latticemt.models.gpu import building, graph_runner, merging
 from latticemt.models.rows import Row, Source
 from latticemt.models.torch_backend import TorchBackend
@@ -18,7 +18,7 @@ from latticemt_client import Client
 from latticemt_server import model_link, spawning
 from latticemt_server.model_link import ModelLink
 from latticemt_server.model_process import ModelHost
-from support import cpu_model_process
+from support import cpu_model_process, tiny_decoders
 from support.backends import CUDA
 from support.graphs import moses
 from support.servers import config, eventually, metric, serving
@@ -159,6 +159,23 @@ def test_every_item_is_answered_though_a_worker_dies_and_the_model_process_hangs
     assert [each.fields["reason"] for each in caplog.records if each.msg == "model process lost"] == ["hung"]
     assert "gpu slow path" not in caplog.messages
     assert not any(map(psutil.pid_exists, pids(caplog, "model process ready")))
+
+
+@pytest.mark.parametrize("device", ["torch", CUDA])
+def test_workers_share_a_decoder_only_model_and_its_prompt(tmp_path, caplog, monkeypatch, device):
+    if device == "torch":
+        monkeypatch.setattr(spawning, "MODEL_COMMAND", [sys.executable, cpu_model_process.__file__])
+    folder = tiny_decoders.make("qwen3", tmp_path / "model", template=None, max_position_embeddings=64)
+    (prompt := tmp_path / "prompt").write_text("To {target_lang}: {source}\n=")
+    items = [(f"The file {number}.", moses(["Die", "der"], ["Datei", "Akte"])) for number in range(40)]
+    expected = Translator(folder, "en", "de", prompt=prompt, dtype="float32", device="cpu").translate_many(
+        items
+    )
+    settings = config(folder, prompt=str(prompt), device="cuda:0", dtype="float32", workers=2)
+    with serving(settings) as server, Client(server.address) as client:
+        found = [each.hypotheses[0].score for each in client.translate_many(items)]
+    assert found == pytest.approx([each.hypotheses[0].score for each in expected], abs=1e-3)
+    assert "gpu slow path" not in caplog.messages
 
 
 def test_a_model_process_that_ends_while_loading_stops_the_start(monkeypatch):
