@@ -12,6 +12,7 @@ import pytest
 import torch
 from huggingface_hub.errors import GatedRepoError
 from safetensors.torch import load_file, save_file
+from transformers import AutoTokenizer
 
 from latticemt import LanguageError, LatticeMTError, ModelError, SettingsError, Translator
 from latticemt.models import loading
@@ -83,6 +84,18 @@ def test_translategemma_is_known_by_its_template_which_takes_no_text(tmp_path):
     assert prompt.endswith("into Czech:\n\n\nA b.{<end_of_turn>}\n{<start_of_turn>}model\n")
     vocabulary = translator.model.target_vocabulary
     assert vocabulary.end == vocabulary._controls["<end_of_turn>"]
+
+
+@pytest.mark.parametrize("family", ["llama", "llama-2", "mistral", "gemma2"])
+@pytest.mark.parametrize(("ending", "space"), [("\\n", ""), (": ", " "), ("<|im_end|>", "")])
+def test_a_text_has_the_tokens_that_it_has_after_its_prompt(tiny_folder, tmp_path, family, ending, space):
+    (file := tmp_path / "prompt.toml").write_text(f'chat = false\ntext = "{{source}} German{ending}"')
+    translator, text = Translator(tiny_folder(family), "en", "de", prompt=file), "Die (Datei) 12 öffnen"
+    vocabulary, (first, *rest) = translator.model.target_vocabulary, text.split()
+    assert vocabulary.encode(text) == sum(map(vocabulary.encode_unit, rest), vocabulary.encode_first(first))
+    whole = f"A b. German{ending.strip()}{space}{text}".replace("\\n", "\n")
+    tokens = translator.model.source("A b.", translator.direction).tokens + vocabulary.encode(text)
+    assert list(tokens) == AutoTokenizer.from_pretrained(tiny_folder(family)).encode(whole)
 
 
 def test_terms_and_matches_stand_in_the_makers_form(tiny_folder):

@@ -54,23 +54,25 @@ class SavedByteTokenizer(NamedTuple):
 class ByteVocabulary(Vocabulary):
     """A `Vocabulary` whose tokens are runs of bytes, and whose control tokens only a prompt can write."""
 
-    def __init__(self, saved: SavedByteTokenizer, after_answer: str, opens_with_space: bool) -> None:
-        """The first control token of `after_answer` is the end of turn."""
+    def __init__(self, saved: SavedByteTokenizer, before: str, after: str) -> None:
+        """For texts that follow `before`. The first control token of `after` is their end of turn."""
         import tokenizers
 
         self._tokenizer = tokenizers.Tokenizer.from_buffer(saved.model)
         self._controls = saved.controls
         names = sorted(saved.controls, key=len, reverse=True)
         self._control = re.compile("|".join(map(re.escape, names)) or "(?!)")
-        closing = self._control.search(after_answer)
+        closing = self._control.search(after)
         end = saved.controls[closing[0]] if closing else saved.ends[0]
         super().__init__(self._opening, {}, set(), end, saved.unknown)
         self._pieces |= {token: piece for token, piece in enumerate(saved.pieces) if piece}
         self._pieces.pop(NO_TOKEN, None)
         self.stops = frozenset((end, *saved.ends))
-        self._adds_space = "".join(map(self.piece, self._anchored("a"))) == " a"
-        self._space = "" if self._adds_space else " "
-        self._first_space = self._space * opens_with_space
+        # Some tokenizers add a space after every control token. A line break takes that one up.
+        adds_space = "".join(map(self.piece, self.encode_prompt(f"{_ANCHOR}a"))) == " a"
+        self._context = _ANCHOR + "\n" * adds_space
+        self._skipped = len(self.encode_prompt(self._context))
+        self._first_space = " " * (adds_space if before.endswith(tuple(names)) else not before.endswith("\n"))
         self._of_byte = {piece: token for token, piece in self._pieces.items() if _STRAY.fullmatch(piece)}
 
     def marked(self, prompt: str) -> str:
@@ -84,10 +86,10 @@ class ByteVocabulary(Vocabulary):
         return super().encode_unit(unit)
 
     def encode_unit(self, unit: str) -> Tokens:
-        return super().encode_unit(unit if self._first_space == self._space else f" {unit}")
+        return super().encode_unit(unit if self._first_space else f" {unit}")
 
     def encode_joined(self, unit: str) -> Tokens:
-        return super().encode_joined(unit) if self._adds_space else self._anchored(unit)
+        return self._anchored(unit)
 
     def piece(self, token: int) -> str:
         return self._pieces.get(token, "")
@@ -114,7 +116,7 @@ class ByteVocabulary(Vocabulary):
         return mask
 
     def _anchored(self, text: str) -> Tokens:
-        return self.encode_prompt(_ANCHOR + as_text(text))[1:]
+        return self.encode_prompt(self._context + as_text(text))[self._skipped :]
 
     def _opening(self, text: str) -> Tokens:
         return self._anchored(self._first_space + text) if text else ()

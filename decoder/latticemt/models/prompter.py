@@ -27,12 +27,8 @@ class Prompter:
     def __init__(self, wording: Wording, chat: ChatFormat, tokenizer: SavedByteTokenizer) -> None:
         self.wording, self._chat = wording, chat
         self._is_chat = wording.chat and bool(chat.alone)
-        # After a word or a colon, the translation's first token has the space.
-        last = self._text(("en", "de"), False)
-        is_spaced = not last.endswith(("\n", *tokenizer.controls)) or (
-            self._is_chat and chat.before_answer == " "
-        )
-        self.vocabulary = ByteVocabulary(tokenizer, chat.after_answer * self._is_chat, is_spaced)
+        before = self._text(("en", "de"), False) + chat.before_answer * (self._is_chat and not wording.answer)
+        self.vocabulary = ByteVocabulary(tokenizer, before, chat.after_answer * self._is_chat)
         self._frame = lru_cache(_KEPT_FRAMES)(self._new_frame)
         self.expansion = lru_cache(_KEPT_FRAMES)(self._expansion)
 
