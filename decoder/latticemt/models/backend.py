@@ -20,6 +20,11 @@ FEW_TOP = 8
 """The most tokens that a beam of the usual width asks a row to rank."""
 
 
+def spread_parts(inputs: int) -> int:
+    """The size of the Hadamard transform for a layer. Its parts stay long enough for vector instructions."""
+    return next((parts for parts in (64, 32, 16, 8, 4, 2) if inputs % parts == 0 and inputs >= 16 * parts), 1)
+
+
 class Activation(IntEnum):
     """An activation function."""
 
@@ -37,6 +42,29 @@ class Norm:
     weight: Array
     bias: Array | None
     epsilon: float
+
+
+class Heads(NamedTuple):
+    """The heads of an attention sublayer. Each group of `queries // kv` shares its keys and values."""
+
+    queries: int
+    kv: int
+    size: int
+    window: int = 0
+    """If set, a row reads only so many of its last keys."""
+    cap: float = 0.0
+    """If set, a score `s` becomes `cap * tanh(s / cap)`."""
+
+
+@dataclass(frozen=True)
+class Rotary:
+    """Rotary positions, with the root-mean-square norm that some families apply to each query and key."""
+
+    table: Array
+    """For each position, the cosines and then the sines that turn a head's two halves."""
+    norm: Norm | None = None
+    """Its weight has a row for each head of queries, then of keys."""
+    norm_first: bool = True
 
 
 class BlockTable(NamedTuple):
@@ -63,6 +91,8 @@ class OutputQuery(NamedTuple):
     """The `ranked` leading rows need their `top` likeliest tokens."""
     exhaustive: int = 0
     """How many leading rows want more than `FEW_TOP`. Only these may need the order of unlikely tokens."""
+    cap: float = 0.0
+    """If set, a logit `x` becomes `cap * tanh(x / cap)`."""
 
 
 class OutputScores(NamedTuple):
@@ -88,8 +118,11 @@ class Backend(Protocol):
     def array(self, values: NDArray[Any]) -> Array:
         """`values` on this backend's device."""
 
-    def matrix(self, weight: Floats, bias: Floats | None) -> Matrix:
-        """A linear layer from its `[outputs, inputs]` weight. It keeps no reference to the arguments."""
+    def matrix(self, weight: Floats, bias: Floats | None, has_outliers: bool = False) -> Matrix:
+        """A linear layer from its `[outputs, inputs]` weight. It keeps no reference to the arguments.
+
+        If its input `has_outliers`, then in int8 that is spread by a Hadamard transform of `spread_parts`.
+        """
 
     def new_kv_cache(self, slots: int, width: int) -> Array:
         """An empty KV cache of `slots` tokens, for one layer."""
@@ -107,8 +140,11 @@ class Backend(Protocol):
     ) -> Array:
         """`activation(matrix(x))`; with no activation, it may be added to `onto` in place."""
 
+    def rotate(self, x: Array, positions: Array, heads: Heads, rotary: Rotary) -> None:
+        """Turn the queries and keys, which are the first columns of `x`, in place."""
+
     def attend(
-        self, x: Array, kv_cache: Array, blocks: BlockTable, heads: int, size: int, bias: Array | None
+        self, x: Array, kv_cache: Array, blocks: BlockTable, heads: Heads, bias: Array | None
     ) -> Array:
         """Attention. Queries are the first columns of `x`; keys, then values, the last of `kv_cache`.
 

@@ -46,7 +46,7 @@ class Search:
     ) -> None:
         self._scorer, self._source, self._constraint, self._policy = model.scorer, source, constraint, policy
         self._end, self._unknown = model.target_vocabulary.end, model.target_vocabulary.unknown
-        self._max_tokens = model.description.max_tokens - len(start) + 1
+        self._max_tokens = model.room_after(source) - len(start) + 1
         self._forced = len(start)
         self._tokens = self._held = 0
         self.found: list[FinishedHypothesis] = []
@@ -70,7 +70,7 @@ class Search:
     @property
     def load(self) -> int:
         """The rows to allow for in each pass to come."""
-        return max(len(self._live), self._policy.usual_width) if self._live else 0
+        return max(len(self._live), self._policy.usual_width) + self._source.unfilled if self._live else 0
 
     def results(self) -> list[FinishedHypothesis]:
         """`found`, once the search is over. The error is raised here, so that its job can do without it."""

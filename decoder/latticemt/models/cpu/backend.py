@@ -7,10 +7,22 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from latticemt.models.backend import Activation, BlockTable, Floats, Ints, Norm, OutputQuery, OutputScores
+from latticemt.models.backend import (
+    Activation,
+    BlockTable,
+    Floats,
+    Heads,
+    Ints,
+    Norm,
+    OutputQuery,
+    OutputScores,
+    Rotary,
+    spread_parts,
+)
 from latticemt.models.cpu import layers, products, screening
 from latticemt.models.cpu.sign_codes import CodedHead
 from latticemt.models.cpu.simd import FAST_INT8, LANES, PANEL
+from latticemt.models.cpu.spreading import Spread, spread
 from latticemt.models.cpu.weights import SCALE, Packed, Packer, unpack
 
 USUAL_DTYPE = "int8" if FAST_INT8 else "float32"
@@ -43,7 +55,10 @@ class CpuBackend:
     def array(self, values: NDArray[Any]) -> NDArray[Any]:
         return np.array(values, order="C")
 
-    def matrix(self, weight: Floats, bias: Floats | None) -> Packed:
+    def matrix(self, weight: Floats, bias: Floats | None, has_outliers: bool = False) -> Packed | Spread:
+        if has_outliers and self._values is np.uint8:
+            parts = spread_parts(weight.shape[1])
+            return Spread(self._packer.pack(spread(weight, parts, 1 / parts), bias), parts)
         return self._packer.pack(weight, bias)
 
     def new_kv_cache(self, slots: int, width: int) -> NDArray[Any]:
@@ -61,17 +76,28 @@ class CpuBackend:
         return layers.norm(x, norm.weight, _NO_BIAS if norm.bias is None else norm.bias, norm.epsilon)
 
     def linear(
-        self, x: Floats, matrix: Packed, activation: Activation = Activation.NONE, onto: Floats | None = None
+        self,
+        x: Floats,
+        matrix: Packed | Spread,
+        activation: Activation = Activation.NONE,
+        onto: Floats | None = None,
     ) -> Floats:
+        if isinstance(matrix, Spread):
+            x, matrix = spread(x, matrix.parts, 1.0), matrix.packed
         out = np.empty((len(x), matrix.outputs), np.float32) if onto is None else onto
         arguments = (*self._operands(x, matrix), int(activation), onto is not None, out)
         self._run_kernel(products.linear, products.linear_on_threads, arguments)
         return out
 
+    def rotate(self, x: Floats, positions: Ints, heads: Heads, rotary: Rotary) -> None:
+        gains, epsilon = (rotary.norm.weight, rotary.norm.epsilon) if rotary.norm else (_NO_TABLE, 0.0)
+        layers.rotate(x, positions, rotary.table, heads.queries + heads.kv, gains, epsilon, rotary.norm_first)
+
     def attend(
-        self, x: Floats, kv_cache: Floats, blocks: BlockTable, heads: int, size: int, bias: Floats | None
+        self, x: Floats, kv_cache: Floats, blocks: BlockTable, heads: Heads, bias: Floats | None
     ) -> Floats:
-        return layers.attention(heads, size)(x, kv_cache, *blocks, _NO_TABLE if bias is None else bias)
+        kernel = layers.attention(heads.queries, heads.kv, heads.size)
+        return kernel(x, kv_cache, *blocks, _NO_TABLE if bias is None else bias, heads.window, heads.cap)
 
     def output_layer(
         self, x: Floats, head: Packed | CodedHead, allowed: NDArray[np.bool_], query: OutputQuery
@@ -84,13 +110,17 @@ class CpuBackend:
         tokens, top = np.zeros(shape, np.int32), np.full(shape, products.LOWEST)
         if query.normalized:
             self._run_kernel(
-                products.scan_logits, products.scan_logits_on_threads, (*operands, allowed, sums, tokens, top)
+                products.scan_logits,
+                products.scan_logits_on_threads,
+                (*operands, allowed, sums, tokens, top, query.cap),
             )
         tokens, top = (part.reshape(query.ranked, self.threads * query.top) for part in (tokens, top))
         if self.threads > 1 and query.ranked:
             order = np.argsort(-top, kind="stable")[:, : query.top]
             tokens, top = np.take_along_axis(tokens, order, 1), np.take_along_axis(top, order, 1)
         logits = products.logits(*operands, query.rows, query.tokens)
+        if query.cap:
+            products.soft_cap(logits, query.cap)
         return OutputScores(logits, products.log_sums(sums), tokens, top)
 
     def _screened(

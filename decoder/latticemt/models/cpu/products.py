@@ -42,6 +42,13 @@ def exp(x: np.float32) -> np.float32:
 
 
 @vectorized_leaf
+def soft_cap(row: Floats, cap: float) -> None:
+    """Replace each `x` by `cap * tanh(x / cap)`."""
+    for j in range(len(row)):
+        row[j] = _f(cap) - _f(2 * cap) / (_f(1) + exp(row[j] * _f(2 / cap)))
+
+
+@vectorized_leaf
 def _activate(row: Floats, kind: int) -> None:
     """Apply a smooth activation. `_finish` applies a ReLU."""
     if kind == _SILU:
@@ -185,6 +192,7 @@ def scan_logits(
     sums: Floats,
     top_tokens: Ints,
     top_logits: Floats,
+    cap: float,
     part: int,
     parts: int,
 ) -> None:
@@ -200,6 +208,8 @@ def scan_logits(
         _block(values, used, panels, block * BLOCK, len(row), scratch)
         for r in range(len(sums)):
             _finish(scratch[r], ranges[r], columns, block * BLOCK, LOWEST, False, row)
+            if cap:
+                soft_cap(row, cap)
             peak, total = LOWEST, _f(0)
             for j in range(len(row)):
                 peak = larger(peak, row[j])
@@ -267,6 +277,6 @@ def linear_on_threads(arguments: tuple[Any, ...], parts: int) -> None:
 
 @threaded
 def scan_logits_on_threads(arguments: tuple[Any, ...], parts: int) -> None:
-    values, ranges, panels, columns, allowed, sums, tokens, top = arguments
+    values, ranges, panels, columns, allowed, sums, tokens, top, cap = arguments
     for part in prange(parts):
-        scan_logits(values, ranges, panels, columns, allowed, sums, tokens, top, np.int64(part), parts)  # type: ignore[arg-type]
+        scan_logits(values, ranges, panels, columns, allowed, sums, tokens, top, cap, np.int64(part), parts)  # type: ignore[arg-type]
