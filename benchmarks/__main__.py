@@ -7,6 +7,7 @@ NAMES = [
     "latency",
     "protocols",
     "commands",
+    "width",
     "reading",
     "memory",
     "start",
