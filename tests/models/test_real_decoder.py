@@ -1,6 +1,5 @@
 """SmolLM2, a real Llama that hardly knows German: alone, on lattices and with a domain."""
 
-import logging
 import shutil
 from itertools import islice
 
@@ -42,23 +41,31 @@ def test_every_answer_is_a_path(smol, data):
         assert all(graphs.spells(lattice, each.text.split(" ")) for each in result.hypotheses)
 
 
-def test_a_model_that_cannot_translate_a_domain_only_chooses_among_its_phrases(
-    software_folder, t5_int8, caplog
-):
-    translator = Translator(SMOL, domain=software_folder)
-    strong = Setup(t5_int8.model, t5_int8.direction, domain=translator.domain)
-
-    def weighing():
-        assert not (yield from competence.weighed(strong)).model.is_weak
-        return Result()
-
-    assert run(strong, weighing).rows
-    with caplog.at_level(logging.INFO, "latticemt.caches"):
-        result = translator.translate("The giraffe wanders through %s at dawn.")
-    assert result.origin == "lattice" and "%s" in result.text and "giraffe" in result.text.lower()
-    assert result.lattice_weight == competence.WEAK.lattice_weight
-    assert "translates this domain poorly" in caplog.text
+def test_a_model_that_cannot_translate_only_decides_close_calls(domain, monkeypatch):
+    translator, graph = Translator(SMOL, domain=domain), graphs.moses(["Die", "Der"], "Datei")
+    result = translator.translate("Cannot open the giraffe %s right now.")
+    assert result.origin == "lattice" and "giraffe" in result.text.lower()
+    assert (
+        result.lattice_weight
+        == translator.translate("The file", graph).lattice_weight
+        == competence.WEAK.lattice_weight
+    )
     assert translator.translate("Cannot open the giraffe.", lattice_weight=5).lattice_weight == 5
+    assert translator.translate("The file", graph, lattice_weight=5).lattice_weight == 5
+    monkeypatch.setattr(competence, "_measurements", {})
+    monkeypatch.setattr(competence, "_share", None)  # another process has it from the cache
+    assert translator.translate("The file", graph).lattice_weight == competence.WEAK.lattice_weight
+
+
+def test_a_model_that_can_translate_passes_the_test(t5_int8):
+    setup = Setup(t5_int8.model, t5_int8.direction)
+
+    def measuring():
+        measurement = competence._Measurement("t5-small", ("en", "de"))
+        return Result(confidence=(yield from measurement.competence(setup)))
+
+    result = run(setup, measuring)
+    assert result.rows and result.confidence > competence._ENOUGH + 0.2
 
 
 def test_the_prompt_carries_the_closest_matches_and_the_terms(tiny_folder, domain, monkeypatch):

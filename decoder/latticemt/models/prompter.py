@@ -9,7 +9,8 @@ from latticemt.models.languages import Direction
 from latticemt.models.prefill import common_length
 from latticemt.models.vocabulary import Tokens
 from latticemt.models.wording import Wording, filled
-from latticemt.text.languages import base_language, language_name, sample_text
+from latticemt.text.languages import base_language, language_name
+from latticemt.text.samples import sample_lines
 
 _SOURCE, _REFERENCES = "\ufdeb", "\ufdec"
 _GAP = re.compile(f"[{_SOURCE}{_REFERENCES}]")
@@ -51,7 +52,7 @@ class Prompter:
 
     def _expansion(self, tags: tuple[str, str]) -> float:
         """The target language's tokens for each of the source's. Letters spelt in bytes take many."""
-        samples = list(map(sample_text, tags))
+        samples = [" ".join(sample_lines(each)) for each in tags]
         source, target = (len(self.vocabulary.encode(each)) for each in samples)
         return target / source if all(samples) else 1.0
 

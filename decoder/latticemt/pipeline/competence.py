@@ -1,6 +1,6 @@
-"""Competence: whether a decoder-only model knows a domain's languages, measured on the domain's own pairs.
+"""Competence: whether a decoder-only model can translate a language pair, measured on sample lines.
 
-It is for a model whose makers list no languages. One that cannot translate would spoil lattices with drafts.
+It is for a model whose makers list no languages. One that cannot would spoil a lattice with its opinions.
 """
 
 from collections import Counter
@@ -8,36 +8,24 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING
 
 from latticemt.caches import NOTICES
 from latticemt.caches.entries import cached_value
 from latticemt.caches.sources import code_digest
-from latticemt.pipeline.engine import Steps, together
+from latticemt.lattice.arrays import Acceptor
+from latticemt.pipeline.engine import Job, Steps, together
+from latticemt.pipeline.lattice import LatticeJob
 from latticemt.pipeline.scoring import scores_of
 from latticemt.pipeline.setup import Setup
-from latticemt.settings import Settings
+from latticemt.settings import Settings, merge
+from latticemt.text.samples import sample_lines
 from latticemt_client.errors import TooLargeError
 
-if TYPE_CHECKING:
-    from latticemt.domains.domain import Domain
-
 WEAK = Settings(fallback=False, lattice_weight=40.0)
-"""The search settings for a weak model, until the domain is tuned. It only decides close calls."""
+"""The search settings for a weak model, unless others are given or tuned. It only decides close calls."""
 
-_ENOUGH = 0.45
-"""From English to German, t5-small has 0.65 to 0.8 on three domains, and SmolLM2-135M 0.15 to 0.3."""
-_PAIRS, _FEWEST_PAIRS, _LOOKED_AT = 9, 5, 200
-_LENGTHS = range(25, 120)
-"""Of a source, in bytes."""
-
-
-def _sample(domain: Domain) -> list[tuple[str, str]]:
-    """Pairs of one line and a usual length, from all over the domain; none if it has too few."""
-    size = domain.base.size
-    pairs = dict.fromkeys(domain.base.pair(at) for at in range(0, size, max(1, size // _LOOKED_AT)))
-    usual = [each for each in pairs if len(each[0].encode()) in _LENGTHS and "\n" not in "".join(each)]
-    return usual[:: len(usual) // _PAIRS or 1][:_PAIRS] if len(usual) >= _FEWEST_PAIRS else []
+_ENOUGH = 0.6
+"""t5-small has about 0.9 in its three languages, and SmolLM2-135M from 0.25 to 0.4 in five."""
 
 
 def _share(setup: Setup, source: str, target: str) -> Steps[float]:
@@ -49,10 +37,11 @@ def _share(setup: Setup, source: str, target: str) -> Steps[float]:
 
 
 class _Measurement:
-    """The test of one model on one domain. The jobs that wait for it share its pairs between them."""
+    """The test of one model in one direction. The jobs that wait for it share its pairs between them."""
 
-    def __init__(self, key: object, domain: Domain) -> None:
-        self._key, self._pairs = (key, code_digest(Path(__file__))), _sample(domain)
+    def __init__(self, identity: str, tags: tuple[str, str]) -> None:
+        self._pairs = list(zip(*map(sample_lines, tags), strict=False))
+        self._key = identity, tags, self._pairs, code_digest(Path(__file__))
         self._shares: dict[tuple[str, str], float] = {}
         self._begun = Counter[tuple[str, str]]()
         self._competence: float | None = None
@@ -68,9 +57,9 @@ class _Measurement:
             self._competence = self._cached()
             if self._competence < _ENOUGH:
                 NOTICES.info(
-                    "the model %s translates this domain poorly, and will only choose among its phrases; "
-                    "--fallback lets it write too",
+                    "the model %s translates poorly from %s to %s, and will only decide a lattice's close calls",
                     setup.model.description.name,
+                    *setup.direction.tags,
                 )
         return self._competence
 
@@ -83,13 +72,23 @@ class _Measurement:
 _measurements: dict[object, _Measurement] = {}
 
 
+def is_weak(setup: Setup) -> Steps[bool]:
+    """Whether the model cannot translate. `--fallback` asks for its own words, and skips the test."""
+    if setup.settings.fallback or not setup.model.description.languages.is_open:
+        return False
+    key = setup.model.identity, setup.direction.tags
+    measurement = _measurements.get(key) or _measurements.setdefault(key, _Measurement(*key))
+    return (yield from measurement.competence(setup)) < _ENOUGH
+
+
 def weighed(setup: Setup) -> Steps[Setup]:
-    """An unsettled `setup` with a domain, settled for what its model can do. `--fallback` skips the test."""
-    assert setup.domain
+    """An unsettled `setup` with a domain, settled for what its model can do."""
     weak = replace(setup, model=replace(setup.model, is_weak=True)).settled(False, WEAK)
-    if not weak.settings.fallback:
-        key = setup.model.identity, setup.direction.tags, setup.domain.manifest.sha256
-        measurement = _measurements.get(key) or _measurements.setdefault(key, _Measurement(key, setup.domain))
-        if (yield from measurement.competence(setup)) < _ENOUGH:
-            return weak
-    return setup.settled(False)
+    return weak if (yield from is_weak(weak)) else setup.settled(False)
+
+
+def with_weighing(job: LatticeJob, setup: Setup, source: str, lattice: Acceptor) -> Job:
+    """`job` on a supplied lattice, whose scores count for more if they are tuned and the model is weak."""
+    if lattice.tuned and setup.settings.lattice_weight is None and (yield from is_weak(setup)):
+        setup = replace(setup, settings=merge(setup.settings, WEAK))
+    return (yield from job(setup, source, lattice))

@@ -11,7 +11,7 @@ from latticemt.lattice.reading import compiled
 from latticemt.limits import MAX_CHARACTERS
 from latticemt.models.description import check_scores
 from latticemt.pipeline.baselines import find_oracle, rescore
-from latticemt.pipeline.competence import weighed
+from latticemt.pipeline.competence import weighed, with_weighing
 from latticemt.pipeline.confidence import with_confidence
 from latticemt.pipeline.engine import Job, Plan
 from latticemt.pipeline.fallback import search_with_fallback
@@ -57,7 +57,10 @@ def _prepare(setup: Setup, item: Item) -> Plan:
         baseline = partial(find_oracle, item.references) if item.references else rescore
         setup = setup.with_settings(fallback=False)
     if item.lattice is not None:
-        search = search_with_fallback if setup.settings.fallback and model.is_neural else search_lattice
+        search: LatticeJob = (
+            search_with_fallback if setup.settings.fallback and model.is_neural else search_lattice
+        )
+        search = partial(with_weighing, search) if model.prompter else search
         return _prepare_lattice(baseline or search, setup, source.strip(), item)
     glossaries = (setup.glossary, setup.domain.glossary if setup.domain else None)
     rules = SegmentConstraints(direction.source, direction.target, list(filter(None, glossaries)))

@@ -7,11 +7,6 @@ from typing import Any
 
 import langcodes
 
-_UNITS = (
-    *(f"duration-{each}" for each in ("century", "year", "month", "week", "day", "hour", "minute", "second")),
-    *("length-foot", "length-meter", "mass-pound", "volume-cup", "volume-tablespoon", "angle-degree"),
-)
-
 
 @lru_cache(1024)
 def standard_tag(code: str) -> str:
@@ -55,7 +50,7 @@ def script_and_region(tag: str) -> tuple[str | None, str | None]:
 @lru_cache(1024)
 def language_name(tag: str, within: str = "en") -> str:
     """The name of a standard tag in the language `within`. A language that has none keeps its code."""
-    language, locale = langcodes.Language.get(tag), _locale(within) or _locale("en")
+    language, locale = langcodes.Language.get(tag), babel_locale(within) or babel_locale("en")
     base, _, rest = tag.partition("-")
     script = script_and_region(tag)[0]
     keys = tag.replace("-", "_"), f"{base}_{script}" * (script != script_and_region(base)[0])
@@ -65,15 +60,8 @@ def language_name(tag: str, within: str = "en") -> str:
     return str(locale.languages.get(base, base) + f" ({rest})" * bool(rest))
 
 
-def sample_text(tag: str) -> str:
-    """The names of some units in a language, by which its length can be compared; empty if there are none."""
-    from babel.units import get_unit_name
-
-    locale = _locale(tag)
-    return " ".join(get_unit_name(each, locale=locale) or "" for each in _UNITS) if locale else ""
-
-
-def _locale(tag: str) -> Any:
+def babel_locale(tag: str) -> Any:
+    """CLDR's data for a tag or else its language, or None."""
     from babel import Locale, UnknownLocaleError
 
     for each in (tag, base_language(tag)):
