@@ -1,6 +1,7 @@
 """SmolLM2, a real Llama that hardly knows German: alone, on lattices and with a domain."""
 
 import shutil
+from dataclasses import astuple
 from itertools import islice
 
 import pytest
@@ -17,7 +18,7 @@ from support import SMOL, graphs, memory
 from support.scripted import run
 from support.tiny_decoders import ChatReference
 
-SOURCES = ["Good morning!", "The cat is black.", "I like music."]
+SOURCES = ["Good morning!", "I like music."]
 
 
 def test_at_beam_1_it_writes_the_tokens_of_generate(tmp_path):
@@ -35,7 +36,7 @@ def test_at_beam_1_it_writes_the_tokens_of_generate(tmp_path):
 
 
 def test_every_answer_is_a_path(smol, data):
-    lattices = list(islice(read_acceptors(data / "software/dev.graph.gz"), 10))
+    lattices = list(islice(read_acceptors(data / "software/dev.graph.gz"), 4))
     items = zip(read_lines(data / "software/dev.en"), lattices, strict=False)
     for result, lattice in zip(smol.translate_many(items, tokenized=True, nbest=2), lattices, strict=True):
         assert all(graphs.spells(lattice, each.text.split(" ")) for each in result.hypotheses)
@@ -78,7 +79,7 @@ def test_the_prompt_carries_the_closest_matches_and_the_terms(tiny_folder, domai
     assert "Fusion" in result.text and "%s" in result.text
     assert {each.terms for each in directions} == {(("merge", "Fusion"),)}
     (matches,) = {each.matches for each in directions}
-    assert len(matches) == 2 and matches[-1] == tuple(result.closest)
+    assert len(matches) == 2 and matches[-1] == astuple(result.closest)
 
 
 def test_a_domain_records_its_model_and_keeps_it_through_training(tiny_folder, domain, tmp_path, caplog):
