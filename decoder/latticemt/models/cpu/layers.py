@@ -7,9 +7,8 @@ import numpy as np
 
 from latticemt.jit import vectorized, vectorized_leaf
 from latticemt.models.backend import Floats, Ints
-from latticemt.models.cpu.attention_tiles import mix_values, score_keys
 from latticemt.models.cpu.products import LOWEST, exp, soft_cap
-from latticemt.models.cpu.simd import larger, narrow
+from latticemt.models.cpu.simd import LINE, larger, narrow, prefetch, widen
 
 _f = np.float32
 
@@ -77,7 +76,7 @@ def store(kv_cache: Floats, slots: Ints, x: Floats) -> None:
 @cache
 def attention(heads: int, kv_heads: int, size: int) -> Callable[..., Floats]:
     """The attention kernel, compiled for one shape so that its inner loops unroll."""
-    kv_inner, group = kv_heads * size, heads // kv_heads
+    inner, kv_inner, group = heads * size, kv_heads * size, heads // kv_heads
 
     @vectorized
     def attend(
@@ -90,50 +89,52 @@ def attention(heads: int, kv_heads: int, size: int) -> Callable[..., Floats]:
         window: int,
         cap: float,
     ) -> Floats:
-        out, scratch = (
-            np.empty((len(x), heads * size), np.float32),
-            np.empty(keys.shape[1] * heads, np.float32),
-        )
-        scores, peaks, totals = (
-            scratch.reshape(-1, heads),
-            np.empty(heads, np.float32),
-            np.empty(heads, np.float32),
-        )
-        first_key, first_value = kv_cache.shape[1] - 2 * kv_inner, kv_cache.shape[1] - kv_inner
+        out = np.zeros((len(x), inner), np.float32)
+        scores = np.empty((keys.shape[1], heads), np.float32)
+        peaks, totals = np.empty(heads, np.float32), np.empty(heads, np.float32)
+        first_key = np.uint64(kv_cache.shape[1] - 2 * kv_inner)
+        first_value = np.uint64(kv_cache.shape[1] - kv_inner)
         for r in range(len(x)):
             start = max(0, counts[r] - window) if window else 0
-            slots, later = keys[r, start : counts[r]], keys[min(r + 1, len(x) - 1), start:]
-            for h in range(heads):
-                own = h // group * size
-                columns = first_key + own, first_value + own
-                score_keys(x, (r, h), size, kv_cache, slots, columns, slots, scores)
-            for t in range(len(slots) if len(bias) else 0):
-                place = np.uint64(len(bias) // 2 + start + t - positions[r])
-                for h in range(heads):
-                    scores[t, h] += bias[place, h]
-            flat = scratch[: len(slots) * heads]
-            if cap:
-                soft_cap(flat, cap)
             for h in range(heads):
                 peaks[h], totals[h] = LOWEST, 0
-            for t in range(len(slots)):
+            for t in range(start, counts[r]):
+                slot = np.uint64(keys[r, t])
+                # The slots lie anywhere, so the processor cannot guess what comes next.
+                upcoming = keys[r, min(t + 2, counts[r] - 1)]
                 for h in range(heads):
-                    peaks[h] = larger(peaks[h], scores[t, h])
-            for t in range(len(slots)):
+                    shared = np.uint64(h // group * size)
+                    if h % group == 0:
+                        for k in range(0, size, LINE // kv_cache.itemsize):
+                            prefetch(kv_cache, upcoming, np.int64(first_key + shared) + k)
+                            prefetch(kv_cache, keys[r, t], np.int64(first_value + shared) + k)
+                    score = bias[len(bias) // 2 + t - positions[r], h] if len(bias) else _f(0)
+                    for k in range(size):
+                        key = widen(kv_cache[slot, first_key + shared + np.uint64(k)])
+                        score += x[r, np.uint64(h * size + k)] * key
+                    scores[t, h] = score
+                    peaks[h] = larger(peaks[h], score)
+            flat = scores[start : counts[r]].reshape(-1)
+            if cap:
+                soft_cap(flat, cap)
+                soft_cap(peaks, cap)
+            for t in range(start, counts[r]):
                 for h in range(heads):
                     scores[t, h] -= peaks[h]
             for i in range(len(flat)):
                 flat[i] = exp(flat[i])
-            for t in range(len(slots)):
+            for t in range(start, counts[r]):
+                slot = np.uint64(keys[r, t])
                 for h in range(heads):
-                    totals[h] += scores[t, h]
+                    weight, shared = scores[t, h], np.uint64(h // group * size)
+                    totals[h] += weight
+                    for k in range(size):
+                        value = widen(kv_cache[slot, first_value + shared + np.uint64(k)])
+                        out[r, np.uint64(h * size + k)] += weight * value
             for h in range(heads):
-                own = h // group * size
-                columns = first_value + own, first_key + own
-                mix_values(out, (r, h), size, kv_cache, slots, columns, later, scores)
                 inverse = _f(1) / totals[h]
-                for k in range(size):
-                    out[r, np.uint64(h * size + k)] *= inverse
+                for k in range(h * size, (h + 1) * size):
+                    out[r, np.uint64(k)] *= inverse
         return out
 
     return attend

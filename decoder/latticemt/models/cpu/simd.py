@@ -123,6 +123,18 @@ larger, smaller = _extreme("maxnum"), _extreme("minnum")
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def widen(_: Any, stored: Any) -> Any:
+    """A float32 as it is, or the float32 whose upper half is the 16 bits `stored`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if stored == types.float32:
+            return arguments[0]
+        return builder.bitcast(builder.shl(builder.zext(arguments[0], I32), I32(16)), F32)
+
+    return types.float32(stored), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def narrow(_: Any, value: Any, like: Any) -> Any:
     """A float32 as the array `like` stores it: as it is, or as bfloat16, rounded to nearest even."""
 
