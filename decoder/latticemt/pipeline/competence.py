@@ -57,7 +57,7 @@ class _Measurement:
             self._competence = self._cached()
             if self._competence < _ENOUGH:
                 NOTICES.info(
-                    "the model %s translates poorly from %s to %s; it will only decide a lattice's close calls",
+                    "the model %s translates poorly from %s to %s; it only decides a lattice's close calls",
                     setup.model.description.name,
                     *setup.direction.tags,
                 )
