@@ -59,27 +59,27 @@ def scores() -> None:
                 errors.append(
                     abs(translator.score(source, [text])[0].model_score - sum(expected)) / len(expected)
                 )
-            report(label, worst_text_per_token=f"{max(errors):.6f}")
+            report(label, worst_text_per_token=f"{max(errors):.0e}")
 
 
 def greedy(count: int = 30) -> None:
-    """Sentences of plain words. An answer that is not one line which ends in time meets a constraint."""
+    """Sentences of plain words, with loops not blocked, against the first line that `generate` writes."""
     translator, reference = Translator(SMOL, "en", "de", dtype="float32", device="cpu"), ChatReference(SMOL)
     sources = [
         each for each in lines("general/dev") if each[:-1].replace(" ", "").isalpha() and each[-1] == "."
     ]
     sources = sorted(sources, key=len)[:count]
-    same = constrained = 0
-    for source, result in zip(sources, translator.translate_many(sources, beam=1), strict=True):
-        *tokens, end = reference.generate(_message(translator, source), 60)
-        expected = reference.tokenizer.decode(tokens)
-        same += result.text == expected
-        constrained += result.text != expected and (
-            "\n" in expected or end != reference.tokenizer.eos_token_id
-        )
-        if result.text != expected:
-            print(f"    ours: {result.text!r}\n    generate: {expected!r}")
-    report("beam 1", sentences=len(sources), the_same=same, cut_at_a_line_or_a_loop=constrained)
+    with patch("latticemt.pipeline.unconstrained.has_loop", return_value=True):
+        results = list(translator.translate_many(sources, beam=1))
+    same = ended = 0
+    for source, result in zip(sources, results, strict=True):
+        tokens = reference.generate(_message(translator, source), 40)
+        line, end, _ = reference.tokenizer.decode(tokens).replace("<|im_end|>", "\n").partition("\n")
+        is_same = result.text == line if end else result.text.startswith(line.rstrip("\ufffd"))
+        same, ended = same + is_same, ended + bool(end)
+        if not is_same:
+            print(f"    ours: {result.text!r}\n    generate: {line!r}")
+    report("beam 1", sentences=len(sources), the_same=same, lines_that_end_within_40_tokens=ended)
 
 
 def lattices() -> None:

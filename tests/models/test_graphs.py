@@ -135,6 +135,7 @@ class Tape(TorchDispatchMode):
 def test_a_recorded_pass_replays_on_other_inputs(tiny_folder, caplog, family, dtype):
     taped, eager = (open_on("torch", tiny_folder(family), dtype) for _ in range(2))
     taped.model.scorer.step_runner._record = Tape
+    caplog.clear()  # making a model may warn
     for source in (SOURCE, SOURCE[::-1], "house"):
         assert taped.score(source, TEXTS) == eager.score(source, TEXTS)
     assert not caplog.messages
