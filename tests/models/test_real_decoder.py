@@ -22,13 +22,13 @@ SOURCES = ["Good morning!", "I like music."]
 
 
 def test_at_beam_1_it_writes_the_tokens_of_generate(tmp_path):
-    (tmp_path / "prompt").write_text("Translate into {target_lang}. Answer in one line.\n\n{source}")
+    (tmp_path / "prompt").write_text("Translate from {source_lang} into {target_lang}:\n{source}")
     translator, reference = (
         Translator(SMOL, "en", "fr", prompt=tmp_path / "prompt", dtype="float32"),
         ChatReference(SMOL),
     )
     for source, result in zip(SOURCES, translator.translate_many(SOURCES, beam=1), strict=True):
-        message = f"Translate into French. Answer in one line.\n\n{source}"
+        message = f"Translate from English into French:\n{source}"
         *tokens, end = reference.generate(message, 30)
         assert (result.text, end) == (reference.tokenizer.decode(tokens), reference.tokenizer.eos_token_id)
         expected = reference.log_probabilities(message, result.text)
