@@ -66,11 +66,6 @@ def unglued(lattice: Acceptor) -> Acceptor:
     return replace(joined(spelled), glued=False)
 
 
-def best_text(lattice: Acceptor) -> str:
-    """The text of the best path of a domain's lattice."""
-    return " ".join(lattice.best_words()).replace(f" {GLUE}", "").replace(GLUE, "")
-
-
 def in_whole_words(lattice: Acceptor, threshold: float) -> Acceptor:
     """`unglued`, pruned to `threshold`, or further where that is needed."""
     while True:

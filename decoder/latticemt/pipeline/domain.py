@@ -11,7 +11,6 @@ from latticemt.constraints.layout import Layout, Part
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.constraints.terms.forms import words_of
 from latticemt.domains.calibration.features import Observation
-from latticemt.lattice.words import best_text
 from latticemt.pipeline.confidence import SURE, estimated, of_stored
 from latticemt.pipeline.contrast import NARROW
 from latticemt.pipeline.corrected import with_changed_terms
@@ -290,17 +289,12 @@ class DomainPipeline(SentencePipeline):
                 option_filter,
                 is_searched=setup.model.is_neural or bool(self._baseline),
             )
-        scored = lattice, DRAFT_SCALE if evidence.draft else 1.0
-        is_open = constraints is not self._constraints and not self._baseline
-        if is_open and self._constraints.broken(text := best_text(lattice)):
-            evidence.lattices[text] = scored  # the model seldom overrules that, so it searches the next one
-            return Result([Hypothesis(text)], "lattice")
         if option_filter.is_strict:
             setup = setup.with_settings(nbest=max(setup.settings.nbest, _LAST_NBEST))
         search = self._baseline or partial(search_lattice, accepts=constraints.is_satisfied_by)
         result = yield from with_pruning(search, setup, constraints.text, lattice)()
         result = replace(result, hypotheses=result.hypotheses[: self._setup.settings.nbest])
-        evidence.lattices.setdefault(result.text, scored)
+        evidence.lattices.setdefault(result.text, (lattice, DRAFT_SCALE if evidence.draft else 1.0))
         if evidence.drafted_words and evidence.drafted_words & {
             bare(each).lower() for each in tokenize(result.text)
         }:

@@ -10,9 +10,9 @@ from sacrebleu import CHRF, corpus_bleu
 from latticemt.domains.calibration.estimator import Calibration, Example, defaults
 from latticemt.domains.calibration.features import Observation, features_of
 from latticemt.domains.calibration.stored import GOOD_CHRF
-from latticemt.lattice.words import best_text
 from latticemt.smt.sentence import SmtSentence
 from latticemt.text.scripts import bleu_tokenizer
+from latticemt.text.spacing import GLUE
 
 _MOST, _FEWEST = 600, 50
 
@@ -45,7 +45,7 @@ class HeldOut:
     def _translated(self, pair: tuple[SmtSentence, str, str]) -> tuple[str, Example]:
         sentence, source, reference = pair
         lattice = sentence.lattice()[0]
-        text = best_text(lattice)
+        text = " ".join(lattice.best_words()).replace(f" {GLUE}", "").replace(GLUE, "")
         features = features_of(Observation(source, text, False, lattice=lattice, sentence=sentence))
         return text, Example(features, reference, self._chrf.sentence_score(text, [reference]).score)
 
