@@ -18,6 +18,8 @@ from latticemt.domains.training import train
 from latticemt.machine import DTYPES
 from latticemt.models.backend import Activation, Floats, Heads, Norm, Rotary
 from latticemt.models.cpu.backend import USUAL_DTYPE, CpuBackend
+from latticemt.models.cpu.sign_codes import coded_head
+from latticemt.models.cpu.simd import FAST_INT8
 from latticemt.models.network import Attention, Layer, LayerStack, Network
 from latticemt.models.rows import Row, Source
 from latticemt.models.runner import Runner
@@ -48,7 +50,7 @@ def _weights(*shape: int) -> Floats:
     return weights
 
 
-def _network(backend: CpuBackend, heads: Heads) -> Network:
+def _network(backend: CpuBackend, heads: Heads, is_coded: bool) -> Network:
     def matrix(outputs: int, inputs: int = _WIDTH) -> Any:
         return backend.matrix(_weights(outputs, inputs).copy(), None, has_outliers=outputs > inputs)
 
@@ -57,12 +59,12 @@ def _network(backend: CpuBackend, heads: Heads) -> Network:
     attention = Attention(heads, norm, matrix(3 * inner), matrix(_WIDTH, inner), matrix(2 * inner), rotary)
     layer = Layer(attention, attention, norm, square, None, square)
     stack = LayerStack(square, 1.0, None, None, None, [layer], norm)
-    return Network(backend, stack, stack, square, Activation.RELU, True)
+    return Network(backend, stack, stack, coded_head(square) if is_coded else square, Activation.RELU, True)
 
 
 def _compile_model(dtype: str) -> None:
-    for shape, threads in itertools.product(_HEADS, (1, 2)):
-        network = _network(CpuBackend(dtype, threads), shape)
+    for shape, threads, is_coded in itertools.product(_HEADS, (1, 2), {False, dtype == "int8" and FAST_INT8}):
+        network = _network(CpuBackend(dtype, threads), shape, is_coded)
         scorer = NetworkScorer([EnsembleMember(network, np.ones(_WIDTH, np.bool_), 1.0)], Runner([network]))
         row = Row(Source((1, 2)), None, 0)
         row.candidates, row.normalized, row.top = [1], True, 1

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from latticemt.jit import exact, int64, leaf
+from latticemt.models.cpu.simd import prefetch
 from latticemt.smt import features as f
 from latticemt.smt import pairs
 from latticemt.smt.causes import Causes, is_uncaused
@@ -18,6 +19,7 @@ from latticemt.text.tokenizer import FIRST_WORD, Kind
 
 _LONGEST_SOURCE = 12
 _SAMPLES = 150
+_AHEAD = 3
 _KEPT = 24
 _LOOSE = 2
 """The most unaligned words that a target phrase takes in on each side."""
@@ -130,6 +132,18 @@ def stands_at(source: Ids, place: int, words: Ids) -> bool:
 
 
 @leaf
+def _sampled(suffixes: Ids, sample: int, samples: int) -> int:
+    return int64(suffixes[(2 * sample + 1) * len(suffixes) // (2 * samples)])
+
+
+@leaf
+def _fetch(side: Aligned, place: int) -> None:
+    prefetch(side.ids, (place,))
+    prefetch(side.first, (place,))
+    prefetch(side.last, (place,))
+
+
+@leaf
 def _tally(
     index: Index,
     sentence: SentenceArrays,
@@ -152,9 +166,17 @@ def _tally(
             if stands_at(index.source, place, sentence.ids[start : start + length]):
                 alike, weight = alike + match_scores[at] ** 2, np.float64(match_scores[at])
                 count = _extract(corpus, place, span, sentence, int64(pairs.ALIKE), weight, pool, count)
-    for sample in range(samples):
-        place = int64(suffixes[(2 * sample + 1) * len(suffixes) // (2 * samples)])
-        count = _extract(corpus, place, span, sentence, int64(pairs.SEEN), 1.0, pool, count)
+    # Samples lie anywhere in the corpus, so each is fetched two stages ahead: its source, then its target.
+    for sample in range(-2 * _AHEAD, samples):
+        if sample + 2 * _AHEAD < samples:
+            _fetch(corpus[0], _sampled(suffixes, sample + 2 * _AHEAD, samples))
+        if 0 <= sample + _AHEAD < samples:
+            link = int64(index.source_last[_sampled(suffixes, sample + _AHEAD, samples)])
+            _fetch(corpus[1], link)
+            prefetch(sentence.causes.of_tokens, (link,))
+        if sample >= 0:
+            place = _sampled(suffixes, sample, samples)
+            count = _extract(corpus, place, span, sentence, int64(pairs.SEEN), 1.0, pool, count)
     return count, alike
 
 

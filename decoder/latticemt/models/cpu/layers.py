@@ -106,8 +106,8 @@ def attention(heads: int, kv_heads: int, size: int) -> Callable[..., Floats]:
                     shared = np.uint64(h // group * size)
                     if h % group == 0:
                         for k in range(0, size, LINE // kv_cache.itemsize):
-                            prefetch(kv_cache, upcoming, np.int64(first_key + shared) + k)
-                            prefetch(kv_cache, keys[r, t], np.int64(first_value + shared) + k)
+                            prefetch(kv_cache, (upcoming, np.int64(first_key + shared) + k))
+                            prefetch(kv_cache, (keys[r, t], np.int64(first_value + shared) + k))
                     score = bias[len(bias) // 2 + t - positions[r], h] if len(bias) else _f(0)
                     for k in range(size):
                         key = widen(kv_cache[slot, first_key + shared + np.uint64(k)])

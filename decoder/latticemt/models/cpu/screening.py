@@ -162,7 +162,7 @@ def _fetch(weights: NDArray[Any], chosen: NDArray[np.uint64], block: int, word: 
     while bits:
         token = min(block * BLOCK + word * WORD + int64(trailing_zeros(bits)), len(weights) - 1)
         for k in range(0, weights.shape[1], LINE):
-            prefetch(weights, token, k)
+            prefetch(weights, (token, k))
         bits &= bits - np.uint64(1)
 
 

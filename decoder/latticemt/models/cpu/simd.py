@@ -149,11 +149,15 @@ def narrow(_: Any, value: Any, like: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Start to fetch `matrix[row, column]` from memory."""
+def prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Start to fetch `array[place]` from memory. `place` is a tuple, and may lie outside."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        array = context.make_array(matrix)(context, builder, arguments[0])
-        Emitter(builder).prefetch(cgutils.get_item_pointer(context, builder, matrix, array, arguments[1:]))
+        own, indices = (
+            context.make_array(array)(context, builder, arguments[0]),
+            cgutils.unpack_tuple(builder, arguments[1]),
+        )
+        indices = [context.cast(builder, *each, types.int64) for each in zip(indices, place, strict=True)]
+        Emitter(builder).prefetch(cgutils.get_item_pointer(context, builder, array, own, indices))
 
-    return types.void(matrix, types.int64, types.int64), generate
+    return types.void(array, place), generate
