@@ -65,7 +65,8 @@ class Connection(ExitStack):
 
     def translate_many(self, choice: ModelChoice, items: Iterable[Any], **options: Any) -> Generator[Result]:
         """`Client.translate_many`, with the default model for `choice` if it names none."""
-        return self._connected(choice).translate_many(items, **options | {"model": self._model(choice)})
+        options["model"] = self._model(choice)
+        return self._connected(choice).translate_many(items, **options)
 
     def _model(self, choice: ModelChoice) -> str:
         if choice.model or self.remote.server:

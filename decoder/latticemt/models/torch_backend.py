@@ -58,10 +58,10 @@ def _quantize(x: Tensor, row_multiple: int) -> tuple[Tensor, Tensor]:
 
 
 def _hadamard(size: int) -> Floats:
-    matrix = np.ones((1, 1))
+    matrix: NDArray[Any] = np.ones((1, 1))
     while len(matrix) < size:
         matrix = np.kron(matrix, [[1, 1], [1, -1]])
-    return (matrix / np.sqrt(size)).astype(np.float32)
+    return np.asarray(matrix / np.sqrt(size), np.float32)
 
 
 def _spread(x: Tensor, hadamard: Tensor | None) -> Tensor:
@@ -149,7 +149,7 @@ class TorchBackend:
         def normed(own: Tensor, is_due: bool) -> Tensor:
             if rotary.norm is None or not is_due:
                 return own
-            return functional.rms_norm(own, [heads.size], eps=rotary.norm.epsilon) * rotary.norm.weight
+            return functional.rms_norm(own, [heads.size], eps=rotary.norm.epsilon).mul_(rotary.norm.weight)
 
         turning = x[:, : (heads.queries + heads.kv) * heads.size].unflatten(1, (-1, heads.size))
         cosines, sines = rotary.table[positions, None].chunk(2, 2)

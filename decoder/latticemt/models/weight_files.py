@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import safe_open
-from transformers.utils import cached_file
+from transformers.utils.hub import cached_file
 
 from latticemt.models.backend import Floats
 

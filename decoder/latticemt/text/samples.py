@@ -38,5 +38,5 @@ def sample_lines(tag: str) -> tuple[str, ...]:
             locale.days["stand-alone"]["wide"][at % 7],
             format_timedelta(timedelta(days), add_direction=True, locale=locale),
         )
-        lines.append(", ".join(words))
+        lines.append(", ".join(map(str, words)))
     return tuple(lines)
