@@ -34,11 +34,16 @@ _FIRST, _LEAST, _COMPUTED, _TAIL = range(4)
 
 
 @vectorized_leaf
+def _scaled(total: np.float32, ranges: Floats, r: Any, columns: Floats, token: Any) -> np.float32:
+    scaled = total * ranges[r, STEP] * columns[SCALE, token]
+    return _f(scaled + (ranges[r, LOW] * columns[TOTAL, token] + columns[BIAS, token]))
+
+
+@vectorized_leaf
 def _logit(
     values: NDArray[Any], ranges: Floats, r: int, weights: NDArray[Any], columns: Floats, token: int
 ) -> np.float32:
-    scaled = dot(values, r, weights, token) * ranges[r, STEP] * columns[SCALE, token]
-    return _f(scaled + (ranges[r, LOW] * columns[TOTAL, token] + columns[BIAS, token]))
+    return _scaled(dot(values, r, weights, token), ranges, r, columns, token)
 
 
 @vectorized
@@ -154,19 +159,33 @@ def _select(
 
 
 @vectorized_leaf
-def _fetch(weights: NDArray[Any], chosen: NDArray[np.uint64], block: int, word: int) -> None:
-    """Start to fetch the weights that any row needs of one word's tokens."""
-    bits = np.uint64(0)
-    for r in range(chosen.shape[1]):
-        bits |= chosen[block, r, word]
-    while bits:
-        token = min(block * BLOCK + word * WORD + int64(trailing_zeros(bits)), len(weights) - 1)
-        for k in range(0, weights.shape[1], LINE):
-            prefetch(weights, (token, k))
-        bits &= bits - np.uint64(1)
+def _enqueue(chosen: NDArray[np.uint64], first: int, outputs: int, rows: Ints, tokens: Ints) -> int:
+    """List the rows and tokens of one block's bits, and return their number."""
+    count = 0
+    for r in range(len(chosen)):
+        for word in range(chosen.shape[1]):
+            bits = chosen[r, word]
+            while bits:
+                token = first + word * WORD + int64(trailing_zeros(bits))
+                rows[np.uint64(count)], tokens[np.uint64(count)] = r, token
+                count, bits = count + (token < outputs), bits & bits - np.uint64(1)
+    return count
 
 
 @vectorized_leaf
+def _fetch(weights: NDArray[Any], chosen: NDArray[np.uint64], first: int) -> None:
+    """Start to fetch the weights that any row needs of one block."""
+    for word in range(chosen.shape[1]):
+        bits = np.uint64(0)
+        for r in range(len(chosen)):
+            bits |= chosen[r, word]
+        while bits:
+            for k in range(0, weights.shape[1], LINE):
+                prefetch(weights, (first + word * WORD + int64(trailing_zeros(bits)), k))
+            bits &= bits - np.uint64(1)
+
+
+@vectorized
 def _rescore(
     operands: tuple[NDArray[Any], Floats, NDArray[Any], Floats],
     chosen: NDArray[np.uint64],
@@ -175,23 +194,30 @@ def _rescore(
     top_tokens: Ints,
     top_logits: Floats,
 ) -> None:
-    """Compute the `chosen` logits into their rows' sums and rankings, reading each weight once."""
-    (values, ranges, weights, columns), words = operands, chosen.shape[2]
-    for at in range(len(chosen) * words):
-        block, word = divmod(at, words)
-        if at + 1 < len(chosen) * words:
-            _fetch(weights, chosen, (at + 1) // words, (at + 1) % words)
-        for r in range(len(limits)):
-            bits = chosen[block, r, word]
-            while bits:
-                token = at * WORD + int64(trailing_zeros(bits))
-                if token >= len(weights):
-                    break
-                logit = _logit(values, ranges, r, weights, columns, token)
-                limits[r, _COMPUTED] += exp(logit - limits[r, _FIRST])
-                if r < len(top_logits) and logit > top_logits[r, -1] and allowed[token]:
-                    insert_ranked(token, logit, top_tokens[r], top_logits[r])
-                bits &= bits - np.uint64(1)
+    """Compute the `chosen` logits into their rows' sums and rankings, reading each weight once.
+
+    Each step has a loop of its own, in which one token need not wait for the last.
+    """
+    (values, ranges, weights, columns), room = operands, len(limits) * BLOCK
+    rows, tokens = np.empty(room, np.int32), np.empty(room, np.int32)
+    found, terms = np.empty(room, np.float32), np.empty(room, np.float32)
+    for block in range(len(chosen)):
+        count = _enqueue(chosen[block], block * BLOCK, len(weights), rows, tokens)
+        if block + 1 < len(chosen):
+            _fetch(weights, chosen[block + 1], (block + 1) * BLOCK)
+        for at in range(count):
+            found[at] = dot(values, int64(rows[at]), weights, int64(tokens[at]))
+        for at in range(count):
+            r, token = np.uint32(rows[at]), np.uint32(tokens[at])
+            found[at] = _scaled(found[at], ranges, r, columns, token)
+            terms[at] = found[at] - limits[r, _FIRST]
+        for at in range(count):
+            terms[at] = exp(terms[at])
+        for at in range(count):
+            r, token = np.uint32(rows[at]), np.uint32(tokens[at])
+            limits[r, _COMPUTED] += terms[at]
+            if r < len(top_logits) and found[at] > top_logits[r, -1] and allowed[token]:
+                insert_ranked(int64(token), found[at], top_tokens[r], top_logits[r])
 
 
 @vectorized
