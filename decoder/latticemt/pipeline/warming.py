@@ -7,7 +7,7 @@ from latticemt.pipeline.engine import Engine
 from latticemt.pipeline.request import prepare
 from latticemt.pipeline.setup import Setup
 from latticemt.settings import Settings
-from latticemt.text.lemmas import bases
+from latticemt.text.lemmas import bases, lemma_of
 from latticemt.text.numbers import locale_of
 from latticemt.text.sentences import split_sentences
 from latticemt_client.items import Item
@@ -26,6 +26,7 @@ def warm_dictionaries(model: Model) -> None:
     if model.is_neural:
         direction = model.description.languages.any_direction()
         split_sentences("Dr. A came. B left. then more.", direction.source)
+        lemma_of("A", direction.source)
         locale_of(direction.target)
 
 
