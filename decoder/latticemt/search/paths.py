@@ -46,8 +46,12 @@ class LatticePaths:
 
         def offer(tokens: tuple[int, ...], place: Position, paths: list[_Path]) -> None:
             if tokens:
-                following.setdefault(tokens[0], []).append((tokens[1:], place, paths))
-                losses[tokens[0]] = min(paths[0][0] + place.loss, losses.get(tokens[0], math.inf))
+                token, loss = tokens[0], paths[0][0] + place.loss
+                if token not in following:
+                    following[token], losses[token] = [], loss
+                elif loss < losses[token]:
+                    losses[token] = loss
+                following[token].append((tokens[1:], place, paths))
             elif place in arrived:
                 arrived[place] = self._best(arrived[place] + paths)
             else:
@@ -96,6 +100,8 @@ class LatticePaths:
         return [(tokens, place, self._best(paths)) for (tokens, place), paths in merged.items()]
 
     def _best(self, paths: list[_Path]) -> list[_Path]:
+        if len(paths) == 1:
+            return paths
         if self._nbest == 1:
             return [min(paths, key=itemgetter(0))]
         distinct: dict[int, _Path] = {}

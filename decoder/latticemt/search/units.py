@@ -8,7 +8,7 @@ import heapq
 import math
 from collections.abc import Callable, Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from latticemt.lattice import graph
 from latticemt.lattice.arrays import Acceptor
@@ -25,7 +25,8 @@ _JOINS = 2 * MAX_JOINED_WORDS
 
 type Words = tuple[str, ...]
 
-type _Move = tuple[float, str, str, Words, int, Spacing]
+type _Place = tuple[Words, int, Spacing]
+type _Move = tuple[float, str, str, _Place]
 """Reading one word: its loss, the word as written and as in the lattice, and the place after it."""
 
 
@@ -74,8 +75,9 @@ class UnitGraph:
         self._recaser, self._encode_first = recaser, encode_first or encode
         self._lattice, self._spacer, self._encode, self._slack = lattice, spacer, encode, slack
         self._longest = graph.longest(lattice.offsets, lattice.targets, lattice.spans)
-        self._places: dict[tuple[Words, int, Spacing], Position] = {}
+        self._places: dict[_Place, Position] = {}
         self._phrases: dict[int, tuple[list[tuple[float, Words, int]], float]] = {}
+        self._spelt: dict[tuple[str, Spacing], Sequence[tuple[bool, str, Spacing]]] = {}
         self.start = self._place((), 0, START)
 
     def units(self, place: Position) -> list[Unit]:
@@ -83,9 +85,7 @@ class UnitGraph:
         if place.units is not None:
             return place.units
         # Among equal losses the newest comes first, so that the best unit is reached within the budget.
-        heap: list[tuple[float, int, str, Words, Any]] = [
-            (loss, i, text, (word,), at) for i, (loss, text, word, *at) in enumerate(place.starts)
-        ]
+        heap = [(loss, i, text, (word,), at) for i, (loss, text, word, at) in enumerate(place.starts)]
         seen: set[tuple[str, Position]] = set()
         units: list[Unit] = []
         pushed, encode = 0, self._encode_first if place is self.start else self._encode
@@ -93,7 +93,7 @@ class UnitGraph:
             if not heap:
                 break
             loss, _, text, words, at = heapq.heappop(heap)
-            after = self._place(*at)
+            after = self._places.get(at) or self._place(*at)
             if (text, after) in seen:
                 continue
             seen.add((text, after))
@@ -103,24 +103,24 @@ class UnitGraph:
                 raise TooLargeError(
                     f"a path joins more than {MAX_JOINED_WORDS} words with no space, which is the limit"
                 )
-            for more, more_text, word, *at in after.joins:
+            for more, more_text, word, at in after.joins:
                 pushed -= 1
                 heapq.heappush(heap, (loss + more, pushed, text + more_text, (*words, word), at))
         place.units = sorted(units, key=itemgetter(0))
         return place.units
 
     def _place(self, rest: Words, state: int, spacing: Spacing) -> Position:
-        place = self._places.get((rest, state, spacing))
-        if place is None:
-            phrases, end_loss = ([(0.0, rest, state)], math.inf) if rest else self._leaving(state)
-            most_tokens = self._longest.item(state) + sum(map(len, rest)) + len(rest) + 1
-            place = self._places[rest, state, spacing] = Position((state, -len(rest)), end_loss, most_tokens)
-            for loss, words, target in phrases:
-                for joined, text, after in self._spellings(words[0], spacing):
-                    moves = place.joins if joined else place.starts
-                    moves.append((loss, text, words[0], words[1:], target, after))
-            if place.starts:
-                place.loss = min(end_loss, place.starts[0][0])
+        phrases, end_loss = ([(0.0, rest, state)], math.inf) if rest else self._leaving(state)
+        most_tokens = self._longest.item(state) + sum(map(len, rest)) + len(rest) + 1
+        place = self._places[rest, state, spacing] = Position((state, -len(rest)), end_loss, most_tokens)
+        for loss, words, target in phrases:
+            if (spellings := self._spelt.get(key := (words[0], spacing))) is None:
+                spellings = self._spelt[key] = self._spellings(*key)
+            for joined, text, after in spellings:
+                moves = place.joins if joined else place.starts
+                moves.append((loss, text, words[0], (words[1:], target, after)))
+        if place.starts:
+            place.loss = min(end_loss, place.starts[0][0])
         return place
 
     def _spellings(self, word: str, spacing: Spacing) -> Sequence[tuple[bool, str, Spacing]]:
