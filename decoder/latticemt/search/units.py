@@ -85,7 +85,9 @@ class UnitGraph:
         if place.units is not None:
             return place.units
         # Among equal losses the newest comes first, so that the best unit is reached within the budget.
-        heap = [(loss, i, text, (word,), at) for i, (loss, text, word, at) in enumerate(place.starts)]
+        heap: list[tuple[float, int, str, Words, _Place]] = [
+            (loss, i, text, (word,), at) for i, (loss, text, word, at) in enumerate(place.starts)
+        ]
         seen: set[tuple[str, Position]] = set()
         units: list[Unit] = []
         pushed, encode = 0, self._encode_first if place is self.start else self._encode
