@@ -55,7 +55,7 @@ def test_padding_changes_no_score_at_the_edges_of_buckets(tiny_folder, backend):
 
 @pytest.mark.parametrize("backend", DEVICES)
 def test_the_output_layer_in_parts_and_beyond_its_usual_shapes(tiny_folder, monkeypatch, backend):
-    monkeypatch.setattr(output_layer, "_MOST_LOGITS", 2000)
+    monkeypatch.setattr(output_layer, "MOST_LOGITS", 2000)
     monkeypatch.setattr(output_layer, "_GROUP", 3)
     ours, kernels = (
         open_on(each, tiny_folder("t5"), "float32").model.scorer for each in (backend, "kernels")

@@ -40,7 +40,8 @@ class Runner:
 
     def reset(self) -> None:
         """Start with an empty KV cache."""
-        self._drop_kv_caches()
+        self._kv_caches: list[list[Array]] = [[] for _ in self._networks]
+        self.slots = 0
         self.grow(_FIRST_SLOTS)
 
     def grow(self, slots: int) -> None:
@@ -51,43 +52,25 @@ class Runner:
                 if self.slots:
                     kv_cache[: self.slots] = kv_caches[layer][: self.slots]
                 kv_caches[layer : layer + 1] = [kv_cache]
-        self.slots: int = slots
+        self.slots = slots
 
     def encode(self, tokens: Ints, slots: Ints, blocks: BlockTable) -> None:
         """`Network.encode` for every network, from arrays on the host."""
         tokens, slots = map(self._backend.array, (tokens, slots))
-        self._encode(tokens, slots, self._on_device(blocks))
+        blocks = self._on_device(blocks)
+        for network, kv_caches in zip(self._networks, self._kv_caches, strict=True):
+            network.encode(tokens, blocks, slots, kv_caches)
 
     def decode(
         self, tokens: Ints, slots: Ints, prefix: BlockTable, source: BlockTable | None, outputs: int
     ) -> list[Array]:
-        """`Network.decode` for every network, from arrays on the host. The next pass may overwrite these."""
+        """`Network.decode` for every network, from arrays on the host."""
         tokens, slots = map(self._backend.array, (tokens, slots))
-        return self._decode(
-            tokens, slots, self._on_device(prefix), source and self._on_device(source), outputs
-        )
-
-    def _drop_kv_caches(self) -> None:
-        self._kv_caches: list[list[Array]] = [[] for _ in self._networks]
-        self.slots = 0
+        prefix, source = self._on_device(prefix), source and self._on_device(source)
+        return [
+            network.decode(tokens, prefix, source, slots, kv_caches, outputs)
+            for network, kv_caches in zip(self._networks, self._kv_caches, strict=True)
+        ]
 
     def _on_device(self, blocks: BlockTable) -> BlockTable:
         return BlockTable(*map(self._backend.array, blocks))
-
-    def _encode(self, tokens: Array, slots: Array, blocks: BlockTable) -> list[Array]:
-        for network, kv_caches in zip(self._networks, self._kv_caches, strict=True):
-            network.encode(tokens, blocks, slots, kv_caches)
-        return []
-
-    def _decode(
-        self,
-        tokens: Array,
-        slots: Array,
-        prefix: BlockTable,
-        source: BlockTable | None,
-        outputs: int | None = None,
-    ) -> list[Array]:
-        return [
-            network.decode(tokens, prefix, source, slots, kv_caches, outputs or len(tokens))
-            for network, kv_caches in zip(self._networks, self._kv_caches, strict=True)
-        ]

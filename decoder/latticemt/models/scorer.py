@@ -18,8 +18,8 @@ from latticemt.models.prefix_cache import keep_scores, rows_to_run
 from latticemt.models.rows import Row, Source
 from latticemt.models.runner import PASS_ROWS, KvCache, Runner
 
-# The output layer takes as many rows at a time as have this many logits: 128 MiB in float32.
-_MOST_LOGITS = 1 << 25
+MOST_LOGITS = 1 << 25
+"""The output layer takes as many rows at a time as have this many logits: 128 MiB in float32."""
 
 
 @exact
@@ -192,7 +192,7 @@ class NetworkScorer(PagedScorer):
         super().__init__(members, runner)
         self._members, self._backend = members, members[0].network.backend
         self._allowed = [self._backend.array(each.allowed) for each in members]
-        self._output_rows = max(1, _MOST_LOGITS // max(len(each.allowed) for each in members))
+        self._output_rows = max(1, MOST_LOGITS // max(len(each.allowed) for each in members))
         self.spare_rows, self.batch_rows = self._backend.spare_rows, self._backend.batch_rows
         self.threads, self._out_of_memory = self._backend.threads, self._backend.out_of_memory
         self.device_bytes = self._backend.device_bytes

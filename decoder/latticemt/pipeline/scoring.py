@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import batched
 
 from latticemt.limits import MAX_NBEST
 from latticemt.pipeline.engine import Job, Steps
@@ -19,34 +20,31 @@ _CHOICE_MARGIN = 10.0
 """In nats. It is wide, since an article may look wrong until its noun has come."""
 
 
+def _search(
+    setup: Setup, source: str, texts: Sequence[str], policy: Policy
+) -> Steps[list[FinishedHypothesis]]:
+    model, direction, vocabulary = setup.model, setup.direction, setup.model.target_vocabulary
+    tree = Texts({text: vocabulary.encode(text) for text in texts}, vocabulary.end)
+    yield [search := Search(model, model.source(source, direction), direction.start, tree, policy)]
+    return search.results()
+
+
 def scores_of(setup: Setup, source: str, texts: Iterable[str]) -> Steps[dict[str, FinishedHypothesis]]:
     """Each of `texts` with its score as a translation of `source`."""
-    model, direction = setup.model, setup.direction
-    vocabulary, distinct = model.target_vocabulary, sorted(set(texts))
     scores: dict[str, FinishedHypothesis] = {}
-    for start in range(0, len(distinct), _TEXTS_AT_ONCE):
-        tokens = {text: vocabulary.encode(text) for text in distinct[start : start + _TEXTS_AT_ONCE]}
-        policy = Policy(beam=len(tokens), nbest=len(tokens), usual_width=len(tokens))
-        search = Search(
-            model, model.source(source, direction), direction.start, Texts(tokens, vocabulary.end), policy
-        )
-        yield [search]
-        scores.update((found.text, found) for found in search.results())
+    for part in batched(sorted(set(texts)), _TEXTS_AT_ONCE, strict=False):
+        policy = Policy(beam=len(part), nbest=len(part), usual_width=len(part))
+        found = yield from _search(setup, source, part, policy)
+        scores.update((each.text, each) for each in found)
     return scores
 
 
 def best_of(setup: Setup, source: str, texts: Iterable[str]) -> Steps[str | None]:
     """The one of `texts` that the model prefers. Each is scored only for as long as it may still win."""
-    model, direction = setup.model, setup.direction
-    vocabulary = model.target_vocabulary
-    if not (tokens := {text: vocabulary.encode(text) for text in sorted(set(texts))}):
+    if not (distinct := sorted(set(texts))):
         return None
     policy = Policy(_TEXTS_AT_ONCE, _CHOICE_MARGIN, exact=False, recombines=True)
-    search = Search(
-        model, model.source(source, direction), direction.start, Texts(tokens, vocabulary.end), policy
-    )
-    yield [search]
-    return search.results()[0].text
+    return (yield from _search(setup, source, distinct, policy))[0].text
 
 
 def score_texts(setup: Setup, source: str, texts: Sequence[str]) -> Job:

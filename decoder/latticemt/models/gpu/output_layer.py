@@ -10,10 +10,8 @@ from torch.nn import functional
 from latticemt.models.backend import Floats, OutputQuery, OutputScores
 from latticemt.models.gpu.attention import soft_cap
 from latticemt.models.gpu.buckets import Bucket
-from latticemt.models.scorer import EnsembleMember
+from latticemt.models.scorer import MOST_LOGITS, EnsembleMember
 
-_MOST_LOGITS = 1 << 25
-"""It takes as many rows at a time as have this many logits: 128 MiB in float32."""
 _GROUP = 64
 
 
@@ -31,7 +29,7 @@ class OutputLayer:
     def __init__(self, members: Sequence[EnsembleMember]) -> None:
         self._members, self._backend = members, members[0].network.backend
         self._outputs = min(len(each.allowed) for each in members)
-        self._rows = max(1, _MOST_LOGITS // self._outputs)
+        self._rows = max(1, MOST_LOGITS // self._outputs)
         self._forbidden = self._backend.array(np.flatnonzero(~members[0].allowed[: self._outputs]))
 
     def __call__(self, states: Sequence[Tensor], picks: Tensor, top: int) -> list[Tensor]:
