@@ -8,7 +8,7 @@ from latticemt.saving import check_outputs, write_file
 from latticemt.settings import Settings
 from latticemt_cli import judging
 from latticemt_cli.groups import file_option, path_option
-from latticemt_cli.judging import Json, References, ScoringOptions, Source
+from latticemt_cli.judging import Adapter, Json, References, ScoringOptions, Source
 from latticemt_cli.options import Formats, Machine, Remote, Tunable
 from latticemt_cli.output import complain
 
@@ -29,6 +29,7 @@ def evaluate(
     model: Annotated[
         list[str] | None, typer.Option(help="A model, or an ensemble such as A+B. Repeat it for more rows.")
     ] = None,
+    adapter: Adapter = "",
     rescore: Annotated[int, typer.Option(help="How many best texts are rescored; 0 leaves that out.")] = 500,
     json_file: Json = None,
     report: Annotated[str | None, file_option("Write a page of HTML.")] = None,
@@ -50,9 +51,14 @@ def evaluate(
         source, reference, lattices or (), domain or (), formats, text, remote
     )
     sentences = candidates[0].sentences
-    with judging.evaluation_setup(model or (), candidates, text, machine, remote) as ready:
+    with judging.evaluation_setup(model or (), adapter, candidates, text, machine, remote) as ready:
         comparison = Comparison(ready.runner, metrics, rescore, given)
-        rows = [comparison.row(each, name) for each in ready.candidates for name in ready.models]
+        rows = [
+            comparison.row(each, name, own)
+            for each in ready.candidates
+            for name in ready.models
+            for own in ("", *ready.adapters[name])
+        ]
     for table in tables(rows):
         judging.print_table(*table)
     print("\n".join(notes(rows, len(sentences))))

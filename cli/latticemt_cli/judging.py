@@ -1,7 +1,7 @@
 """What `evaluate` and `tune` share: the set, its lattices or domains, and the output."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,8 +10,9 @@ import typer
 
 from latticemt.formats.paths import is_catalogue
 from latticemt.saving import write_file
+from latticemt.settings import NO_ADAPTER
 from latticemt_cli.groups import file_option, group, option
-from latticemt_cli.options import Formats, Machine, ModelChoice, Remote, connected
+from latticemt_cli.options import ADAPTER_HELP, Formats, Machine, ModelChoice, Remote, connected, domains_with
 from latticemt_cli.output import progress
 from latticemt_client.errors import SettingsError, quote
 
@@ -27,6 +28,7 @@ References = Annotated[
 Source = Annotated[
     str, file_option("One sentence a line; or a catalogue, a string file or a folder of them.")
 ]
+Adapter = Annotated[str, typer.Option(help=ADAPTER_HELP, metavar="DOMAIN")]
 Json = Annotated[str | None, typer.Option("--json", help="Write all results as JSON.", metavar="FILE")]
 
 
@@ -76,11 +78,14 @@ class EvaluationSetup:
     models: Sequence[str]
     candidates: Sequence[LatticeSource]
     """With their languages."""
+    adapters: Mapping[str, Sequence[str]]
+    """For each model, the domains whose adapters it is to take."""
 
 
 @contextmanager
 def evaluation_setup(
     models: Sequence[str],
+    adapter: str,
     candidates: Sequence[LatticeSource],
     text: ScoringOptions,
     machine: Machine,
@@ -89,7 +94,7 @@ def evaluation_setup(
     """Connect, and try each model with each source, so that no fault of usage ends a long run."""
     from latticemt.evaluation.running import Runner
 
-    domains = [each.options["domain"] for each in candidates if each.options]
+    domains = domains_with(adapter, [each.options["domain"] for each in candidates if each.options])
     with connected(models, domains, text.source_lang, text.target_lang, machine, remote) as client:
         info = client.info()
         models = models or [info.models[0].name]
@@ -99,6 +104,10 @@ def evaluation_setup(
         model = next((each for each in info.models if each.name == models[0]), info.models[0])
         usual = model if model.target_lang or not domains else served[domains[0]]
         settled = []
+        adapted = [each for each in domains if served[each].adapted_model and adapter != NO_ADAPTER]
+        adapters = {name: [each for each in adapted if name == served[each].adapted_model] for name in models}
+        if adapter not in ("", NO_ADAPTER):
+            client.translate_batch([], model=served[adapter].adapted_model, adapter=adapter)
         for each in candidates:
             own = served.get(each.options.get("domain", ""), usual)
             languages = {key: getattr(text, key) or getattr(own, key) for key in _LANGUAGES}
@@ -106,8 +115,9 @@ def evaluation_setup(
                 languages["target_lang"] = model.target_langs[0]
             settled.append(replace(each, options=each.options | languages | {"tokenized": text.tokenized}))
             for name in models:
-                client.translate_batch([], model=name, **settled[-1].options)
-        yield EvaluationSetup(Runner(client.translate_many, _watch), models, settled)
+                for own in (NO_ADAPTER, *adapters[name]):
+                    client.translate_batch([], model=name, adapter=own, **settled[-1].options)
+        yield EvaluationSetup(Runner(client.translate_many, _watch), models, settled, adapters)
 
 
 def _watch(name: str, count: int, results: Iterable[Any]) -> Iterator[Any]:

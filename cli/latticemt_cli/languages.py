@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from latticemt_cli.default_models import default_models
 from latticemt_cli.groups import group, option
-from latticemt_cli.options import MODEL_HELP, Machine, ModelChoice, Remote, connected
+from latticemt_cli.options import ADAPTER_HELP, MODEL_HELP, Machine, ModelChoice, Remote, connected
 from latticemt_client.errors import SettingsError, quote
 
 if TYPE_CHECKING:
@@ -35,10 +35,11 @@ class ModelChoices:
     glossary: str = option(
         "", "Terms that the translations must use: CSV, TSV, a spreadsheet or TBX.", metavar="FILE"
     )
+    adapter: str = option("", ADAPTER_HELP, metavar="DOMAIN")
 
     def choices(self) -> list[ModelChoice]:
         """One for each target language."""
-        templates = self.domain, self.glossary
+        templates = self.domain, self.glossary, self.adapter
         languages = list(dict.fromkeys(self.target_lang or [""]))
         if any("," in each for each in languages):
             raise SettingsError(
@@ -59,7 +60,7 @@ class Connection(ExitStack):
         self, choices: Sequence[ModelChoice], machine: Machine, remote: Remote, is_small: bool = False
     ) -> None:
         super().__init__()
-        self._choices, self._domains = choices, [each.domain for each in choices if each.domain]
+        self._choices, self._domains = choices, [name for each in choices for name in each.domains]
         self._machine, self.remote, self._is_small = machine, remote, is_small
         self._client: Client | None = None
 
@@ -71,13 +72,14 @@ class Connection(ExitStack):
     def _model(self, choice: ModelChoice) -> str:
         if choice.model or self.remote.server:
             return choice.model
-        return default_models(filter(None, [choice.domain]), choice.source_lang, choice.target_lang)[0]
+        return default_models(choice.domains[:1], choice.source_lang, choice.target_lang)[0]
 
     def _connected(self, choice: ModelChoice) -> Client:
         if self._client is None:
             languages = choice.source_lang, choice.target_lang
             others = (
-                replace(choice, target_lang=each.target_lang, domain=each.domain) for each in self._choices
+                replace(choice, target_lang=each.target_lang, domain=each.domain, adapter=each.adapter)
+                for each in self._choices
             )
             models = list(map(self._model, (choice, *(each for each in others if each.target_lang))))
             self._client = self.enter_context(

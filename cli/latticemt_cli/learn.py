@@ -8,7 +8,7 @@ import typer
 from latticemt_cli.groups import path_option
 from latticemt_cli.options import Remote
 from latticemt_cli.output import complain
-from latticemt_client.corrections import Correction, Learnt
+from latticemt_client.corrections import ADAPTER_MAY_HOLD, Correction, Learnt
 from latticemt_client.errors import DomainError, SettingsError, UnknownModelError, quote
 
 
@@ -86,6 +86,8 @@ def learn(
     if remote.server:
         with remote.client() as client:
             done = (client.forget if forget else client.learn)(pairs, domain=domain)
+            if forget and any(each.adapted_model for each in client.info().domains if each.name == domain):
+                complain(ADAPTER_MAY_HOLD)
     else:
         done = _locally(domain, pairs, forget)
     for position, cause in done.refused:

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from latticemt.settings import Settings, merge
+from latticemt.settings import NO_ADAPTER, Settings, merge
 from latticemt.settings_file import read_settings
 from latticemt_cli.default_models import default_models
 from latticemt_cli.groups import group, option
@@ -21,6 +21,7 @@ MODEL_HELP = (
     "A hub name, a folder or A+B; with --server, one of its models. none: the lattice's best. "
     "Default: the domain's, or the one for the languages."
 )
+ADAPTER_HELP = "A domain whose adapter to use throughout, or none. Default: the domain's own, where it suits."
 
 
 @group("Search")
@@ -100,6 +101,11 @@ class Remote:
         return Client(self.server or "localhost:50051", **settings)
 
 
+def domains_with(adapter: str, domains: Sequence[str]) -> list[str]:
+    """`domains`, after the one that `--adapter` names."""
+    return list(dict.fromkeys([adapter, *domains] if adapter not in ("", NO_ADAPTER) else domains))
+
+
 @group("Model")
 class ModelChoice:
     """The options that choose a model, its languages, a domain and a glossary."""
@@ -112,6 +118,12 @@ class ModelChoice:
     glossary: str = option(
         "", "Terms that the translations must use: CSV, TSV, a spreadsheet or TBX.", metavar="FILE"
     )
+    adapter: str = option("", ADAPTER_HELP, metavar="DOMAIN")
+
+    @property
+    def domains(self) -> list[str]:
+        """Those that it needs, with the adapter's first."""
+        return domains_with(self.adapter, [self.domain] if self.domain else [])
 
     def settled(self, remote: Remote, source_lang: str = "", target_lang: str = "") -> ModelChoice:
         """This choice with its languages: the options', else the domain's, these, or the server's."""
@@ -120,13 +132,13 @@ class ModelChoice:
             with remote.client() as client:
                 info = client.info()
             served = {each.name: (each.source_lang, each.target_lang) for each in info.domains}
-            own = served.get(self.domain, own)
+            own = served.get(self.domain or self.adapter, own)
             model = next((each for each in info.models if each.name == self.model), info.models[0])
             usual = model.source_lang or "en", model.target_lang
-        elif self.domain:
+        elif self.domains:
             from latticemt.domains.manifest import read_manifest
 
-            own = read_manifest(self.domain).languages("", "")
+            own = read_manifest(self.domains[-1]).languages("", "")
         given = self.source_lang, self.target_lang
         ranked = zip(given, own, (source_lang, target_lang), usual, strict=True)
         source, target = (next(filter(None, each), "") for each in ranked)
@@ -142,8 +154,8 @@ class ModelChoice:
         return vars(self) | {"glossary": read_glossary(self.glossary, own.source_lang, own.target_lang)}
 
     def connected(self, machine: Machine, remote: Remote) -> AbstractContextManager[Client]:
-        models, domains = ([name] if name else [] for name in (self.model, self.domain))
-        return connected(models, domains, self.source_lang, self.target_lang, machine, remote)
+        models = [self.model] if self.model else []
+        return connected(models, self.domains, self.source_lang, self.target_lang, machine, remote)
 
 
 @group("Without a server")

@@ -1,18 +1,32 @@
 """`latticemt train`: makes a domain from past translations."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
+from latticemt.adaptation.report import MINUTES, AdapterReport
 from latticemt.smt.twostep.design import KEPT_FORMS, PATHS, PRUNE, SEARCHED_PRUNE, TwoStep
 from latticemt_cli.groups import file_option, group, option, path_option
 from latticemt_cli.output import complain
 from latticemt_client.errors import SettingsError
 
 _TWO_FILES = "SRC TGT"
+_LINE_SECONDS = 30.0
+
+
+@group("Adapting the model")
+class AdapterOptions:
+    """The options for a domain's adapter."""
+
+    adapt: bool = option(False, "Also train the model on these pairs. It takes many minutes.", "--adapt")
+    adapt_minutes: float | None = option(None, f"The most time for that. Default: {MINUTES:g}.")
+    device: str = option("auto", "Where to train it: auto, cpu, cuda or cuda:N.")
+    prompt: str | None = option(None, "The wording of a decoder-only model's prompt.", metavar="FILE")
+    keep_adapter: bool = option(True, "Without --adapt, keep the adapter of the domain that is replaced.")
 
 
 @group("With --two-step")
@@ -55,7 +69,7 @@ class TwoStepOptions:
 
 @contextmanager
 def _progress() -> Iterator[Callable[[str, float], None]]:
-    """A bar on a terminal, and otherwise a line for each stage."""
+    """A bar on a terminal, and otherwise a line for each stage. One with details is repeated now and then."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress
@@ -64,14 +78,33 @@ def _progress() -> Iterator[Callable[[str, float], None]]:
             task = bar.add_task("", total=1)
             yield lambda stage, share: bar.update(task, description=stage, completed=share)
         return
-    stages: list[str] = []
+    told: dict[str, float] = {}
 
     def report(stage: str, _: float) -> None:
-        if stage not in stages and stage != "reading":  # an error in a file is then the only line
-            stages.append(stage)
+        name, is_detailed, _detail = stage.partition(":")
+        is_due = name not in told or (is_detailed and time.monotonic() > told[name] + _LINE_SECONDS)
+        if is_due and stage != "reading":  # an error in a file is then the only line
+            told[name] = time.monotonic()
             complain(stage)
 
     yield report
+
+
+def _print_adapter(report: AdapterReport) -> None:
+    print(
+        f"adapted the model for {report.epochs:.1f} epochs in {report.seconds / 60:.1f} minutes"
+        f"{', with those of an earlier run' * report.was_resumed}: "
+        f"held-out loss {report.loss_before:.2f} before, and {report.loss_after:.2f} after"
+    )
+    if not report.sentences:
+        print("kept the default search for the adapter: the time was up")
+        return
+    print(
+        f"on {report.sentences:,} held-out sentences, with the model: "
+        f"BLEU {report.bleu_before:.1f} without the adapter, and {report.bleu_after:.1f} with it"
+    )
+    if not report.is_used:
+        print("the adapter did not help, so it is used only where --adapter names it")
 
 
 def train(
@@ -124,10 +157,11 @@ def train(
     two_step: Annotated[
         bool, typer.Option("--two-step", help="Translate into lemmas, then inflect. Files may be labelled.")
     ] = False,
+    adapting: AdapterOptions,
     steps: TwoStepOptions,
 ) -> None:
     """Turn past translations into a domain."""
-    from latticemt.domains import training
+    from latticemt import training
 
     with _progress() as progress:
         done = training.train(
@@ -148,6 +182,7 @@ def train(
             force=force,
             seed=seed,
             progress=progress,
+            **vars(adapting),
         )
     print(f"took {done.pairs:,} pairs, and skipped {sum(done.skipped.values()):,}")
     for reason, count in done.skipped.items():
@@ -164,6 +199,10 @@ def train(
             f"{quality.little_changed:.0%} have a chrF of 80 or more"
         )
     print("calibrated confidence on those" if done.is_calibrated else "kept the default confidence")
+    if done.adapter:
+        _print_adapter(done.adapter)
+    if done.kept_adapter:
+        print("kept the adapter as it was; --adapt trains it again, and --no-keep-adapter drops it")
     if done.model:
         print(f"recorded the model {done.model}")
     print(f"wrote {out}, version {done.version}")

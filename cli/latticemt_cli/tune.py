@@ -1,6 +1,7 @@
 """`latticemt tune`: chooses search settings on a development set."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +12,7 @@ from latticemt.settings import Settings
 from latticemt.settings_file import IN_DOMAIN, settings_text
 from latticemt_cli import judging
 from latticemt_cli.groups import file_option, path_option
-from latticemt_cli.judging import Json, References, ScoringOptions, Source
+from latticemt_cli.judging import Adapter, Json, References, ScoringOptions, Source
 from latticemt_cli.options import Formats, Machine, Remote
 from latticemt_cli.output import complain
 from latticemt_client.errors import SettingsError
@@ -27,6 +28,7 @@ def tune(
     lattices: Annotated[str, path_option("A file or folder of lattices.")] = "",
     domain: Annotated[str, typer.Option(help="A domain's folder; with --server, its name.")] = "",
     model: Annotated[str, typer.Option(help="A model, or an ensemble such as A+B.")] = "",
+    adapter: Adapter = "",
     out: Annotated[str | None, file_option("The settings file. Default: a domain folder's own.")] = None,
     cross_validate: Annotated[
         int | None, typer.Option(help="Run the paper's search in so many folds.", metavar="FOLDS")
@@ -55,8 +57,11 @@ def tune(
     elif not out:
         raise SettingsError("name the settings file to write, as in --out settings.toml")
     check_outputs([out, json_file], [source, *reference, lattices])
-    with judging.evaluation_setup([model] if model else [], candidates, text, machine, remote) as ready:
-        trials = Trials(ready.runner, metrics, ready.candidates[0], ready.models[0])
+    with judging.evaluation_setup(
+        [model] if model else [], adapter, candidates, text, machine, remote
+    ) as ready:
+        tuned = replace(ready.candidates[0], options=ready.candidates[0].options | {"adapter": adapter})
+        trials = Trials(ready.runner, metrics, tuned, ready.models[0])
         results = _tune(trials, out) if out else {}
         if cross_validate is not None:
             results["cross_validation"] = _validate(trials, cross_validate)

@@ -5,6 +5,11 @@ from typing import Any, NamedTuple
 
 from latticemt_client.errors import quote
 
+ADAPTER_MAY_HOLD = (
+    "the domain's adapter may still hold what it learnt from these pairs; "
+    "train again without them, with --adapt or --no-keep-adapter"
+)
+
 
 class Correction(NamedTuple):
     """A source and its right translation. Calls also take a plain tuple."""

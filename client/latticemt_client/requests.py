@@ -29,6 +29,7 @@ class Options(TypedDict, total=False):
     text_only: bool
     recase: str | None
     domain: str | None
+    adapter: str | None
     fallback: bool | None
     rescore: int | None
     excerpt_arcs: int | None

@@ -25,12 +25,12 @@ from latticemt_client.results import Arc, Hypothesis, LatticeExcerpt, LatticeSiz
 if TYPE_CHECKING:
     from latticemt.constraints.terms.matching import Glossary
     from latticemt.domains.exporting import export
-    from latticemt.domains.training import train
     from latticemt.formats.glossaries.reading import read_glossary
     from latticemt.lattice.reading import read_lattices
     from latticemt.lattice.writing import write_lattices
     from latticemt.localisation.approving import approve
     from latticemt.localisation.pretranslating import check_catalogues
+    from latticemt.training import train
     from latticemt.translator import Translator
 
 __version__ = "0.1.0"
@@ -83,7 +83,7 @@ _SLOW_TO_IMPORT = {
     "read_glossary": "formats.glossaries.reading",
     "read_lattices": "lattice.reading",
     "Translator": "translator",
-    "train": "domains.training",
+    "train": "training",
     "write_lattices": "lattice.writing",
 }
 

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from latticemt.caches import forward_notices
-from latticemt.domains.training import train
 from latticemt.machine import DTYPES
 from latticemt.models.backend import Activation, Floats, Heads, Norm, Rotary
 from latticemt.models.cpu.backend import USUAL_DTYPE, CpuBackend
@@ -25,6 +24,7 @@ from latticemt.models.rows import Row, Source
 from latticemt.models.runner import Runner
 from latticemt.models.scorer import EnsembleMember, NetworkScorer
 from latticemt.pipeline.warming import warm
+from latticemt.training import train
 from latticemt.translator import Translator
 
 _HEADS = (

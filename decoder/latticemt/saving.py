@@ -12,7 +12,7 @@ from pathlib import Path
 
 from latticemt_client.files import FileError, StrPath
 
-_SCRATCH = ".latticemt-"
+SCRATCH = ".latticemt-"
 
 
 @contextmanager
@@ -29,11 +29,11 @@ def locked(folder: Path, wait: bool = True) -> Iterator[int]:
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
     """A hidden, temporary folder in `parent`. Those that killed runs left there are removed."""
-    for old in parent.glob(_SCRATCH + "*"):
+    for old in parent.glob(SCRATCH + "*"):
         with suppress(OSError), locked(old, wait=False):
             if any(old.iterdir()):  # an empty one may be so new that its run has not locked it yet
                 shutil.rmtree(old)
-    with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=parent) as name, ExitStack() as lock:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=parent) as name, ExitStack() as lock:
         with suppress(OSError):  # where the file system has no locks, nothing is removed either
             lock.enter_context(locked(Path(name)))
         yield Path(name)

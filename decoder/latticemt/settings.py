@@ -16,6 +16,8 @@ LENGTH_BONUS = 1.5
 FALLBACK_GAP = 1.8
 """In mean log-probability a token. The model runs alone only if the lattice's text lies so far below 0."""
 
+NO_ADAPTER = "none"
+
 TUNABLE = ("lattice_weight", "length_bonus", "prune", "beam", "margin", "fallback")
 
 _RANGES = {

@@ -11,15 +11,17 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from latticemt.constraints.terms.matching import Glossary
+from latticemt.domains.adapter_base import adapter_of, check_base
 from latticemt.domains.model_choice import chosen_model
 from latticemt.lattice.reading import LatticeLike
 from latticemt.machine import usable_cores
 from latticemt.models.opening import open_model
+from latticemt.models.revisions import weights_digest
 from latticemt.models.wording import read_wording
 from latticemt.pipeline.engines import Engines, Outcomes, Starter
 from latticemt.pipeline.request import prepare, prepare_scoring
 from latticemt.pipeline.setup import Setup
-from latticemt.settings import UNSET, Settings, SettingsFiles
+from latticemt.settings import NO_ADAPTER, UNSET, Settings, SettingsFiles
 from latticemt.settings_file import domain_settings, read_settings
 from latticemt_client.corrections import Learnt
 from latticemt_client.errors import DomainError, LatticeMTError
@@ -37,11 +39,20 @@ _AHEAD = 1024
 """How many results may wait for an earlier one."""
 
 
+def _adapted_domain(folder: StrPath) -> Domain:
+    from latticemt.domains.domain import Domain
+
+    domain = Domain.stored(folder)
+    adapter_of(os.fspath(folder), domain.manifest)
+    return domain
+
+
 class Translator:
     """A translation model in this process, for a language pair or with a domain.
 
     `domain` is a folder that `train` wrote, `settings` a file that `tune` wrote, and `prompt` a file with a
     decoder-only model's wording. With no `model`, it takes the domain's or the default for the languages.
+    `adapter` is another domain's folder, whose adapter is then used throughout, or `none`.
     The `settings` of a call are the fields of `Settings`.
     """
 
@@ -52,6 +63,7 @@ class Translator:
         target_lang: str = "",
         *,
         domain: StrPath | None = None,
+        adapter: StrPath = "",
         settings: StrPath | None = None,
         prompt: StrPath | None = None,
         dtype: str = "auto",
@@ -68,15 +80,20 @@ class Translator:
 
             self._followed = following.FollowedDomain(domain)
             source_lang, target_lang = self._followed.current().manifest.languages(source_lang, target_lang)
-        wording = read_wording(prompt) if prompt else None
+        wording, self._adapts = read_wording(prompt) if prompt else None, not adapter
+        lender = _adapted_domain(adapter) if adapter and adapter != NO_ADAPTER else None
+        own = lender or self.domain
+        if lender:
+            source_lang, target_lang = lender.manifest.languages(source_lang, target_lang)
         if not (name := os.fspath(model)):
-            name, notice = chosen_model(
-                self.domain.manifest if self.domain else None, source_lang, target_lang
-            )
+            name, notice = chosen_model(own.manifest if own else None, source_lang, target_lang)
             logging.getLogger(__name__).warning(notice)
         self.model = open_model(
             name, dtype, device, max(1, threads or min(usable_cores(), _MOST_THREADS)), wording
         )
+        if own and (record := own.manifest.adapter) and adapter != NO_ADAPTER and self.model.is_neural:
+            check_base(os.fspath(adapter or domain or ""), record, name, weights_digest(name))
+            self.model = replace(self.model, adapter=lender.base.adapter if lender else None)
         self.direction = self.model.description.languages.direction(source_lang, target_lang)
         self._languages = source_lang or self.direction.source, target_lang or self.direction.target
         self._lock = threading.RLock()
@@ -125,6 +142,7 @@ class Translator:
         if not isinstance(glossary, Glossary):
             glossary = Glossary([Term(*each) for each in glossary]) if glossary else None
         setup = Setup(self.model, self.direction, Settings(**settings), self._files, None, glossary)
+        setup = replace(setup, adapts=self._adapts)
         return self._run(map(partial(self._starter, setup), items))
 
     def _starter(self, setup: Setup, given: str | tuple[Any, ...]) -> Starter:

@@ -64,6 +64,7 @@ class RequestOptions(NamedTuple):
     settings: Mapping[str, Any] = {}
     """Arguments for `Settings`."""
     glossary: Sequence[Term] | Serialized = ()
+    adapter: str = ""
 
 
 @dataclass

@@ -31,9 +31,8 @@ def options_of(message: pb.Options) -> RequestOptions:
     given = _fields(message)
     settings = {name: given[name] for name in given.keys() - {*RequestOptions._fields, "dialect"}}
     glossary = Serialized(data, _terms) if (data := message.glossary.SerializeToString()) else ()
-    return RequestOptions(
-        message.model, message.source_lang, message.target_lang, message.domain, settings, glossary
-    )
+    names = message.model, message.source_lang, message.target_lang, message.domain
+    return RequestOptions(*names, settings, glossary, message.adapter)
 
 
 def item_of(dialect: Dialect, message: pb.Item) -> Item:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from latticemt_client.errors import ServerError
@@ -34,8 +34,8 @@ class Task:
     size: int
     request_id: str
     dialect: Dialect | None = None
-    domain: Snapshot | None = None
-    """Held, so that the version that the item started with stays."""
+    domains: Sequence[Snapshot | None] = ()
+    """Held, so that the versions that the item started with stay."""
     glossary: Serialized | None = None
     result: asyncio.Future[Result] = field(default_factory=asyncio.Future)
     queued: float = field(default_factory=time.perf_counter)

@@ -35,6 +35,8 @@ class Domains:
         self._folders, self._learning, self._count, self._on_change = folders, learning, count, on_change
         self._loading = {name: asyncio.Lock() for name in folders}
         self._followers = {name: _Follower() for name in learning}
+        self.check: Callable[[Snapshot], None] = lambda _: None
+        """It raises for a new version that cannot be served."""
         self.current = {name: self._read(name) for name in folders}
 
     async def reload(self) -> None:
@@ -101,6 +103,8 @@ class Domains:
         try:
             new = await asyncio.to_thread(read)
             new.manifest.languages(old.manifest.source_lang, old.manifest.target_lang)
+            if new.manifest.adapter != old.manifest.adapter:
+                await asyncio.to_thread(self.check, new)
         except (LatticeMTError, FileError) as error:
             reason = "its languages have changed" if isinstance(error, LanguageError) else str(error)
             log("domain refused", logging.ERROR, domain=name, kept=old.version, reason=reason)

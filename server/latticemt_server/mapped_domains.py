@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from typing import IO, TYPE_CHECKING
 
 from latticemt.domains.corrections.records import Record, lines_between
@@ -29,8 +30,9 @@ class _Mapped:
     def __init__(self, ref: DomainRef, learns: bool) -> None:
         from latticemt.domains.domain import Domain
 
-        with ref.arrays.opened() as file:
-            self.ref, self.domain = ref, Domain.mapped(ref.manifest, file)
+        with ExitStack() as stack:
+            files = [stack.enter_context(each.opened()) for each in ref.files]
+            self.ref, self.domain = ref, Domain.mapped(ref.manifest, *files)
         self._log: IO[bytes] | None = None
         if ref.log:
             with ref.log.opened() as file:

@@ -86,6 +86,10 @@ class Run(NamedTuple):
     dialect: int = -1
     glossary: int = -1
     """These two are slots that an earlier `CacheTable` filled."""
+    adapter: DomainRef | None = None
+    """The domain whose adapter is used throughout."""
+    adapts: bool = True
+    """Whether the adapter of `domain` is used where it suits."""
 
 
 class CacheTable(NamedTuple):

@@ -4,10 +4,12 @@ import os
 import signal
 import socket
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
+from latticemt.models.adapters import Adapter
 from latticemt.models.assembly import Checkpoint, assemble
 from latticemt.models.backend import OutputScores
 from latticemt.models.description import Description
@@ -32,6 +34,13 @@ class SharedModel(NamedTuple):
     """These two are one worker's share."""
 
 
+class NewAdapter(NamedTuple):
+    """An adapter that a worker's steps will name by its key, and the keys of the others that it still has."""
+
+    adapter: Adapter
+    kept: Sequence[str]
+
+
 def is_this_user(connection: socket.socket) -> bool:
     """Whether the other end is of this user. The socket is in no folder, so it has no permissions."""
     credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
@@ -44,7 +53,7 @@ class ModelLink:
     def __init__(self, address: bytes) -> None:
         self._socket = socket.socket(socket.AF_UNIX)
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
-        self._file = self._socket.makefile("rb")
+        self._file, self._sent = self._socket.makefile("rb"), WeakSet[Adapter]()
         try:
             self._socket.connect(address)
             if not is_this_user(self._socket):
@@ -74,7 +83,13 @@ class ModelLink:
 
     def ask(self, name: str, step: Step) -> Any:
         try:
-            self._socket.sendall(messages.frame((name, step)))
+            if step.adapter and step.adapter not in self._sent:
+                self._socket.sendall(
+                    messages.frame(NewAdapter(step.adapter, [each.key for each in self._sent]))
+                )
+                self._sent.add(step.adapter)
+            key = step.adapter.key if step.adapter else ""
+            self._socket.sendall(messages.frame((name, step._replace(adapter=None), key)))
             return messages.read(self._file)[0]
         except OSError, EOFError:
             # Its KV cache is gone. The front is about to do the same, and a crash would blame the items.

@@ -8,8 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from latticemt.caches import forward_notices
+from latticemt.models.adapters import Adapter
 from latticemt.models.backend import OutputScores
 from latticemt.models.devices import choose_device
 from latticemt.models.gpu.building import Built, load_on_gpu
@@ -19,7 +21,7 @@ from latticemt.models.wording import Wording
 from latticemt_client.errors import LatticeMTError, ModelError
 from latticemt_server import messages, process
 from latticemt_server.messages import Heartbeat, Hold, Holding, Notice
-from latticemt_server.model_link import SharedModel, is_this_user
+from latticemt_server.model_link import NewAdapter, SharedModel, is_this_user
 
 _HEARTBEAT = 0.25
 
@@ -60,6 +62,7 @@ class ModelHost:
         self._free_shares = SimpleQueue[int]()
         for share in range(shares):
             self._free_shares.put(share)
+        self._adapters = WeakValueDictionary[str, Adapter]()
         self._inbox = SimpleQueue[_Request]()
         self._waiting: list[_Request] = []
         self._listener = socket.socket(socket.AF_UNIX)
@@ -69,14 +72,14 @@ class ModelHost:
         threading.Thread(target=self._accept, daemon=True).start()
 
     def run_waiting(self, timeout: float) -> None:
-        """Run the step that has waited longest, with those of its model that fit into the same pass."""
+        """Run the step that has waited longest, with those of its model and adapter that fit its pass."""
         with suppress(Empty):
             while True:
                 self._waiting.append(self._inbox.get(not self._waiting, timeout))
         if not self._waiting:
             return
-        model = self._waiting[0].model
-        batch = [each for each in self._waiting if each.model == model]
+        model, adapter = self._waiting[0].model, self._waiting[0].step.adapter
+        batch = [each for each in self._waiting if each.model == model and each.step.adapter is adapter]
         del batch[fitting([each.step.decoding for each in batch]) :]
         self._waiting = [each for each in self._waiting if not any(each is taken for taken in batch)]
         all_scores = _scores(self._runners[model], [each.step for each in batch])
@@ -94,11 +97,17 @@ class ModelHost:
     def _attend(self, connection: socket.socket) -> None:
         """Serve one worker. Its share is free again once it has gone, and its last step has run."""
         share, reply = self._free_shares.get(), SimpleQueue[OutputScores | None]()
+        adapters: dict[str, Adapter] = {}
         try:
             with connection, connection.makefile("rb") as file, suppress(OSError, EOFError):
                 connection.sendall(self._greeting)
                 while True:
-                    (model, step), _ = messages.read(file)
+                    if isinstance(message := messages.read(file)[0], NewAdapter):
+                        new = self._adapters.setdefault(message.adapter.key, message.adapter)
+                        adapters = {key: adapters[key] for key in message.kept} | {new.key: new}
+                        continue
+                    model, step, key = message
+                    step = step._replace(adapter=adapters.get(key))
                     move(step, share * self._runners[model].slots)
                     self._inbox.put(_Request(model, step, reply))
                     connection.sendall(messages.frame(reply.get()))

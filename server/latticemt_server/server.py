@@ -71,6 +71,9 @@ class Server:
                 service.changed.clear()
                 if workers.done():
                     await workers
+                if service.is_ready and not (announced or self.address.startswith("unix:")):
+                    for domain in service.domains.current.values():  # a command's own call says so itself
+                        service.domains.check(domain)
                 await front.report_readiness()
                 if service.is_ready and not announced:
                     announced, count = True, len(service.places)

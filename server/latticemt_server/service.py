@@ -9,6 +9,7 @@ from collections.abc import AsyncIterable, Awaitable, Callable, Iterator, Sequen
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from latticemt.settings import NO_ADAPTER
 from latticemt_client.corrections import Correction, Learnt
 from latticemt_client.errors import DomainError, InvalidRequestError, UnknownModelError
 from latticemt_client.files import FileError, Payload
@@ -227,6 +228,7 @@ class Service:
     def _update(self) -> None:
         if self.pool.is_warm and self._registry is None:
             self._registry = ModelRegistry(self._config, self.pool.models, self.domains.current)
+            self.domains.check = self._registry.check_served
             self._loaded.set()
         self.changed.set()
 
@@ -281,6 +283,8 @@ class Service:
             domain = None if scoring or not options.domain else self.domains.current[options.domain]
             ref, bare = domain.ref if domain else None, item._replace(lattice=None)
             run = Run(next(self._task_keys), call.number, call.model, direction, settings, ref, bare, texts)
+            lender = None if options.adapter == NO_ADAPTER else self.domains.current.get(options.adapter)
+            run = run._replace(adapter=lender.ref if lender else None, adapts=not options.adapter)
             lattice = Payload(item.lattice) if isinstance(item.lattice, bytes) else item.lattice
             data, dialect, size = b"", None, 0
             if isinstance(lattice, Payload):
@@ -294,7 +298,7 @@ class Service:
             elif glossary and glossary is not call.counted:
                 call.counted, size = glossary, len(glossary.data)
             size += sum(map(len, (data, item.source, item.context, *item.references, *(texts or ()))))
-            return Task(run, data, size, call.request_id, dialect, domain, glossary)
+            return Task(run, data, size, call.request_id, dialect, (domain, lender), glossary)
 
         return make
 

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 
 from latticemt.domains.corrections.log import CorrectionLog, Position
 from latticemt.domains.corrections.records import Record
-from latticemt.domains.manifest import Manifest, check_arrays, open_arrays
+from latticemt.domains.manifest import Manifest, check_files, opened
 from latticemt.settings import Settings
 from latticemt_client.errors import DomainError
 
@@ -54,7 +54,7 @@ class DomainRef(NamedTuple):
     """It rises whenever the files are others."""
     manifest: Manifest
     settings: Settings
-    arrays: FileRef
+    files: tuple[FileRef, ...]
     log: FileRef | None
     log_length: int
 
@@ -67,7 +67,7 @@ class Snapshot:
     serial: int
     manifest: Manifest
     settings: Settings
-    arrays: IO[bytes]
+    files: Sequence[IO[bytes]]
     log: CorrectionLog
     position: Position
 
@@ -76,10 +76,9 @@ class Snapshot:
         """What the folder of `log` holds now, in private copies. If it `follows`, the log is the folder's."""
         while True:
             before = log.position()
-            manifest, original = open_arrays(log.folder)
-            with original:
-                arrays = _private_copy(log, partial(shutil.copyfileobj, original))
-            check_arrays(log.folder, manifest, arrays)
+            with opened(log.folder) as (manifest, originals):
+                files = [_private_copy(log, partial(shutil.copyfileobj, each)) for each in originals]
+            check_files(log.folder, manifest, files)
             # The index may have later corrections than `before`, or have lost some that were forgotten.
             if (position := log.position()).file is before.file:
                 break
@@ -87,7 +86,7 @@ class Snapshot:
             lines = map(Record.line, position.records())
             copy = _private_copy(log, lambda copy: copy.writelines(lines))
             position = position._replace(file=copy, length=os.fstat(copy.fileno()).st_size)
-        return cls(name, next(_SERIALS), manifest, settings, arrays, log, position)
+        return cls(name, next(_SERIALS), manifest, settings, files, log, position)
 
     def again(self) -> Snapshot:
         """What the folder of a domain that follows it holds now, with the same settings."""
@@ -105,8 +104,8 @@ class Snapshot:
     @cached_property
     def ref(self) -> DomainRef:
         file, length = self.position.file, self.position.length
-        arrays, log = FileRef.of(self.arrays), FileRef.of(file) if file else None
-        return DomainRef(self.name, self.serial, self.manifest, self.settings, arrays, log, length)
+        files, log = tuple(map(FileRef.of, self.files)), FileRef.of(file) if file else None
+        return DomainRef(self.name, self.serial, self.manifest, self.settings, files, log, length)
 
 
 def _private_copy(log: CorrectionLog, write: Callable[[IO[bytes]], None]) -> IO[bytes]:

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
@@ -192,7 +193,8 @@ class Worker:
 
     def _admit(self, item: _Read) -> None:
         run = item.run
-        if run.domain and not _has_lattice(run) and not self._domains.get(run.domain):
+        needed = run.adapter, None if _has_lattice(run) else run.domain
+        if not all(map(self._domains.get, filter(None, needed))):
             self._early.append(item)
         else:
             self._waiting[run.model].put(run.call, run.key, item)
@@ -203,7 +205,8 @@ class Worker:
         for item in early:
             if item.run.key not in self._items:
                 continue
-            if failure and item.run.domain and item.run.domain.serial == failure[0].serial:
+            serials = [each.serial for each in (item.run.domain, item.run.adapter) if each]
+            if failure and failure[0].serial in serials:
                 self._end(item.run.key, failure[1])
             else:
                 self._admit(item)
@@ -222,7 +225,10 @@ class Worker:
         file = Payload(data, dialect, run.first_line) if run.dialect >= 0 else None
         lattice = run.parse(data) if run.parse else file
         mapped = self._domains.get(domain) if domain and lattice is None else None
-        setup = Setup(model, run.direction, run.settings, files, mapped, glossary() if glossary else None)
+        if run.adapter and model.is_neural and (lender := self._domains.get(run.adapter)):
+            model = replace(model, adapter=lender.base.adapter)
+        terms = glossary() if glossary else None
+        setup = Setup(model, run.direction, run.settings, files, mapped, terms, adapts=run.adapts)
         if run.texts is not None:
             return prepare_scoring(setup, run.item.source, run.texts)
         return prepare(setup, run.item._replace(lattice=lattice))

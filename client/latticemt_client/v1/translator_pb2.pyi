@@ -100,6 +100,7 @@ class Options(_message.Message):
     RESCORE_FIELD_NUMBER: _builtins.int
     GLOSSARY_FIELD_NUMBER: _builtins.int
     EXCERPT_ARCS_FIELD_NUMBER: _builtins.int
+    ADAPTER_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """One of the server's models, by default its first. `none` gives the lattice's own best path."""
     source_lang: _builtins.str
@@ -131,6 +132,8 @@ class Options(_message.Message):
     """In place of a search, rank this many of the lattice's best texts by the model's score alone."""
     excerpt_arcs: _builtins.int
     """Return an excerpt of each sentence's lattice with this many arcs, up to 500. About 40 can be read."""
+    adapter: _builtins.str
+    """A domain whose adapter the model takes for every item, or `none`. By default `domain` uses its own where it suits."""
     @_builtins.property
     def dialect(self) -> Global___Dialect:
         """For each `LatticeFile` that has none of its own."""
@@ -161,10 +164,11 @@ class Options(_message.Message):
         rescore: _builtins.int = ...,
         glossary: Global___Glossary | None = ...,
         excerpt_arcs: _builtins.int = ...,
+        adapter: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "fallback", b"fallback", "glossary", b"glossary", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "nbest", b"nbest", "prune", b"prune"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "beam", b"beam", "dialect", b"dialect", "domain", b"domain", "excerpt_arcs", b"excerpt_arcs", "fallback", b"fallback", "glossary", b"glossary", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "model", b"model", "nbest", b"nbest", "preset", b"preset", "prune", b"prune", "recase", b"recase", "rescore", b"rescore", "source_lang", b"source_lang", "target_lang", b"target_lang", "text_only", b"text_only", "tokenized", b"tokenized"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_beam", b"_beam", "_fallback", b"_fallback", "_lattice_weight", b"_lattice_weight", "_length_bonus", b"_length_bonus", "_margin", b"_margin", "_nbest", b"_nbest", "_prune", b"_prune", "adapter", b"adapter", "beam", b"beam", "dialect", b"dialect", "domain", b"domain", "excerpt_arcs", b"excerpt_arcs", "fallback", b"fallback", "glossary", b"glossary", "lattice_weight", b"lattice_weight", "length_bonus", b"length_bonus", "margin", b"margin", "model", b"model", "nbest", b"nbest", "preset", b"preset", "prune", b"prune", "recase", b"recase", "rescore", b"rescore", "source_lang", b"source_lang", "target_lang", b"target_lang", "text_only", b"text_only", "tokenized", b"tokenized"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__beam: _TypeAlias = _typing.Literal["beam"]  # noqa: Y015
     _WhichOneofArgType__beam: _TypeAlias = _typing.Literal["_beam", b"_beam"]  # noqa: Y015
@@ -986,7 +990,7 @@ class ScoreRequest(_message.Message):
     ITEMS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def options(self) -> Global___Options:
-        """Only the model, the languages and `tokenized` apply."""
+        """Only the model, the adapter, the languages and `tokenized` apply."""
 
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoreItem]: ...
@@ -1220,6 +1224,7 @@ class DomainInfo(_message.Message):
     TARGET_LANG_FIELD_NUMBER: _builtins.int
     PAIRS_FIELD_NUMBER: _builtins.int
     LEARNS_FIELD_NUMBER: _builtins.int
+    ADAPTED_MODEL_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     version: _builtins.str
     """A hash of its index, and after `+` the number of its latest correction, if it has any."""
@@ -1229,6 +1234,8 @@ class DomainInfo(_message.Message):
     """Those that it was trained on, without corrections."""
     learns: _builtins.bool
     """Whether it takes `Learn` calls."""
+    adapted_model: _builtins.str
+    """If it has an adapter, the model that it takes by default."""
     def __init__(
         self,
         *,
@@ -1238,10 +1245,11 @@ class DomainInfo(_message.Message):
         target_lang: _builtins.str = ...,
         pairs: _builtins.int = ...,
         learns: _builtins.bool = ...,
+        adapted_model: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["learns", b"learns", "name", b"name", "pairs", b"pairs", "source_lang", b"source_lang", "target_lang", b"target_lang", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adapted_model", b"adapted_model", "learns", b"learns", "name", b"name", "pairs", b"pairs", "source_lang", b"source_lang", "target_lang", b"target_lang", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

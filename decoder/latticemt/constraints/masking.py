@@ -130,9 +130,11 @@ def _with_masks(
 class PlaceholderMasking:
     """One sentence with its codes masked, and the way back from its translation."""
 
-    def __init__(self, constraints: SentenceConstraints, terms: Sequence[Occurrence] = ()) -> None:
+    def __init__(
+        self, constraints: SentenceConstraints, terms: Sequence[Occurrence] = (), masks: bool = True
+    ) -> None:
         """`terms` are shown in the target language, which makes a model write them in the right place."""
-        text, found = constraints.text, list(_pieces(constraints))
+        text, found = constraints.text, list(_pieces(constraints)) if masks else []
         self._hints = [(*constraints.span_of(each.start, each.end), each.targets[0]) for each in terms]
         self.kept: set[TermTarget] = set()
         """The terms that are not to be translated, and so are pieces."""

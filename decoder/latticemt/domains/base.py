@@ -15,6 +15,7 @@ from latticemt.domains.storing import GLOSSARY
 from latticemt.domains.texts import MONOLINGUAL, PAIRS, SentenceTexts, unpacked, unpacked_labels
 from latticemt.formats.glossaries.terms import Term
 from latticemt.formats.memories.entries import Pair
+from latticemt.models.adapters import Adapter
 from latticemt.smt.model import SmtModel
 from latticemt.text.labelled import Labels
 
@@ -28,6 +29,7 @@ class Base:
     """The exact matches that `train` was given."""
     system: SmtModel
     arrays: Mapping[str, Any]
+    adapter: Adapter | None = None
 
     @cached_property
     def terms(self) -> Sequence[Term]:

@@ -1,4 +1,4 @@
-"""A domain: a manifest, one file of arrays that is mapped into memory, and the corrections made since."""
+"""A domain: a manifest, a mapped file of arrays, perhaps an adapter, and the corrections made since."""
 
 import mmap
 import warnings
@@ -14,7 +14,7 @@ from latticemt.domains.base import Base
 from latticemt.domains.corrections.log import Complain, CorrectionLog
 from latticemt.domains.corrections.records import records_between
 from latticemt.domains.exact import CorrectedMemory
-from latticemt.domains.manifest import Manifest, check_arrays, open_arrays
+from latticemt.domains.manifest import Manifest, check_files, opened
 from latticemt.domains.memory import Memory
 from latticemt.domains.overlay import Overlay
 from latticemt.domains.storing import TABLE
@@ -22,6 +22,7 @@ from latticemt.domains.terms import ChangedTerms
 from latticemt.formats.glossaries.terms import Term
 from latticemt.lattice.arrays import EMPTY, Acceptor
 from latticemt.lattice.words import in_whole_words
+from latticemt.models.adapters import Adapter
 from latticemt.smt.hashing import ENTRY
 from latticemt.smt.model import SmtModel, restored
 from latticemt.smt.sentence import PRUNE, SmtSentence
@@ -50,13 +51,12 @@ class Domain:
     @classmethod
     def stored(cls, folder: StrPath) -> Domain:
         """The domain in `folder` as its arrays have it, without the log."""
-        manifest, file = open_arrays(folder)
-        with file:
-            check_arrays(folder, manifest, file)
-            return cls.mapped(manifest, file)
+        with opened(folder) as (manifest, files):
+            check_files(folder, manifest, files)
+            return cls.mapped(manifest, *files)
 
     @classmethod
-    def mapped(cls, manifest: Manifest, file: IO[bytes]) -> Domain:
+    def mapped(cls, manifest: Manifest, file: IO[bytes], adapter_file: IO[bytes] | None = None) -> Domain:
         # A private mapping can be written to, so compiled code sees the types that it saw in training.
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
         arrays: dict[str, Any] = {
@@ -70,7 +70,11 @@ class Domain:
             system = TwoStepModel.restored(system, arrays, manifest.design)
         system.keep_tables(manifest.sha256 + manifest.version)
         memory = Memory(*map(arrays.__getitem__, Memory._fields))
-        return cls.of(Base(manifest, memory, system, arrays))
+        adapter = None
+        if adapter_file and (record := manifest.adapter):
+            data = mmap.mmap(adapter_file.fileno(), 0, access=mmap.ACCESS_READ)
+            adapter = Adapter(record.sha256, record.family, data)
+        return cls.of(Base(manifest, memory, system, arrays, adapter))
 
     @classmethod
     def of(cls, base: Base) -> Domain:

@@ -45,7 +45,16 @@ def rewrite(
     fields |= {"design": design, "pairs": manifest.pairs - (len(base.pairs) - len(pairs))}
     with writing_to(Path(folder)):
         texts = corpus_arrays(pairs, monolingual, base.labels) | SentenceTexts.of(sentences)._asdict()
-        save(folder, memory, system, base.terms, texts=texts, replacing=manifest.version, **fields)
+        save(
+            folder,
+            memory,
+            system,
+            base.terms,
+            base.adapter,
+            texts=texts,
+            replacing=manifest.version,
+            **fields,
+        )
 
 
 def fold(folder: StrPath, complain: Complain = warnings.warn, least: int = 1) -> bool:

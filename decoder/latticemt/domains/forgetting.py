@@ -21,7 +21,7 @@ from latticemt.domains.texts import GUESSED
 from latticemt.formats.memories.entries import Pair
 from latticemt.saving import scratch_folder
 from latticemt.text.tokenizer import tokenize
-from latticemt_client.corrections import Correction, Learnt, Refusal
+from latticemt_client.corrections import ADAPTER_MAY_HOLD, Correction, Learnt, Refusal
 from latticemt_client.errors import DomainError
 from latticemt_client.files import StrPath
 
@@ -129,4 +129,6 @@ def forget(
             kept = (each for each in records if each.source or each.key)
             end = log.rewrite([*kept, Record(number, time=now, key=key, forgotten=count)])
         with scratch_folder(Path(folder)):  # which removes what killed runs have left
+            if manifest.adapter:
+                complain(ADAPTER_MAY_HOLD)
             return Learnt(0, count, refused, manifest.version_at(end.number))

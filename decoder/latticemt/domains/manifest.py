@@ -3,10 +3,11 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from latticemt.settings import Settings
 from latticemt.text.languages import base_language
@@ -15,10 +16,33 @@ from latticemt_client.files import StrPath
 
 FORMAT = 2
 MANIFEST = "domain.json"
-SUFFIX = ".arrays"
+SUFFIX, ADAPTER_SUFFIX = ".arrays", ".safetensors"
 LABELS = "labels"
 """The array in which a two-step domain keeps the lemmas and tags of its text."""
 _KIND = "latticemt domain"
+
+
+class AdapterRecord(NamedTuple):
+    """What a manifest says of a domain's adapter."""
+
+    sha256: str
+    """Of its file."""
+    model: str
+    family: str
+    revision: str
+    """The base model's commit on the hub, if it is from there."""
+    weights: str
+    """The `weights_digest` of the base model."""
+    least_familiarity: float
+    """It is used for the sentences that are so familiar to the domain."""
+    settings: dict[str, Any]
+    """Their search settings, where those differ from the domain's."""
+    design: dict[str, Any]
+    """The calibration of their confidence."""
+
+    @property
+    def file_name(self) -> str:
+        return self.sha256[:16] + ADAPTER_SUFFIX
 
 
 @dataclass(frozen=True)
@@ -40,7 +64,7 @@ class Manifest:
     length_bonus: float
     margin: float
     design: dict[str, Any] = field(default_factory=dict)
-    """How it differs from a plain domain: by being hierarchical or two-step, or by a glossary."""
+    """How it differs from a plain domain: by being hierarchical or two-step, by a glossary or an adapter."""
 
     @property
     def file_name(self) -> str:
@@ -69,6 +93,15 @@ class Manifest:
     def model(self) -> str:
         """The model to take when none is named. Domains did not always record one."""
         return str(self.design.get("model", ""))
+
+    @property
+    def adapter(self) -> AdapterRecord | None:
+        return AdapterRecord(**self.design["adapter"]) if "adapter" in self.design else None
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The name and the hash of its file of arrays, and then of its adapter's, if it has one."""
+        return {each.file_name: each.sha256 for each in (self, self.adapter) if each}
 
     @property
     def lineage(self) -> str:
@@ -115,8 +148,8 @@ def damaged(folder: StrPath, why: str) -> DomainError:
     return DomainError(f"the domain {os.fspath(folder)} is damaged: {why}; copy or train it again")
 
 
-def array_files(folder: Path) -> Iterator[Path]:
-    return folder.glob("?" * 16 + SUFFIX)
+def array_files(folder: Path, suffix: str = SUFFIX) -> Iterator[Path]:
+    return folder.glob("[0-9a-f]" * 16 + suffix)
 
 
 def is_domain(folder: Path) -> bool:
@@ -149,18 +182,24 @@ def read_manifest(folder: StrPath) -> Manifest:
         raise damaged(folder, f"{MANIFEST} cannot be read") from None
 
 
-def open_arrays(folder: StrPath) -> tuple[Manifest, IO[bytes]]:
-    """A domain's manifest and its file of arrays, unchecked. If it is replaced meanwhile, the new one's."""
-    manifest = read_manifest(folder)
-    try:
-        return manifest, Path(folder, manifest.file_name).open("rb")
-    except OSError as error:
-        if read_manifest(folder) != manifest:
-            return open_arrays(folder)
-        raise damaged(folder, f"{manifest.file_name} cannot be read ({error.strerror})") from None
+@contextmanager
+def opened(folder: StrPath) -> Iterator[tuple[Manifest, list[IO[bytes]]]]:
+    """A domain's manifest and its `files`, unchecked. If it is replaced meanwhile, the new one's."""
+    with ExitStack() as stack:
+        while True:
+            manifest, files = read_manifest(folder), list[IO[bytes]]()
+            try:
+                for name in manifest.files:
+                    files.append(stack.enter_context(Path(folder, name).open("rb")))
+                break
+            except OSError as error:
+                if read_manifest(folder) == manifest:
+                    raise damaged(folder, f"{name} cannot be read ({error.strerror})") from None
+        yield manifest, files
 
 
-def check_arrays(folder: StrPath, manifest: Manifest, file: IO[bytes]) -> None:
-    file.seek(0)
-    if hashlib.file_digest(file, "sha256").hexdigest() != manifest.sha256:  # type: ignore[call-overload]
-        raise damaged(folder, f"{manifest.file_name} is not as it was written")
+def check_files(folder: StrPath, manifest: Manifest, files: Sequence[IO[bytes]]) -> None:
+    for (name, digest), file in zip(manifest.files.items(), files, strict=True):
+        file.seek(0)
+        if hashlib.file_digest(file, "sha256").hexdigest() != digest:  # type: ignore[call-overload]
+            raise damaged(folder, f"{name} is not as it was written")

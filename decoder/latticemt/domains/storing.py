@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Buffer, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import orjson
 from numpy.typing import NDArray
 
 from latticemt.domains.manifest import (
+    ADAPTER_SUFFIX,
     MANIFEST,
     SUFFIX,
     Manifest,
@@ -22,7 +23,8 @@ from latticemt.domains.manifest import (
 )
 from latticemt.domains.memory import Memory
 from latticemt.formats.glossaries.terms import Term
-from latticemt.saving import locked, scratch_folder
+from latticemt.models.adapters import Adapter
+from latticemt.saving import SCRATCH, locked, scratch_folder
 from latticemt.smt import features
 from latticemt.smt.hashing import ENTRY
 from latticemt.smt.model import SmtModel
@@ -30,6 +32,8 @@ from latticemt_client.errors import DomainError
 from latticemt_client.files import StrPath
 
 TABLE, GLOSSARY = "table", "glossary"
+CHECKPOINT = ".adapting"
+"""The file in which an adapter's training keeps its state. The folder may be no domain yet."""
 _ALIGNMENT = 64
 
 
@@ -37,9 +41,13 @@ class Replaced(Exception):
     """The domain that was to be rewritten has been replaced meanwhile."""
 
 
+def _is_unused(folder: Path) -> bool:
+    return all(each.name == CHECKPOINT or each.name.startswith(SCRATCH) for each in folder.iterdir())
+
+
 def check_destination(folder: StrPath) -> None:
     path = Path(folder)
-    if path.exists() and not (path.is_dir() and (is_domain(path) or not any(path.iterdir()))):
+    if path.exists() and not (path.is_dir() and (is_domain(path) or _is_unused(path))):
         raise DomainError(
             f"{os.fspath(folder)} exists and is no domain, so it is left alone; name a new folder"
         )
@@ -60,11 +68,19 @@ def _write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> tuple[dict[
         return places, hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _write(path: Path, data: Buffer) -> None:
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
 def save(
     folder: StrPath,
     memory: Memory,
     system: SmtModel,
     terms: Sequence[Term] = (),
+    adapter: Adapter | None = None,
     *,
     texts: Mapping[str, Any] | None = None,
     replacing: str = "",
@@ -98,27 +114,26 @@ def save(
         fields |= {"design": design} if design else {}
         manifest = Manifest(version_of(fields), **fields)
         (new / SUFFIX).rename(new / manifest.file_name)
-        with (new / MANIFEST).open("w") as file:
-            file.write(manifest.text())
-            file.flush()
-            os.fsync(file.fileno())
+        if adapter and manifest.adapter:
+            _write(new / manifest.adapter.file_name, adapter.data)
+        _write(new / MANIFEST, manifest.text().encode())
         if path.exists():
-            _move_in(new, path, manifest.file_name, replacing)
+            _move_in(new, path, list(manifest.files), replacing)
         else:
             new.rename(path)
     return manifest
 
 
-def _move_in(new: Path, folder: Path, arrays: str, replacing: str) -> None:
+def _move_in(new: Path, folder: Path, files: Sequence[str], replacing: str) -> None:
     """Each new file takes the permissions of the one that it replaces."""
     with locked(folder) as descriptor:  # or two trainings could each remove the other's arrays
         if replacing and read_manifest(folder).version != replacing:
             raise Replaced
-        old = list(array_files(folder))
-        for name, replaced in ((arrays, old), (MANIFEST, list(folder.glob(MANIFEST)))):
+        old = [*array_files(folder), *array_files(folder, ADAPTER_SUFFIX)]
+        for name, replaced in (*((each, old) for each in files), (MANIFEST, list(folder.glob(MANIFEST)))):
             if replaced:
                 shutil.copymode(replaced[0], new / name)
             shutil.move(new / name, folder / name)
         os.fsync(descriptor)
-        for path in set(old) - {folder / arrays}:
+        for path in set(old) - {folder / each for each in files}:
             path.unlink()

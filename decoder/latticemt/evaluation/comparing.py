@@ -10,6 +10,7 @@ from latticemt.evaluation.scoring import MetricSettings, Score, paired_scores
 from latticemt.evaluation.sets import LatticeSource
 from latticemt.evaluation.slip_counts import SlipCounter, Slips
 from latticemt.models.description import NO_MODEL
+from latticemt.settings import NO_ADAPTER
 from latticemt.text.labelled import raw_text
 from latticemt_client.items import Item
 
@@ -51,10 +52,16 @@ class ComparisonRow:
 
     lattices: str
     model: str
+    adapter: str
+    """The domain whose adapter the model has, if any."""
     baseline: str
     """The column that the others are tested against."""
     cells: dict[str, Cell]
     signatures: dict[str, str]
+
+    @property
+    def model_label(self) -> str:
+        return f"{self.model}, adapted to {self.adapter}" if self.adapter else self.model
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"cells": {name: cell.as_json() for name, cell in self.cells.items()}}
@@ -75,10 +82,11 @@ class Comparison:
         }
         self._passes: dict[tuple[object, ...], Pass] = {}
 
-    def row(self, candidates: LatticeSource, model: str) -> ComparisonRow:
+    def row(self, candidates: LatticeSource, model: str, adapter: str = "") -> ComparisonRow:
         passes = {"lattice_best": self._pass("lattice_best", candidates, NO_MODEL)}
         if model != NO_MODEL:
-            passes |= {name: self._pass(name, candidates, model) for name in ("model_alone", *self._searches)}
+            names = "model_alone", *self._searches
+            passes |= {name: self._pass(name, candidates, model, adapter) for name in names}
         passes["oracle"] = self._pass("oracle", candidates, NO_MODEL)
 
         outputs = {name: each.texts for name, each in passes.items()}
@@ -99,9 +107,9 @@ class Comparison:
             )
             for name, each in passes.items()
         }
-        return ComparisonRow(candidates.name, model, baseline, cells, signatures)
+        return ComparisonRow(candidates.name, model, adapter, baseline, cells, signatures)
 
-    def _pass(self, column: str, candidates: LatticeSource, model: str) -> Pass:
+    def _pass(self, column: str, candidates: LatticeSource, model: str, adapter: str = "") -> Pass:
         """The pass for one cell. What several rows share is run once."""
         sources = candidates.sentences.sources
         options = {**candidates.options, **self._searches.get(column, {}), "model": model}
@@ -111,7 +119,9 @@ class Comparison:
             options.pop("domain", None)
             texts = (raw_text(each, options.get("source_lang", "")) for each in sources)
             items, owner = map(Item, texts), (id(candidates.sentences), *sorted(options.items()))
-        if (key := (column, model, owner)) not in self._passes:
+        if adapter != options.get("domain"):  # a domain's own is used as in `translate`
+            options["adapter"] = adapter or NO_ADAPTER
+        if (key := (column, model, adapter, owner)) not in self._passes:
             if column == "lattice_best":  # or the first use of a format, which compiles its reader, is timed
                 list(self._runner.translate(candidates.items(range(min(8, len(sources)))), **options))
             self._passes[key] = self._runner.run(COLUMNS[column], len(sources), items, **options)

@@ -47,7 +47,7 @@ def tables(rows: Sequence[ComparisonRow]) -> list[Table]:
 
     def line(row: ComparisonRow, show: Callable[[Cell], str], *more_labels: str) -> list[str]:
         cells = (show(row.cells[name]) if name in row.cells else "" for name in columns)
-        return [row.lattices, row.model, *more_labels, *cells]
+        return [row.lattices, row.model_label, *more_labels, *cells]
 
     def table(title: str, show: Callable[[Cell], str]) -> Table:
         return Table(title, labels + headings, [line(row, show) for row in rows], len(labels))

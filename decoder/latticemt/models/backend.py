@@ -138,7 +138,7 @@ class Backend(Protocol):
     def linear(
         self, x: Array, matrix: Matrix, activation: Activation = Activation.NONE, onto: Array | None = None
     ) -> Array:
-        """`activation(matrix(x))`; with no activation, it may be added to `onto` in place."""
+        """`activation(matrix(x))`, or `activation(onto + matrix(x))`, for which `onto` may be overwritten."""
 
     def rotate(self, x: Array, positions: Array, heads: Heads, rotary: Rotary) -> None:
         """Turn the queries and keys, which are the first columns of `x`, in place."""

@@ -41,7 +41,7 @@ def _epsilon(norm: Any) -> float:
     return float(_find(norm, "eps", "variance_epsilon"))
 
 
-def _tie_embeddings(model: Any) -> None:
+def tie_embeddings(model: Any) -> None:
     """Tie the embeddings and the head as the configuration says, whatever else the checkpoint holds.
 
     transformers keeps a stale `lm_head.weight`, and may even fill missing embeddings from it.
@@ -75,7 +75,7 @@ class Converter:
         if activation not in _ACTIVATIONS:
             raise ModelError(f"the activation {activation!r} is not one of: {', '.join(_ACTIVATIONS)}")
         if not self._family.is_decoder_only:
-            _tie_embeddings(self._model)
+            tie_embeddings(self._model)
         # First, so that embeddings tied to it share its matrix, bias and all.
         head = self._table(self._model.lm_head.weight, _find(self._model, "final_logits_bias"))
         stacks = None if self._family.is_decoder_only else self._stack("encoder"), self._stack("decoder")
@@ -136,6 +136,7 @@ class Converter:
                 project_source=self._linear(key, value) if cross else None,
                 rotary=self._rotary(own, heads, query_scale) if family.is_decoder_only else None,
                 output_norm=output_norms[0] if output_norms else None,
+                query_scale=scale,
             )
 
         return Layer(

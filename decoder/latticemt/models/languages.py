@@ -35,7 +35,7 @@ class Direction(NamedTuple):
     """For a decoder-only model's prompt: the languages with their regions and scripts."""
     terms: tuple[tuple[str, str], ...] = ()
     matches: tuple[tuple[str, str], ...] = ()
-    """The pairs that such a prompt shows for one sentence."""
+    """The pairs that such a prompt shows for one sentence. An adapted encoder reads the last match."""
 
 
 def _tag(code: str) -> str:

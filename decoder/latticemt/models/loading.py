@@ -17,7 +17,7 @@ from latticemt.models.assembly import Checkpoint, wording_for
 from latticemt.models.backend import Backend
 from latticemt.models.byte_vocabulary import saved_byte_tokenizer
 from latticemt.models.chat import chat_format
-from latticemt.models.conversion import Converter
+from latticemt.models.conversion import Converter, tie_embeddings
 from latticemt.models.devices import reason_of
 from latticemt.models.families import FAMILIES, FAMILY_NAMES
 from latticemt.models.footprint import check_memory
@@ -31,6 +31,8 @@ from latticemt_client.errors import LatticeMTError, ModelError
 _T5_TOKENS = 512
 _MOST_CONTEXT = 8192
 """For a sentence's prompt and translation. Each position has a row in the table of rotary angles."""
+_TEXT_PART = {r"^(model\.)?language_model\.(model\.)?(?!lm_head)": "model."}
+"""Where a model that also sees images keeps the weights for text."""
 _OWN_ERRORS = LatticeMTError, MemoryError, torch.OutOfMemoryError, torch.AcceleratorError
 
 
@@ -161,6 +163,23 @@ def limit_hub_timeouts() -> None:
     """Keep the hub's timeouts to what `epoll` can wait. With a longer one, httpcore2 2.19 cannot connect."""
     for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
         setattr(hub_settings, name, min(getattr(hub_settings, name), 2**31 // 1000))
+
+
+def read_for_training(name: str) -> Any:
+    """transformers' own model, for one that `read_checkpoint` has read. A decoder keeps its stored dtype."""
+    place = str(downloaded_snapshot(name) or name)
+    with _quietly():
+        config = _read_config(name, place)
+        if FAMILIES[config.model_type].is_decoder_only:
+            config = config.get_text_config()
+            return transformers.AutoModelForCausalLM.from_pretrained(
+                place, config=config, dtype="auto", key_mapping=_TEXT_PART, trust_remote_code=False
+            )
+        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            place, dtype=torch.float32, trust_remote_code=False
+        )
+    tie_embeddings(model)
+    return model
 
 
 def read_checkpoint(name: str, backend: Backend, dtype: str, has_wording: bool = False) -> Checkpoint:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from latticemt.models.adapters import Adapter
 from latticemt.models.description import NO_DESCRIPTION, NO_MODEL, Description
 from latticemt.models.languages import Direction
 from latticemt.models.prompter import Prompter
@@ -26,7 +27,8 @@ class Model:
     """It differs between revisions, precisions and prompts."""
     is_weak: bool = False
     """Whether it has been found not to know the languages at hand. It then only ranks a lattice's paths."""
-    _sources: dict[tuple[int, ...], Source] | None = None
+    adapter: Adapter | None = None
+    _sources: dict[tuple[Adapter | None, Tokens], Source] | None = None
 
     @property
     def is_neural(self) -> bool:
@@ -42,20 +44,19 @@ class Model:
         if self.prompter:
             tokens, fixed = self._prompt(self.prompter, sentence, direction)
         else:
-            text = self.source_vocabulary.encode(direction.prompt + sentence)
-            tokens, fixed = (*direction.before, *text, *direction.after), 0
+            tokens, fixed = self._input(sentence, direction), 0
         if len(tokens) > self.description.max_tokens:
             raise TooLargeError(
                 f"the source sentence has {len(tokens)} tokens{' with its prompt' * bool(self.prompter)}, "
                 f"and the model takes at most {self.description.max_tokens}; split it"
             )
-        source = Source(tokens)
+        source = Source(tokens, adapter=self.adapter)
         if self.prompter:
             source.is_prompt, source.fixed, source.unfilled = True, fixed, len(tokens) - fixed
         if self._sources is None:
             return source
         source.kept, source.siblings = True, self._sources.values()
-        return self._sources.setdefault(tokens, source)
+        return self._sources.setdefault((self.adapter, tokens), source)
 
     def room_after(self, source: Source) -> int:
         """The most tokens that the decoder can be given for `source`."""
@@ -65,6 +66,15 @@ class Model:
         """About how many tokens a translation of `sentence` has."""
         expansion = self.prompter.expansion(direction.tags) if self.prompter else 1
         return round(expansion * len(self.source_vocabulary.encode(sentence)))
+
+    def _input(self, sentence: str, direction: Direction) -> Tokens:
+        """An encoder's input. An adapter has learnt to read a match's translation after the source."""
+        vocabulary = self.source_vocabulary
+        tokens = (*direction.before, *vocabulary.encode(direction.prompt + sentence), *direction.after)
+        if not (self.adapter and direction.matches):
+            return tokens
+        longer = (*tokens, *vocabulary.encode(direction.matches[-1][1]), vocabulary.end)
+        return longer if len(longer) <= self.description.max_tokens else tokens
 
     def _prompt(self, prompter: Prompter, sentence: str, direction: Direction) -> tuple[Tokens, int]:
         """Matches and terms are left out if they leave too little room for the translation."""
@@ -81,7 +91,7 @@ class Model:
         if self._sources is not None:
             yield self
             return
-        sources: dict[tuple[int, ...], Source] = {}
+        sources: dict[tuple[Adapter | None, Tokens], Source] = {}
         try:
             yield replace(self, _sources=sources)
         finally:

@@ -2,8 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from latticemt.models.backend import Activation, Array, Backend, BlockTable, Heads, Matrix, Norm, Rotary
+
+
+class Adapted(NamedTuple):
+    """A linear layer with a low-rank adapter: `base(x) + up(down(x))`. It can stand for any of a layer's."""
+
+    base: Matrix
+    down: Matrix
+    up: Matrix
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,8 @@ class Attention:
     rotary: Rotary | None = None
     output_norm: Norm | None = None
     """Applied to the output before it is added; likewise in a `Layer`."""
+    query_scale: float = 1.0
+    """The factor by which `project` differs from the checkpoint's queries."""
 
 
 @dataclass(frozen=True)
@@ -76,13 +87,13 @@ class Network:
         assert stack is not None
         x = self._embed(stack, tokens, blocks.positions)
         for layer in stack.layers:
-            projected = ops.linear(self._before(x, layer.attention.norm), layer.attention.project)
+            projected = self._linear(self._before(x, layer.attention.norm), layer.attention.project)
             x = self._attend(x, layer.attention, projected, projected, blocks, stack.relative_bias)
             x = self._feed_forward(x, layer)
         x = self._optional_norm(x, stack.final_norm)
         for layer, kv_cache in zip(self.decoder.layers, kv_caches, strict=True):
             assert layer.cross_attention is not None
-            ops.store(kv_cache, slots, ops.linear(x, layer.cross_attention.project_source))
+            ops.store(kv_cache, slots, self._linear(x, layer.cross_attention.project_source))
 
     def decode(
         self,
@@ -101,7 +112,7 @@ class Network:
         ops, stack = self.backend, self.decoder
         x = self._embed(stack, tokens, prefix.positions)
         for layer, kv_cache in zip(stack.layers, kv_caches, strict=True):
-            projected = ops.linear(self._before(x, layer.attention.norm), layer.attention.project)
+            projected = self._linear(self._before(x, layer.attention.norm), layer.attention.project)
             if layer.attention.rotary is not None:
                 ops.rotate(projected, prefix.positions, layer.attention.heads, layer.attention.rotary)
             ops.store(kv_cache, slots, projected)
@@ -111,10 +122,18 @@ class Network:
             x = self._attend(x, layer.attention, projected, kv_cache, prefix, stack.relative_bias)
             if (cross := layer.cross_attention) is not None:
                 assert source is not None
-                queries = ops.linear(self._before(x, cross.norm), cross.project)
+                queries = self._linear(self._before(x, cross.norm), cross.project)
                 x = self._attend(x, cross, queries, kv_cache, source, None)
             x = self._feed_forward(x, layer)
         return self._optional_norm(x, stack.final_norm)
+
+    def _linear(
+        self, x: Array, matrix: Matrix, activation: Activation = Activation.NONE, onto: Array | None = None
+    ) -> Array:
+        linear = self.backend.linear
+        if isinstance(matrix, Adapted):
+            return linear(linear(x, matrix.down), matrix.up, activation, linear(x, matrix.base, onto=onto))
+        return linear(x, matrix, activation, onto)
 
     def _embed(self, stack: LayerStack, tokens: Array, positions: Array) -> Array:
         x = self.backend.embed(stack.embeddings, tokens) * stack.embedding_scale
@@ -136,15 +155,15 @@ class Network:
 
     def _feed_forward(self, x: Array, layer: Layer) -> Array:
         normed = self._before(x, layer.norm)
-        hidden = self.backend.linear(normed, layer.expand, self.activation)
+        hidden = self._linear(normed, layer.expand, self.activation)
         if layer.gate is not None:
-            hidden *= self.backend.linear(normed, layer.gate)
+            hidden *= self._linear(normed, layer.gate)
         return self._after(self._added(x, hidden, layer.contract, layer.output_norm), layer.norm)
 
     def _added(self, x: Array, hidden: Array, output: Matrix, norm: Norm | None) -> Array:
         if norm is None:
-            return self.backend.linear(hidden, output, onto=x)
-        return x + self.backend.norm(self.backend.linear(hidden, output), norm)
+            return self._linear(hidden, output, onto=x)
+        return x + self.backend.norm(self._linear(hidden, output), norm)
 
     def _before(self, x: Array, norm: Norm) -> Array:
         return self.backend.norm(x, norm) if self.norm_first else x

@@ -8,6 +8,9 @@ from latticemt.models.rows import Row, Source
 type Field = tuple[int, int, int, int]
 """One token of a pass: its id, its slot, its parent's slot and its position."""
 
+type _Start = tuple[str, tuple[int, ...]]
+"""The key of an adapter, if any, and the tokens with which prompts begin."""
+
 _MOST_KEPT = 2048
 """Slots for fixed starts, of which each language pair has one. Any more are filled in with each prompt."""
 
@@ -29,8 +32,8 @@ class Prefill:
     """The fixed starts that one KV cache holds, and the planning of new prompts."""
 
     def __init__(self) -> None:
-        self._starts: dict[tuple[int, ...], list[int]] = {}
-        self._unwritten: set[tuple[int, ...]] = set()
+        self._starts: dict[_Start, list[int]] = {}
+        self._unwritten: set[_Start] = set()
         self.kept_slots = 0
 
     @contextmanager
@@ -39,22 +42,24 @@ class Prefill:
     ) -> Iterator[list[Field]]:
         """The tokens to run for `prompts`, each after its parent. After an error, a start is run again."""
         fields: list[Field] = []
-        written: set[tuple[int, ...]] = set()
+        written: set[_Start] = set()
 
         def run(tokens: Sequence[int], path: Sequence[int], first: int) -> None:
             fields.extend((tokens[at], path[at], path[at - 1], at) for at in range(first, len(path)))
 
         for prompt in prompts:
             tokens = prompt.tokens[:-1]
-            start = tuple(tokens[: prompt.fixed])
-            if start and start not in self._starts and self.kept_slots + len(start) <= _MOST_KEPT:
-                self._starts[start] = allocate(len(start))
+            fixed = tuple(tokens[: prompt.fixed])
+            start = prompt.adapter.key if prompt.adapter else "", fixed
+            if fixed and start not in self._starts and self.kept_slots + len(fixed) <= _MOST_KEPT:
+                self._starts[start] = allocate(len(fixed))
                 self._unwritten.add(start)
-                self.kept_slots += len(start)
+                self.kept_slots += len(fixed)
             if start in self._unwritten and start not in written:
-                run(start, self._starts[start], 0)
+                run(fixed, self._starts[start], 0)
                 written.add(start)
-            others = (each.path[: common_length(each.tokens, tokens)] for each in prompt.siblings)
+            siblings = (each for each in prompt.siblings if each.adapter is prompt.adapter)
+            others = (each.path[: common_length(each.tokens, tokens)] for each in siblings)
             shared = max((self._starts.get(start, ()), *others), key=len)
             prompt.slots = allocate(max(1, len(tokens) - len(shared)))  # having one marks it as run
             prompt.path = [*shared, *prompt.slots][: len(tokens)]

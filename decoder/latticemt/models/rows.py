@@ -2,7 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from latticemt.models.adapters import Adapter
 
 
 class ScoredPrefix(NamedTuple):
@@ -36,6 +39,8 @@ class Source:
     """The slots of a prompt's tokens, once it has `slots` of its own. Those of its start are shared."""
     siblings: Collection[Source] = ()
     """Other prompts, which are released with this one. It shares the start of one that has been run."""
+    adapter: Adapter | None = None
+    """It applies to the source and to all its rows."""
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from latticemt.models.adapters import Adapter
 from latticemt.models.backend import Array, BlockTable, Ints
 from latticemt.models.network import Network
 
@@ -23,6 +24,8 @@ class KvCache(Protocol):
 
     def grow(self, slots: int) -> None: ...
 
+    def select(self, adapter: Adapter | None) -> None: ...
+
     def encode(self, tokens: Ints, slots: Ints, blocks: BlockTable) -> None: ...
 
 
@@ -35,7 +38,7 @@ class Runner:
     """The size that `reset` gives it."""
 
     def __init__(self, networks: Sequence[Network]) -> None:
-        self._networks, self._backend = networks, networks[0].backend
+        self._bases, self._networks, self._backend = networks, networks, networks[0].backend
         self.reset()
 
     def reset(self) -> None:
@@ -53,6 +56,10 @@ class Runner:
                     kv_cache[: self.slots] = kv_caches[layer][: self.slots]
                 kv_caches[layer : layer + 1] = [kv_cache]
         self.slots = slots
+
+    def select(self, adapter: Adapter | None) -> None:
+        """Run the passes from now on with `adapter`."""
+        self._networks = list(map(adapter.applied_to, self._bases)) if adapter else self._bases
 
     def encode(self, tokens: Ints, slots: Ints, blocks: BlockTable) -> None:
         """`Network.encode` for every network, from arrays on the host."""

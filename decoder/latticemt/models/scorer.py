@@ -64,9 +64,15 @@ class PagedScorer(ABC):
         return len(self._parents) - len(self._free) - self._prefill.kept_slots
 
     def run(self, rows: Sequence[Row]) -> None:
+        adapters = dict.fromkeys(row.source.adapter for row in rows)
+        for adapter in adapters:
+            self._runner.select(adapter)
+            self._run([row for row in rows if row.source.adapter is adapter] if len(adapters) > 1 else rows)
+
+    def _run(self, rows: Sequence[Row]) -> None:
         sources = list({row.source: None for row in rows if not row.source.slots})
         try:
-            if rows and rows[0].source.is_prompt:
+            if rows[0].source.is_prompt:
                 return self._run_after_prompts(rows, sources)
             while sources:
                 ends = np.cumsum([len(each.tokens) for each in sources])

@@ -142,8 +142,8 @@ class TorchBackend:
             out = torch.mm(x.bfloat16(), weight, out_dtype=torch.float32)
         else:
             out = x.to(weight.dtype).float() @ weight.float()
-        out = _ACTIVATIONS[activation](out if matrix.bias is None else out + matrix.bias)
-        return out if onto is None else onto.add_(out)
+        out = out if matrix.bias is None else out + matrix.bias
+        return _ACTIVATIONS[activation](out if onto is None else onto.add_(out))
 
     def rotate(self, x: Tensor, positions: Tensor, heads: Heads, rotary: Rotary) -> None:
         def normed(own: Tensor, is_due: bool) -> Tensor:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import regex
 
 from latticemt.constraints.discrepancies import Discrepancy, DiscrepancyKind
+from latticemt.pipeline.adapted import general
 from latticemt.pipeline.engine import Steps, together
 from latticemt.pipeline.evidence import Evidence, Rival
 from latticemt.pipeline.scoring import scores_of
@@ -58,7 +59,7 @@ def is_hallucination(setup: Setup, text: str, score: float, tokens: int) -> Step
     """Whether `text`, with this `score`, is unsure and nearly as likely with no words in its source."""
     if tokens <= _FEW_TOKENS or score > _UNSURE * tokens:
         return False
-    rival = (yield from scores_of(setup, ".", [text]))[text]
+    rival = (yield from scores_of(general(setup), ".", [text]))[text]
     return score - rival.model_score < _LEAST_GAIN * tokens
 
 

@@ -11,6 +11,7 @@ from latticemt.constraints.layout import Layout, Part
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.constraints.terms.forms import words_of
 from latticemt.domains.calibration.features import Observation
+from latticemt.pipeline.adapted import for_sentence
 from latticemt.pipeline.confidence import SURE, estimated, of_stored
 from latticemt.pipeline.contrast import NARROW
 from latticemt.pipeline.corrected import with_changed_terms
@@ -133,7 +134,7 @@ class DomainPipeline(SentencePipeline):
         self._baseline, self._trust = baseline, 1.0
         with self._reading():
             sentence = self._sentence = setup.domain.sentence(labelled or constraints.text)
-        self._setup = with_matches(self._setup, sentence)
+        self._setup = with_matches(for_sentence(self._setup, sentence), sentence)
         self.evidence.match, self.evidence.familiarity = (
             min(99, int(100 * sentence.match)),
             sentence.familiarity,

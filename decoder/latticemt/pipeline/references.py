@@ -1,4 +1,4 @@
-"""What a decoder-only model's prompt shows of a sentence: its glossary terms and its closest matches."""
+"""What a prompt, or an adapted encoder's input, shows of a sentence: its terms and its closest matches."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -26,13 +26,20 @@ def with_terms(setup: Setup, constraints: SentenceConstraints) -> Setup:
     return replace(setup, direction=setup.direction._replace(terms=pairs))
 
 
-def with_matches(setup: Setup, sentence: SmtSentence) -> Setup:
-    """The closest match comes last, next to the sentence."""
-    if not (setup.domain and setup.model.prompter and _takes_references(setup)):
+def _matches_shown(setup: Setup) -> int:
+    if prompter := setup.model.prompter:
+        return prompter.wording.matches * _takes_references(setup)
+    return int(bool(setup.model.adapter))
+
+
+def with_matches(setup: Setup, sentence: SmtSentence, without: str = "") -> Setup:
+    """The closest match comes last, next to the sentence. None has the source `without`."""
+    if not (setup.domain and (most := _matches_shown(setup))):
         return setup
     pairs: dict[str, str] = {}
     for match, score in zip(sentence.matches.tolist(), sentence.match_scores.tolist(), strict=True):
-        if score >= _LEAST_MATCH and len(pairs) < setup.model.prompter.wording.matches:
+        if score >= _LEAST_MATCH and len(pairs) < most:
             source, target = (" ".join(each.split()) for each in setup.domain.stored_pair(match))
-            pairs.setdefault(source, target)
+            if source != without:
+                pairs.setdefault(source, target)
     return replace(setup, direction=setup.direction._replace(matches=tuple(reversed(pairs.items()))))

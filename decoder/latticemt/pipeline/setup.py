@@ -1,9 +1,10 @@
 """The model, languages, settings, domain and glossary that the items of one call share."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from latticemt.constraints.terms.matching import Glossary
+from latticemt.models.adapters import Adapter
 from latticemt.models.languages import Direction
 from latticemt.models.model import Model
 from latticemt.search.guidance import Pieces
@@ -11,6 +12,14 @@ from latticemt.settings import UNSET, Settings, SettingsFiles, merge
 
 if TYPE_CHECKING:
     from latticemt.domains.domain import Domain
+
+
+class OwnAdapter(NamedTuple):
+    """A domain's adapter, with the least familiarity and the settings of the sentences that it is for."""
+
+    adapter: Adapter
+    least_familiarity: float
+    settings: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,10 @@ class Setup:
     """For a domain's draft, which has no confidence of its own: the list that gets its pieces' scores."""
     pieces: Pieces | None = None
     """What guides the model where it translates alone."""
+    adapts: bool = True
+    """Whether the domain's adapter is used where it suits. One that `model` has is used throughout."""
+    own_adapter: OwnAdapter | None = None
+    """Set by `settled`."""
 
     def settled(self, has_lattice: bool, untuned: Settings = UNSET) -> Setup:
         """The setup of one item, with all its settings merged. A supplied lattice displaces the domain.
@@ -40,8 +53,24 @@ class Setup:
         if has_lattice:
             settings = merge(self.settings, *self.files._replace(domain=UNSET))
             return replace(self, settings=settings, domain=None)
-        defaults = (*self.files, untuned, self.domain.manifest.settings) if self.domain else ()
-        return replace(self, settings=merge(self.settings, *defaults))
+        if not self.domain:
+            return replace(self, settings=merge(self.settings))
+        manifest, adapter = self.domain.manifest, self.domain.base.adapter
+        settings = merge(self.settings, *self.files, untuned, manifest.settings)
+        is_wanted = (
+            self.model.adapter.key == getattr(adapter, "key", "")
+            if self.model.adapter
+            else self.adapts and self.model.is_neural
+        )
+        if not (adapter and is_wanted and (record := manifest.adapter)):
+            return replace(self, settings=settings)
+        mix = merge(self.settings, *self.files, Settings(**record.settings), untuned, manifest.settings)
+        if self.model.adapter:
+            return replace(self, settings=mix)
+        changed = {name: getattr(mix, name) for name in record.settings}
+        return replace(
+            self, settings=settings, own_adapter=OwnAdapter(adapter, record.least_familiarity, changed)
+        )
 
     def with_settings(self, **changes: Any) -> Setup:
         return replace(self, settings=replace(self.settings, **changes))

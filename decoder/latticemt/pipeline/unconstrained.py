@@ -86,6 +86,9 @@ class ModelPipeline(SentencePipeline):
             and (tidy := tidied(constraints.text)) != constraints.text
         ):
             yield Attempt("tidied", self._rewritten(Rewriting(tidy)), is_checked=True)
+        if self._setup.model.adapter and constraints.codes and not (constraints.terms or constraints.forbids):
+            yield Attempt("unmasked", self._unmasked())
+            self._setup = replace(self._setup, direction=self._setup.direction._replace(matches=()))
         unused = constraints.rules.unused or ()
         if self._inflects and constraints.without_terms is not constraints:
             yield Attempt("without terms", self._without_terms())
@@ -154,6 +157,14 @@ class ModelPipeline(SentencePipeline):
             self._length = min(self._length, len(self._setup.model.target_vocabulary.encode(result.text)) + 1)
             return result
         return Result()
+
+    def _unmasked(self) -> Job:
+        """An adapted model has learnt the domain's codes as they are, and its match shows them so."""
+        masking, self._masking = self._masking, PlaceholderMasking(self._constraints, masks=False)
+        found, _ = yield from self._search(True, True, self._policy.beam)
+        result = yield from self._finished(found)
+        self._masking = masking
+        return result
 
     def _beam_search(self) -> Job:
         is_plain = not (self._constraints.codes or self._constraints.terms or self._constraints.forbids)

@@ -32,7 +32,7 @@ LONG_SOURCE = 300
 """In characters."""
 _WIDEST_RATIO = 5
 _HELD_OUT, _HELD_OUT_SHARE, _LEAST_TO_TUNE = 1000, 0.1, 100
-_SENTENCE_WORDS = range(6, 36)
+SENTENCE_WORDS = range(6, 36)
 STEPS = len(alignment.ROUNDS) + tuning.ROUNDS + 6
 
 
@@ -92,7 +92,7 @@ def _to_hold_out(pairs: Sequence[tuple[str, str]], seed: int) -> list[int]:
     fit = [
         at
         for at, (source, _) in enumerate(pairs)
-        if counts[source.lower()] == 1 and len(source.split()) in _SENTENCE_WORDS and "\n" not in source
+        if counts[source.lower()] == 1 and len(source.split()) in SENTENCE_WORDS and "\n" not in source
     ]
     wanted = min(len(fit), _HELD_OUT, int(_HELD_OUT_SHARE * len(pairs)))
     return sorted(random.Random(seed).sample(fit, wanted)) if wanted >= _LEAST_TO_TUNE else []

@@ -32,8 +32,8 @@ class Example(NamedTuple):
     chrf: float
 
 
-def _targets(examples: Sequence[Example]) -> Any:
-    return sigmoid((np.array([each.chrf for each in examples]) - GOOD_CHRF) / _SOFTNESS)
+def _targets(chrfs: Sequence[float]) -> Any:
+    return sigmoid((np.array(chrfs) - GOOD_CHRF) / _SOFTNESS)
 
 
 def _word_inputs(features: Features) -> Floats:
@@ -67,7 +67,7 @@ class Estimator(NamedTuple):
         lengths = np.concatenate([each.features.lengths for each in examples])
         words = Regression.fitted(inputs, np.concatenate(kept), _HIDDEN, lengths)
         inputs = np.array([_text_inputs(words, each.features) for each in examples])
-        return cls(words, Regression.fitted(inputs, _targets(examples)))
+        return cls(words, Regression.fitted(inputs, _targets([each.chrf for each in examples])))
 
 
 class Defaults(NamedTuple):
@@ -107,10 +107,14 @@ class Calibration(NamedTuple):
 
     @classmethod
     def fitted(cls, estimator: Estimator, examples: Sequence[Example]) -> Calibration:
-        """The fewer the examples, the nearer it stays to the default."""
         logits = np.array([estimator.logit(each.features) for each in examples])
+        return cls.of_logits(logits, [each.chrf for each in examples])
+
+    @classmethod
+    def of_logits(cls, logits: Floats, chrfs: Sequence[float]) -> Calibration:
+        """The fewer the texts, the nearer it stays to the default."""
         inputs = np.column_stack([np.ones(len(logits)), logits])
-        offset, slope = fit_linear(inputs, _targets(examples), _PENALTIES, logits).round(4).tolist()
+        offset, slope = fit_linear(inputs, _targets(chrfs), _PENALTIES, logits).round(4).tolist()
         return cls(offset, max(slope, _LEAST_SLOPE))
 
     def stored(self) -> dict[str, Any]:

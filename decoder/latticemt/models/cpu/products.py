@@ -136,12 +136,12 @@ def _block(
 def _finish(
     sums: Floats, ranges: Floats, columns: Floats, start: int, floor: np.float32, add: bool, out: Floats
 ) -> None:
-    """Scale one row's `sums` to the outputs from `start` on, none below `floor`, and write or add them."""
+    """Scale one row's `sums` to the outputs from `start` on, and write or add them, none below `floor`."""
     scale, total, bias = columns[SCALE, start:], columns[TOTAL, start:], columns[BIAS, start:]
     step, low = ranges[STEP], ranges[LOW]
     if add:
         for j in range(len(out)):
-            out[j] += larger(sums[j] * step * scale[j] + (low * total[j] + bias[j]), floor)
+            out[j] = larger(out[j] + (sums[j] * step * scale[j] + (low * total[j] + bias[j])), floor)
     else:
         for j in range(len(out)):
             out[j] = larger(sums[j] * step * scale[j] + (low * total[j] + bias[j]), floor)
@@ -170,10 +170,7 @@ def linear(
     part: int,
     parts: int,
 ) -> None:
-    """Write or add the `part`-th share of a linear layer's outputs to `out`.
-
-    A smooth activation cannot be added.
-    """
+    """Write or add the `part`-th share of a linear layer's outputs to `out`, and activate those."""
     scratch, used = np.empty((len(values), BLOCK + PANEL), np.float32), _used(values)
     blocks = -(-columns.shape[1] // BLOCK)
     for block in range(blocks * part // parts, blocks * (part + 1) // parts):

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
 
+from latticemt.models.adapters import Adapter
 from latticemt.models.backend import Ints, OutputQuery, OutputScores
 from latticemt.models.gpu.buckets import Bucket
 from latticemt.models.gpu.graphs import Launches, Recorder
 from latticemt.models.gpu.output_layer import OutputLayer, scores_of
 from latticemt.models.gpu.slow_paths import check_agreement
 from latticemt.models.gpu.steps import Pass, Step
+from latticemt.models.network import Network
 from latticemt.models.scorer import EnsembleMember
 from latticemt.models.torch_backend import TorchBackend
 
@@ -31,11 +34,18 @@ class _Recording(NamedTuple):
     run: Launches
 
 
+class _Variant(NamedTuple):
+    """The networks with one adapter or with none, and their recordings."""
+
+    networks: Sequence[Network]
+    recordings: dict[Bucket, _Recording]
+
+
 class GraphRunner:
     """A `StepRunner` whose pass is one copy to the device and one CUDA graph, with one copy back a step.
 
     Its KV cache has `shares` times `slots`. On a CPU, and once a graph has failed, the same padded passes
-    run eagerly.
+    run eagerly. An adapter has graphs of its own, each recorded when it is first needed.
     """
 
     def __init__(
@@ -47,7 +57,8 @@ class GraphRunner:
         self._record: Callable[[Launches], Launches] = (
             Recorder(backend.device) if backend.device.type == "cuda" else lambda run: run
         )
-        self._recordings: dict[Bucket, _Recording] = {}
+        self._plain = _Variant(self._networks, {})
+        self._adapted = WeakKeyDictionary[Adapter, _Variant]()
         values = sum(len(each.decoder.layers) * each.kv_width for each in self._networks)
         room = int(min(_MEMORY_OF_ONE, _MEMORY_OF_ALL / shares) * backend.free_bytes())
         self.slots = min(max(room // (values * backend.kv_dtype.itemsize), _FEWEST_SLOTS), _MOST_SLOTS)
@@ -63,29 +74,36 @@ class GraphRunner:
     def step(self, step: Step) -> OutputScores:
         try:
             with self._backend.selected():
+                variant = self._variant(step.adapter)
                 for encoding in step.encodings:
-                    self._run(encoding, None)
-                bucket, (joined,) = self._run(step.decoding, step.query)
+                    self._run(variant, encoding, None)
+                bucket, (joined,) = self._run(variant, step.decoding, step.query)
                 return scores_of(joined.cpu().numpy(), bucket, step.query)
         except torch.OutOfMemoryError as error:
             raise MemoryError(str(error)) from None
 
-    def _run(self, inputs: Pass, query: OutputQuery | None) -> tuple[Bucket, list[Tensor]]:
+    def _variant(self, adapter: Adapter | None) -> _Variant:
+        if adapter and adapter not in self._adapted:
+            self._adapted[adapter] = _Variant(list(map(adapter.applied_to, self._networks)), {})
+        return self._adapted[adapter] if adapter else self._plain
+
+    def _run(self, variant: _Variant, inputs: Pass, query: OutputQuery | None) -> tuple[Bucket, list[Tensor]]:
         bucket = Bucket.holding(inputs, query, self._max_tokens)
         packed = bucket.pack(inputs, query, self._spare_slot)
-        if (recording := self._recordings.get(bucket)) is None:
+        networks, recordings = variant
+        if (recording := recordings.get(bucket)) is None:
             buffer = self._backend.upload(packed)
-            recording = _Recording(buffer, lambda: self._forward(bucket, buffer))
+            recording = _Recording(buffer, lambda: self._forward(networks, bucket, buffer))
             if not bucket.is_usual:
                 return bucket, recording.run()
-            recording = self._recordings[bucket] = self._checked(recording, bucket, inputs.slots, query)
+            recording = recordings[bucket] = self._checked(recording, bucket, inputs.slots, query)
         self._backend.upload(packed, recording.inputs)
         return bucket, recording.run()
 
-    def _forward(self, bucket: Bucket, buffer: Tensor) -> list[Tensor]:
+    def _forward(self, members: Sequence[Network], bucket: Bucket, buffer: Tensor) -> list[Tensor]:
         """The encoder's pass, which gives nothing; or the decoder's, with all its results in one array."""
         (tokens, slots, tables), picks = bucket.unpack(buffer.long())
-        networks = zip(self._networks, self._kv_caches, strict=True)
+        networks = zip(members, self._kv_caches, strict=True)
         if not bucket.top:
             for network, kv_caches in networks:
                 network.encode(tokens, tables[0], slots, kv_caches)
@@ -123,6 +141,7 @@ class GraphRunner:
             check_agreement(results(replay), expected)
         except Exception as error:  # torch raises several kinds
             self._backend.slow_paths.give_up(_GRAPHS, error)
-            self._recordings.clear()
+            for variant in (self._plain, *self._adapted.values()):
+                variant.recordings.clear()
             return eager
         return _Recording(eager.inputs, replay)

@@ -49,7 +49,7 @@ def _encodings(steps: Sequence[Step]) -> Iterator[Pass]:
 
 
 def run_merged(runner: StepRunner, steps: Sequence[Step]) -> list[OutputScores]:
-    """The scores of each of `steps`, from one step of `runner`."""
+    """The scores of each of `steps`, which have the same adapter, from one step of `runner`."""
     if len(steps) == 1:
         return [runner.step(steps[0])]
     decodings, queries = [each.decoding for each in steps], [each.query for each in steps]
@@ -61,7 +61,8 @@ def run_merged(runner: StepRunner, steps: Sequence[Step]) -> list[OutputScores]:
         ranked=rows,
         top=max(each.top for each in queries),
     )
-    scores = runner.step(Step(list(_encodings(steps)), _joined(decodings, keys_are_rows=False), query))
+    decoding = _joined(decodings, keys_are_rows=False)
+    scores = runner.step(Step(list(_encodings(steps)), decoding, query, steps[0].adapter))
     picks = accumulate((len(each.tokens) for each in queries), initial=0)
     return [
         OutputScores(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from latticemt.models.adapters import Adapter
 from latticemt.models.backend import BlockTable, Ints, OutputQuery, OutputScores
 from latticemt.models.rows import Row, Scorer
 from latticemt.models.scorer import EnsembleMember, PagedScorer
@@ -22,6 +23,7 @@ class Step(NamedTuple):
     encodings: Sequence[Pass]
     decoding: Pass
     query: OutputQuery
+    adapter: Adapter | None = None
 
 
 class StepRunner(Protocol):
@@ -44,12 +46,16 @@ class _FixedKvCache:
     def __init__(self, slots: int) -> None:
         self.slots = self.kept_slots = self.first_slots = slots
         self.encodings: list[Pass] = []
+        self.adapter: Adapter | None = None
 
     def reset(self) -> None:
         self.encodings = []
 
     def grow(self, slots: int) -> None:
         raise MemoryError
+
+    def select(self, adapter: Adapter | None) -> None:
+        self.adapter = adapter
 
     def encode(self, tokens: Ints, slots: Ints, blocks: BlockTable) -> None:
         self.encodings.append(Pass(tokens, slots, (blocks,)))
@@ -79,6 +85,7 @@ class StepScorer(PagedScorer):
         self, tokens: Ints, slots: Ints, prefix: BlockTable, source: BlockTable | None, scored: Sequence[Row]
     ) -> None:
         tables = (prefix,) if source is None else (prefix, source)
-        step = Step(self._runner.encodings, Pass(tokens, slots, tables), self._query(scored))
+        decoding = Pass(tokens, slots, tables)
+        step = Step(self._runner.encodings, decoding, self._query(scored), self._runner.adapter)
         self._runner.reset()
         self._fill(scored, step.query, self.step_runner.step(step))

@@ -6,23 +6,27 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
+from latticemt.adaptation.choice import AdapterChoice
+from latticemt.adaptation.report import AdapterReport
 from latticemt.constraints.accelerators import without_accelerators
 from latticemt.domains.calibration.held_out import HeldOut, Quality
 from latticemt.domains.corrections.learner import Learner, has_corrections
+from latticemt.domains.corrections.log import CorrectionLog
 from latticemt.domains.domain import Domain
 from latticemt.domains.folding import fold
 from latticemt.domains.manifest import read_manifest
 from latticemt.domains.memory import remember
 from latticemt.domains.model_choice import model_to_record
-from latticemt.domains.storing import check_destination, save
+from latticemt.domains.storing import CHECKPOINT, check_destination, save
 from latticemt.domains.texts import SentenceTexts, corpus_arrays
 from latticemt.formats.glossaries.reading import read_glossary
 from latticemt.formats.memories.entries import LanguagePair, Pair
 from latticemt.formats.memories.reading import GatheredPairs, gather
 from latticemt.formats.paths import is_catalogue, require_lines
-from latticemt.saving import write_file
+from latticemt.saving import scratch_folder, write_file
 from latticemt.settings_file import IN_DOMAIN, read_settings, settings_text
 from latticemt.smt.rebuilding import empty_model
 from latticemt.smt.training import LONGEST_PAIR, Progress, Trained, train_system
@@ -55,6 +59,9 @@ class Training:
     """Whether they were enough to calibrate confidence, which otherwise has the defaults."""
     model: str = ""
     """The one that is recorded, for use where none is named."""
+    adapter: AdapterReport | None = None
+    kept_adapter: bool = False
+    """Whether it has the adapter of the domain that it replaces."""
 
 
 def _refuse_labelled(paths: Iterable[StrPath]) -> None:
@@ -124,6 +131,11 @@ def train(
     glossary: StrPath | None = None,
     settings: StrPath | None = None,
     model: StrPath = "",
+    adapt: bool = False,
+    adapt_minutes: float | None = None,
+    device: str = "auto",
+    prompt: StrPath | None = None,
+    keep_adapter: bool = True,
     keep_glossary: bool = True,
     force: bool = False,
     seed: int = 0,
@@ -135,9 +147,10 @@ def train(
             "corpora and monolingual are lists of paths, and parallel is a list of pairs of paths"
         )
     is_empty = not corpora and not parallel
-    if is_empty and (two_step or monolingual or tune):
+    if is_empty and (two_step or monolingual or tune or adapt):
         raise SettingsError(
-            "--two-step, --monolingual and --tune need past translations; give --corpus or --parallel"
+            "--adapt, --two-step, --monolingual and --tune need past translations; "
+            "give --corpus or --parallel"
         )
     check_destination(out)
     for path in monolingual:
@@ -149,6 +162,10 @@ def train(
     terms = read_glossary(glossary, *tags) if glossary else _stored_terms(out, tags) if keep_glossary else ()
     model = model_to_record(out, tags, os.fspath(model))
     defaults, labels = read_settings(settings), None
+    choice = AdapterChoice(out, tags, model, adapt, adapt_minutes, device, prompt)
+    if adapt and isinstance(two_step, TwoStep) and two_step.source_tags:
+        raise SettingsError("--adapt reads raw sources; leave out --source-tags")
+    adapter, record = choice.kept() if keep_adapter and not adapt else (None, None)
     if two_step:
         from latticemt.smt.twostep.reading import Corpora
         from latticemt.smt.twostep.training import train_two_step
@@ -179,6 +196,7 @@ def train(
     gathered.pairs.clear()
     if not force:
         _refuse_shrinking(out, count)
+    adaptation = choice.adaptation(seed, progress) if adapt else None
     held_out = HeldOut(languages[1])
     trained = (
         Trained(empty_model(hierarchical), 0, 0)
@@ -189,20 +207,29 @@ def train(
         raise DomainError(
             f"no pair has sides of like length and at most {LONGEST_PAIR} words; split them into sentences"
         )
-    progress("writing", 0.98)
-    calibration = held_out.calibration()
-    manifest = save(
-        out,
-        memory,
-        trained.system,
-        terms,
+    calibration, report = held_out.calibration(), None
+    design = (calibration.stored() if calibration else {}) | ({"model": model} if model else {})
+    store = partial(
+        save,
+        memory=memory,
+        system=trained.system,
         texts=texts | SentenceTexts.of(trained.sentences)._asdict(),
         source_lang=tags[0],
         target_lang=tags[1],
         pairs=count,
-        design=(calibration.stored() if calibration else {}) | ({"model": model} if model else {}),
         **SEARCH,
     )
+    if adaptation:
+        Path(out).mkdir(parents=True, exist_ok=True)
+        with scratch_folder(Path(out)) as scratch:
+            store(copy := scratch / "domain", design=design)
+            corrections = list(CorrectionLog(out, lambda _: None).position().records())
+            adapter, record, report = adaptation.run(copy, corrections)
+    progress("writing", 0.99)
+    design |= {"adapter": record._asdict()} if record else {}
+    manifest = store(out, terms=terms, adapter=adapter, design=design)
+    if adapt:
+        Path(out, CHECKPOINT).unlink(missing_ok=True)
     if settings:
         write_file([settings_text(defaults).encode()], os.path.join(out, IN_DOMAIN))
     if Learner(out, lambda _: None).needs_folding():
@@ -218,4 +245,6 @@ def train(
         held_out.quality(),
         calibration is not None,
         model,
+        report,
+        bool(adapter) and not adapt,
     )

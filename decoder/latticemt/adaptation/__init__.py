@@ -1,0 +1,1 @@
+"""Training a model's low-rank adapter on a domain's pairs, and tuning the search for it."""

@@ -1,0 +1,113 @@
+"""Tuning the mix of lattice and adapted model, and its confidence, on pairs that neither has seen."""
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+from sacrebleu import CHRF
+
+from latticemt.adaptation.examples import Texts
+from latticemt.domains.calibration.estimator import Calibration
+from latticemt.domains.domain import Domain
+from latticemt.domains.manifest import AdapterRecord
+from latticemt.evaluation.scoring import Counts, MetricSettings, SentenceBleu, difference, exact_bleu
+from latticemt.evaluation.sets import Sentences
+from latticemt.models.adapters import Adapter
+from latticemt.translator import Translator
+from latticemt_client.results import Result
+
+_FAMILIAR, _UNFAMILIAR_SHARE = 0.9, 0.05
+"""The adapter is for sentences so familiar, or as familiar as all but this share of those held out."""
+NEVER = 3.0
+"""A familiarity that no sentence has."""
+_MIXES: list[dict[str, Any]] = [
+    {"lattice_weight": 3.0, "fallback": True},
+    {"lattice_weight": 6.0, "fallback": True},
+    {"lattice_weight": 1.5, "fallback": True},
+]
+"""The first holds unless another is better by more than its standard error."""
+_FEWEST_TO_CALIBRATE = 50
+
+
+class Mix(NamedTuple):
+    """An adapter's record with the chosen settings, and the last fields of an `AdapterReport`."""
+
+    record: AdapterRecord
+    sentences: int
+    bleu_before: float
+    bleu_after: float
+    is_used: bool
+
+
+class _Trial(NamedTuple):
+    """The held-out sentences, translated with one record."""
+
+    record: AdapterRecord
+    results: Sequence[Result]
+    counts: Counts
+
+
+def _translated(translator: Translator, domain: Domain, sources: Sequence[str], end: float) -> list[Result]:
+    """The results for as many of `sources` as there is time for."""
+    translator.domain = domain
+    with closing(
+        translator.translate_many(takewhile(lambda _: time.monotonic() < end, sources), text_only=True)
+    ) as results:  # type: ignore[type-var]
+        return list(takewhile(lambda _: time.monotonic() < end, results))
+
+
+def _calibration(trial: _Trial, pairs: Sequence[Texts]) -> dict[str, Any]:
+    chrf = CHRF()
+    rows = [
+        (math.log(each.confidence / (1 - each.confidence)), chrf.sentence_score(each.text, [reference]).score)
+        for each, (_, reference) in zip(trial.results, pairs, strict=False)
+        if each.confidence and each.origin != "memory"
+    ]
+    return Calibration.of_logits(*np.array(rows).T).stored() if len(rows) >= _FEWEST_TO_CALIBRATE else {}
+
+
+def tune_mix(
+    translator: Translator,
+    domain: Domain,
+    adapter: Adapter,
+    record: AdapterRecord,
+    pairs: Sequence[Texts],
+    deadline: float,
+) -> Mix:
+    """`domain` lacks `pairs`. Where time is short, fewer of them are used, and then fewer settings."""
+    sources, references = map(list, zip(*pairs, strict=True))
+    judge = SentenceBleu(
+        MetricSettings(), domain.manifest.base_languages[1], Sentences("", sources, [references])
+    )
+    usual = np.quantile([domain.sentence(each).familiarity for each in sources], _UNFAMILIAR_SHARE)
+    records = [
+        record._replace(least_familiarity=round(min(float(usual), _FAMILIAR), 3), settings=each)
+        for each in _MIXES
+    ]
+    unused = records[0]._replace(least_familiarity=NEVER)
+
+    def tried(own: AdapterRecord, end: float) -> _Trial:
+        manifest = replace(domain.manifest, design=domain.manifest.design | {"adapter": own._asdict()})
+        adapted = Domain.of(replace(domain.base, manifest=manifest, adapter=adapter))
+        results = _translated(translator, adapted, sources, end)
+        return _Trial(own, results, judge.counts(each.text for each in results))
+
+    now = time.monotonic()
+    best = tried(records[0], now + (deadline - now) / 3)
+    del sources[len(best.results) :]
+    before = tried(unused, deadline)
+    if not (count := len(before.results)):
+        return Mix(best.record, 0, 0.0, 0.0, True)
+    for own in records[1:]:
+        if len((other := tried(own, deadline)).results) == len(sources):
+            gain, error = difference(other.counts, best.counts)
+            best = other if gain > error else best
+    gain, error = difference(best.counts[:count], before.counts)
+    chosen = best.record._replace(design=_calibration(best, pairs))
+    chosen = chosen if (is_used := gain >= -error) else chosen._replace(least_familiarity=NEVER)
+    return Mix(chosen, count, exact_bleu(before.counts), exact_bleu(best.counts[:count]), is_used)
