@@ -116,7 +116,7 @@ def test_a_large_vocabulary_is_scored_a_few_rows_at_a_time(tiny_folder, tmp_path
     for number, row in enumerate(rows):
         row.candidates, row.normalized, row.top = [number, 255_999], True, number % 2
     if backend == "cuda":  # or a recorded graph would hide its products
-        scorer.step_runner._recordings.clear()
+        scorer.step_runner._plain.recordings.clear()
     scorer.run(rows)
     assert max(sizes) * 256_000 * 4 <= 128 << 20
     inputs = reference.tokenizer([SOURCE] * 7, return_tensors="pt")

@@ -69,7 +69,7 @@ def test_the_output_layer_in_parts_and_beyond_its_usual_shapes(tiny_folder, monk
         for row, same in zip(found, expected, strict=True):
             assert row.scores == pytest.approx(same.scores, abs=1e-3)
             assert dict(row.likeliest) == pytest.approx(dict(same.likeliest), abs=1e-3)
-    assert all(each.top in (0, 16) and each.picks < 55 * 64 for each in ours.step_runner._recordings)
+    assert all(each.top in (0, 16) and each.picks < 55 * 64 for each in ours.step_runner._plain.recordings)
 
 
 @pytest.mark.parametrize("backend", DEVICES)
@@ -139,7 +139,9 @@ def test_a_recorded_pass_replays_on_other_inputs(tiny_folder, caplog, family, dt
     for source in (SOURCE, SOURCE[::-1], "house"):
         assert taped.score(source, TEXTS) == eager.score(source, TEXTS)
     assert not caplog.messages
-    assert all(isinstance(each.run, Tape) for each in taped.model.scorer.step_runner._recordings.values())
+    assert all(
+        isinstance(each.run, Tape) for each in taped.model.scorer.step_runner._plain.recordings.values()
+    )
 
 
 def test_a_step_copies_to_the_host_once(tiny_folder, monkeypatch):
@@ -187,7 +189,7 @@ def test_warming_records_every_bucket(tiny_folder, monkeypatch, backend):
     rows = [16 << step for step in range(7) if 16 << step <= warming.PASS_ROWS]
     decoder = {Bucket(size, keys, 2) for size in rows for keys in (64, MAX_TOKENS)}
     encoder = {each._replace(tables=1) for each in decoder if each.keys == 64 or each.rows > 64}
-    assert {Bucket(*each[:3]) for each in model.scorer.step_runner._recordings} == encoder | decoder
+    assert {Bucket(*each[:3]) for each in model.scorer.step_runner._plain.recordings} == encoder | decoder
     assert (model.description.slow_paths, model.scorer.slots_in_use) == ((), 0)
 
 
@@ -200,7 +202,7 @@ def test_warming_records_a_decoder_only_models_usual_buckets(tiny_folder, monkey
     model = building.build_warm(
         tiny_folder("gemma3"), TorchBackend("bfloat16", device), "bfloat16", device
     ).model
-    recorded = {Bucket(*each[:3]) for each in model.scorer.step_runner._recordings}
+    recorded = {Bucket(*each[:3]) for each in model.scorer.step_runner._plain.recordings}
     assert recorded >= {Bucket(rows, keys, 1) for rows in (16, 32, warming.PASS_ROWS) for keys in (64, 256)}
     assert (model.description.slow_paths, model.scorer.slots_in_use) == ((), 0)
 

@@ -19,6 +19,7 @@ from latticemt_server import model_link, spawning
 from latticemt_server.model_link import ModelLink
 from latticemt_server.model_process import ModelHost
 from support import cpu_model_process, tiny_decoders
+from support.adapters import random_lora, with_adapter
 from support.backends import CUDA
 from support.graphs import moses
 from support.servers import config, eventually, metric, serving
@@ -185,3 +186,24 @@ def test_a_model_process_that_ends_while_loading_stops_the_start(monkeypatch):
         serving(config("any", device="cuda:0", workers=2)),
     ):
         pass
+
+
+def test_each_workers_adapter_reaches_the_model_process_and_leaves_with_it(tiny, tiny_folder, connect):
+    host, _ = hosting(tiny_folder("t5"), 2, TorchBackend("float32", "cpu"))
+    scorers = [connect(host), connect(host)]
+
+    def rows_with(adapter):
+        rows = sentence(5, 6, 2)
+        rows[0].source.adapter = adapter
+        return rows
+
+    for seed in range(3):
+        adapter = with_adapter(tiny.model, random_lora(tiny_folder("t5"), seed), str(seed)).adapter
+        all_rows = [rows_with(adapter), rows_with(None)]
+        assert run_together(host, scorers, all_rows) == [None, None]
+        tiny.model.scorer.run(expected := rows_with(adapter))
+        tiny.model.scorer.release([*expected[0].source.slots, *(each.slot for each in expected)])
+        assert all_rows[0][-1].scores == pytest.approx(expected[-1].scores, abs=1e-3)
+        assert_scores(tiny, all_rows[1], (5, 6, 2))
+        del adapter, all_rows, expected
+    assert list(host._adapters) == ["2"]

@@ -85,8 +85,9 @@ class Adaptation:
             "", description.name, description.family, commit_of(description.name),
             weights_digest(description.name), 0.0, {}, {},
         )  # fmt: skip
-        end = deadline - min(_TUNING_SHARE * self.seconds, _TUNING_SECONDS)
-        tensors, schedule, was_resumed = self._train(domain, held_out, record, end)
+        tuning = min(_TUNING_SHARE * self.seconds, _TUNING_SECONDS)
+        tensors, schedule, was_resumed, deadline = self._train(domain, held_out, record, deadline - tuning)
+        deadline += tuning
         release_freed_memory()
         named = {"base_model": record.model, "revision": record.revision, "rank": str(RANK)}
         data = save({name: each.half() for name, each in tensors.items()}, named | {"format": "pt"})
@@ -114,7 +115,8 @@ class Adaptation:
 
     def _train(
         self, domain: Domain, held_out: Sequence[Texts], record: AdapterRecord, deadline: float
-    ) -> tuple[Tensors, Schedule, bool]:
+    ) -> tuple[Tensors, Schedule, bool, float]:
+        """The weights, the schedule, whether it was resumed, and `deadline` less an earlier run's time."""
         model, direction = self.translator.model, self.translator.direction
         setup = Setup(replace(model, adapter=Adapter("", record.family, b"")), direction, domain=domain)
         pairs = list(map(domain.base.pair, range(domain.base.size)))
@@ -127,7 +129,7 @@ class Adaptation:
         release_freed_memory()
         for_loss = examples_of(setup, held_out[:_FOR_LOSS])
         trainer = Trainer(lora, TrainingSet(setup, pairs, self.seed), for_loss, checkpoints)
-        was_resumed = bool(trainer.schedule.steps)
+        was_resumed, deadline = bool(trainer.schedule.steps), deadline - trainer.schedule.seconds
         stage = "adapting the model" + ", from where the last run stopped" * was_resumed
 
         def report(schedule: Schedule) -> None:
@@ -139,4 +141,4 @@ class Adaptation:
             )
 
         trainer.run(deadline, report)
-        return trainer.best, trainer.schedule, was_resumed
+        return trainer.best, trainer.schedule, was_resumed, deadline
