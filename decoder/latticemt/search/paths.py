@@ -11,7 +11,7 @@ from latticemt.lattice.arrays import EMPTY
 from latticemt.search import determinization
 from latticemt.search.automaton import ENTRY, new_automaton, with_room
 from latticemt.search.constraint import Expansion, Reading, State
-from latticemt.search.tables import TableFullError
+from latticemt.search.tables import TableFullError, new_hash_map, rehash
 from latticemt.search.units import UnitGraph
 
 
@@ -19,6 +19,7 @@ from latticemt.search.units import UnitGraph
 def _compiled_expand() -> Callable[..., tuple[int, int, int]]:
     """`determinization.expand` without the check of argument types, which costs as much as a usual call."""
     examples = new_automaton(EMPTY, 0.0), np.frombuffer(b"", ENTRY), 0, 0.0, 0, 0
+    rehash(new_hash_map(1), new_hash_map(1))  # so that warming up with a small lattice compiles it too
     kernel: Any = determinization.expand
     compiled: Callable[..., tuple[int, int, int]] = kernel.compile(tuple(map(numba.typeof, examples)))
     return compiled

@@ -76,8 +76,9 @@ def place_at(automaton: Automaton, start: int, end: int, state: int, spacing: in
             break
         key, words, characters = mix(key, word), words + 1, characters + length
     row = row_of(automaton.known, key)
-    if automaton.known[row, 1]:
-        return int64(automaton.known[row, 1])
+    waiting = -len(automaton.answered)  # a mark that holds until there are more answers
+    if automaton.known[row, 1] > 0 or automaton.known[row, 1] == waiting:
+        return int64(max(0, automaton.known[row, 1]))
 
     phrases = automaton.heaps[SORTING_HEAP]
     phrases[0, 0], end_loss = 0, np.inf
@@ -106,7 +107,7 @@ def place_at(automaton: Automaton, start: int, end: int, state: int, spacing: in
                 least = min(least, loss)
             spelling += 3 + answers[spelling + 2]
     if waits:
-        counts.moves = moves_before
+        counts.moves, automaton.known[row, 1] = moves_before, waiting
         return 0
     automaton.known[row, 1] = counts.places = next_row(counts.places, len(automaton.places))
     place = automaton.places[counts.places]

@@ -75,7 +75,8 @@ def row_of(hash_map: HashMap, key: int) -> int:
 
 
 @leaf
-def _rehash(old: HashMap, new: HashMap) -> None:
+def rehash(old: HashMap, new: HashMap) -> None:
+    """Copy the keys and values of `old` into `new`."""
     for row in range(len(old) - 1):
         if old[row, 0]:
             new[row_of(new, old[row, 0]), 1] = old[row, 1]
@@ -86,7 +87,7 @@ def hash_map_with_room(hash_map: HashMap) -> HashMap:
     if 4 * hash_map[-1, 0] < len(hash_map) - 1:
         return hash_map
     larger = new_hash_map(2 * (len(hash_map) - 1))
-    _rehash(hash_map, larger)
+    rehash(hash_map, larger)
     return larger
 
 
