@@ -23,7 +23,7 @@ FIRST_ROWS = 256
 STATE_HEAP, SORTING_HEAP, JOIN_HEAP, ENTRY_HEAP = _HEAPS = range(4)
 
 PLACE_KEY, SPELLING_KEY, TOKENS_KEY, UNIT_KEY, ENTRY_KEY, TEXT_KEY, CHOICE_KEY = (
-    each << 56 for each in range(1, 8)
+    pow(0x9E3779B97F4A7C15, each, 2**61 - 1) for each in range(1, 8)
 )
 """The seeds that keep the kinds of keys in `Automaton.known` apart."""
 
