@@ -11,7 +11,7 @@ import regex
 
 from latticemt.constraints.masking import PlaceholderMasking, ends_in_sentinel, sentinel_of
 from latticemt.constraints.sentence import SentenceConstraints
-from latticemt.constraints.terms.forms import TermTarget, words_of
+from latticemt.constraints.terms.forms import Alternatives, words_of
 from latticemt.models.vocabulary import Tokens, Vocabulary
 from latticemt.search.constraint import Choice, Expansion, Reading, State
 from latticemt.text.casing import capitalized
@@ -68,7 +68,7 @@ class LexicalConstraint:
         )
         words = "|".join(each.mask for each in self._pieces if each.mask.isalnum())
         self._echo = regex.compile(rf"(?<!{_LETTER.pattern})(?:{words or '(?!)'})(?!{_LETTER.pattern})")
-        self._missing: dict[str, dict[tuple[TermTarget, ...], int]] = {}
+        self._missing: dict[str, dict[Alternatives, int]] = {}
         self.start: State = (
             0,
             [_Parse("", tuple(range(len(self._pieces))), terms=sum(self._missing_terms("").values()))],
@@ -107,7 +107,7 @@ class LexicalConstraint:
     def future(self, state: State) -> Hashable:
         return None
 
-    def _missing_terms(self, text: str) -> dict[tuple[TermTarget, ...], int]:
+    def _missing_terms(self, text: str) -> dict[Alternatives, int]:
         if self._constraints.wanted and text not in self._missing:
             missing = self._constraints.missing(words_of(text)).items()
             self._missing[text] = {

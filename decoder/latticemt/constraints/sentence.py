@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
-from latticemt.constraints.terms.forms import TermTarget, words_of
+from latticemt.constraints.terms.forms import Alternatives, TermTarget, words_of
 from latticemt.constraints.terms.matching import Glossary, Occurrence, occurrences
 from latticemt.formats.glossaries.terms import Term
 from latticemt.text.codes import find_codes, keeps_codes
@@ -25,7 +25,7 @@ class SegmentConstraints:
     glossaries: Sequence[Glossary] = ()
     """For a source term, the first that has it decides."""
     syntax: str = ""
-    unused: Collection[tuple[TermTarget, ...]] | None = None
+    unused: Collection[Alternatives] | None = None
     """The terms that the model does not use by itself, if that is known."""
     is_singular: bool = False
     """Whether it is the plural form for 1, so that the words around its count take the singular."""
@@ -60,6 +60,10 @@ class SentenceConstraints:
             if self.terms or self.forbids
             else self
         )
+
+    def showing(self, unused: Collection[Alternatives]) -> SentenceConstraints:
+        """The same constraints, for a model that must be shown the terms `unused`."""
+        return SentenceConstraints(self.text, replace(self.rules, unused=unused))
 
     @cached_property
     def _literals(self) -> list[tuple[int, int]]:
@@ -120,7 +124,7 @@ class SentenceConstraints:
     def has_strays(self, translation: str) -> bool:
         return any(translation.count(each) > self.text.count(each) for each in self.rules.syntax)
 
-    def missing(self, words: Sequence[str]) -> dict[tuple[TermTarget, ...], int]:
+    def missing(self, words: Sequence[str]) -> dict[Alternatives, int]:
         """How often each set of alternatives is still wanted."""
         counts = (
             (targets, count - len({at for each in targets for at in each.places(words)}))

@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from latticemt.constraints.discrepancies import Discrepancy
 from latticemt.constraints.layout import Layout, Part
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
 from latticemt.constraints.terms.forms import words_of
 from latticemt.domains.calibration.features import Observation
+from latticemt.lattice.arrays import Acceptor
 from latticemt.pipeline.confidence import SURE, estimated, of_stored
 from latticemt.pipeline.contrast import NARROW
 from latticemt.pipeline.corrected import with_changed_terms
@@ -27,6 +28,7 @@ from latticemt.pipeline.references import with_matches
 from latticemt.pipeline.segments import translate_parts, translate_segment
 from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
+from latticemt.pipeline.terms import TermPlan
 from latticemt.pipeline.unconstrained import translate_alone
 from latticemt.pipeline.words import USUAL, WordCheck, repair_for
 from latticemt.smt.counterparts import stems_within, word_stem
@@ -143,6 +145,11 @@ class DomainPipeline(SentencePipeline):
         )
         self._is_young = self._falls_back and not baseline and is_mostly_corrections(sentence.system)
 
+    @cached_property
+    def _terms(self) -> TermPlan:
+        constraints = self._constraints
+        return TermPlan(constraints.without_terms if self._baseline else constraints, self._sentence)
+
     def _attempts(self) -> Iterator[Attempt]:
         sentence, constraints, evidence = self._sentence, self._constraints, self.evidence
         wants_draft = self._falls_back and not (
@@ -155,9 +162,10 @@ class DomainPipeline(SentencePipeline):
             yield Attempt(
                 "model first", self._draft(self._setup.without_lattice(), constraints), is_checked=True
             )
-        # Most sentences have their terms unasked, and a lattice that is not narrowed has the better phrases.
-        unnarrowed = constraints.without_terms
-        yield Attempt("lattice", self._search(OptionFilter(unnarrowed), unnarrowed if wants_draft else None))
+        to_draft = constraints.without_terms if wants_draft else None
+        if (overriding := self._terms.overriding) and self._falls_back:
+            to_draft = self._terms.draft_for(overriding, evidence.draft)
+        yield Attempt("lattice", self._search(self._terms.narrowed(overriding), to_draft))
         unused = constraints.missing(words_of(evidence.latest_text))
         redraft = None
         if (
@@ -166,7 +174,7 @@ class DomainPipeline(SentencePipeline):
             and not (evidence.draft and constraints.is_satisfied_by(evidence.draft))
         ):
             lacking = constraints.missing(words_of(evidence.draft)) if evidence.draft else unused
-            redraft = SentenceConstraints(constraints.text, replace(constraints.rules, unused=lacking))
+            redraft = constraints.showing(lacking)
         for name, option_filter in OptionFilter.narrowing(constraints, unused).items():
             yield Attempt(name, self._search(option_filter, redraft))
             redraft = None
@@ -282,13 +290,7 @@ class DomainPipeline(SentencePipeline):
         if to_draft:
             is_searched = not evidence.attempts and self._sentence.familiarity < _UNFAMILIAR
             yield from self._quick_draft(to_draft, is_searched)
-        with self._reading():
-            lattice, evidence.drafted_words = self._sentence.lattice(
-                evidence.draft,
-                self._trust,
-                option_filter,
-                is_searched=setup.model.is_neural or bool(self._baseline),
-            )
+        lattice = yield from self._lattice(option_filter)
         if option_filter.is_strict:
             setup = setup.with_settings(nbest=max(setup.settings.nbest, _LAST_NBEST))
         search = self._baseline or partial(search_lattice, accepts=constraints.is_satisfied_by)
@@ -300,6 +302,22 @@ class DomainPipeline(SentencePipeline):
         }:
             return replace(result, origin="model" if result.text == evidence.draft else "mixed")
         return result
+
+    def _lattice(self, option_filter: OptionFilter) -> Steps[Acceptor]:
+        """The lattice stage. Where no good path has a term, the options are narrowed and decoded again."""
+        evidence, terms = self.evidence, self._terms
+        is_searched = self._setup.model.is_neural or bool(self._baseline)
+        while True:
+            with self._reading():
+                lattice, evidence.drafted_words = self._sentence.lattice(
+                    evidence.draft, self._trust, option_filter, is_searched
+                )
+                lattice, lacking = terms.restricted(lattice, option_filter)
+            if not lacking:
+                return lattice
+            option_filter = terms.narrowed([*lacking, *(each.targets for each in option_filter.terms)])
+            if self._falls_back and (to_draft := terms.draft_for(lacking, evidence.draft)):
+                yield from self._quick_draft(to_draft)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

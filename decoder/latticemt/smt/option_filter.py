@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from latticemt.constraints.sentence import SentenceConstraints
-from latticemt.constraints.terms.forms import TermTarget, words_of
+from latticemt.constraints.terms.forms import Alternatives, TermTarget, words_of
 from latticemt.constraints.terms.matching import Occurrence
 from latticemt.smt import features as f
 from latticemt.smt.counterparts import word_stem
@@ -72,9 +72,7 @@ class OptionFilter:
         return [(places[a], places[b] + 1) for a, b in pairs if a < b and a in places and b in places]
 
     @classmethod
-    def narrowing(
-        cls, constraints: SentenceConstraints, unused: Container[tuple[TermTarget, ...]]
-    ) -> dict[str, Self]:
+    def narrowing(cls, constraints: SentenceConstraints, unused: Container[Alternatives]) -> dict[str, Self]:
         """Ever narrower filters by name, for a sentence whose first translation lacks the terms `unused`."""
         every = tuple(constraints.terms)
         missing, filters = tuple(each for each in every if each.targets in unused), {}

@@ -205,6 +205,13 @@ class SmtSentence:
         stems = self.system.target_stems
         return np.where(options.tokens < len(stems), stems.take(options.tokens, mode="clip"), -1)
 
+    def stored_options(self, start: int, end: int) -> PhraseOptions:
+        """The options for exactly these words that the whole corpus gives, with no draft or close match."""
+        by_place = ("ids", "ordered", "copies", "locked")
+        arrays = self._arrays._replace(**{name: getattr(self._arrays, name)[start:end] for name in by_place})
+        options = collect(self.system.linked_index, arrays, self.matches[:0], self.match_scores[:0], NO_DRAFT)
+        return options.only(options.spans[:, 1] - options.spans[:, 0] == end - start)
+
     def prepare(self, draft: str = "", option_filter: OptionFilter | None = None) -> TranslationOptions:
         """The translation options. `draft`, the model's own translation, gives further phrases."""
         system, pair = self.system, self.aligned(draft)

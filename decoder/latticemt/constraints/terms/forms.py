@@ -160,8 +160,17 @@ class TermTarget:
             and all(self.words[more].is_in(words[at + more], ()) for more in range(1, size))
         ]
 
+    def may_have(self, word: str, at: int) -> bool:
+        """Whether `word` can be the term's word number `at`, whatever stands around it."""
+        own = self.words[at]
+        later = [own.particle] if isinstance(own, german.Verb) else []
+        return own.is_in(word, later) or word == capitalized(own.text)
+
     def covered(self, words: Sequence[str]) -> list[int]:
         return [at + more for at in self.places(words) for more in range(len(self.words))]
 
+
+type Alternatives = tuple[TermTarget, ...]
+"""The translations of one source term, of which any will do."""
 
 target_of = lru_cache(_CACHED)(TermTarget)

@@ -133,7 +133,7 @@ class Verb(_Word):
     def __init__(self, text: str) -> None:
         particle, root, third, past, participle = parts_of(text)
         pasts = [past, past.removesuffix("e") + "en"]
-        self._particle, self._finite = particle, [third, root + "e", text[len(particle) :], *pasts]
+        self.particle, self._finite = particle, [third, root + "e", text[len(particle) :], *pasts]
         participles = [participle + end for end in _ADJECTIVE]
         past_forms = [*participles, *(particle + each for each in pasts)]
         forms = [text, participle, particle + third, particle + root + "e", *participles[1:3]]
@@ -150,15 +150,15 @@ class Verb(_Word):
         super().__init__(text, [particle + infix + root for infix in infixes])
 
     def separated(self, form: str) -> tuple[str, str] | None:
-        finite = form[len(self._particle) :]
-        return (finite, self._particle) if self._particle and finite in self._finite else None
+        finite = form[len(self.particle) :]
+        return (finite, self.particle) if self.particle and finite in self._finite else None
 
     def is_in(self, word: str, later: Sequence[str]) -> bool:
         small = word.lower()
         return (
             super().is_in(word, later)
             or small in self._whole
-            or (small in self._finite and self._particle in later)
+            or (small in self._finite and self.particle in later)
         )
 
     def _fits(self, before: str, stem: str, after: str, is_capital: bool) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from latticemt.constraints.terms import english
-from latticemt.constraints.terms.forms import TermTarget, folded, target_of
+from latticemt.constraints.terms.forms import Alternatives, TermTarget, folded, target_of
 from latticemt.formats.glossaries.terms import FORBIDDEN, KEEP, MAX_TERMS, Term, conflicts
 from latticemt.text.elision import is_infinitive
 from latticemt.text.lemmas import bases, lemma_of
@@ -24,7 +24,7 @@ class Occurrence(NamedTuple):
     start: int
     end: int
     """In tokens."""
-    targets: tuple[TermTarget, ...]
+    targets: Alternatives
 
 
 def _words(tokens: Sequence[str]) -> Iterator[tuple[int, str]]:
