@@ -12,6 +12,7 @@ from latticemt.pipeline.domain import DomainPipeline
 from latticemt.pipeline.request import prepare
 from latticemt.pipeline.unconstrained import ModelPipeline
 from latticemt.settings import SettingsFiles
+from latticemt.smt.sentence import SmtSentence
 from support import ROOT, memory
 from support.scripted import run, scripted
 
@@ -62,9 +63,44 @@ def test_the_model_goes_first_where_the_domain_knows_nothing(git):
 def test_a_text_that_fails_the_check_is_searched_for_again(git):
     source = "Cannot lock the file right now, if possible."
     setup = scripted({}, domain=git, settings=Settings(fallback=False))
-    result, evidence = through(DomainPipeline, setup, source, Term("file", "Akte"))
+    result, evidence = through(DomainPipeline, setup, source, Term("file", "Datei", "forbidden"))
     assert list(evidence.attempts) == ["lattice", "missing terms"]
-    assert "Datei" in evidence.attempts["lattice"].text and "Akte" in result.text
+    assert "Datei" in evidence.attempts["lattice"].text and "Datei" not in result.text
+
+
+@pytest.fixture
+def lattices(monkeypatch):
+    """The draft of each lattice that is built."""
+    drafts, build = [], SmtSentence.lattice
+
+    def noted(sentence, draft, *others):
+        drafts.append(draft)
+        return build(sentence, draft, *others)
+
+    monkeypatch.setattr(SmtSentence, "lattice", noted)
+    return drafts
+
+
+def test_a_term_that_the_domain_uses_constrains_nothing(git, lattices):
+    source, target = "Cannot open the branch right now.", "Kann den Branch gerade nicht öffnen."
+    setup = scripted({source: {target: 1}}, domain=git)
+    result, evidence = through(DomainPipeline, setup, source, Term("branch", "Branch"))
+    assert (result.text, list(evidence.attempts), lattices) == (target, ["lattice"], [""])
+
+
+def test_a_term_that_the_domain_translates_otherwise_takes_one_draft_and_one_lattice(git, lattices):
+    source, target = "Cannot open the branch right now.", "Kann den Zweig gerade nicht öffnen."
+    setup = scripted({each: {target: 1} for each in (source, source.replace("branch", "Zweig"))}, domain=git)
+    result, evidence = through(DomainPipeline, setup, source, Term("branch", "Zweig"))
+    assert (result.text, list(evidence.attempts), lattices) == (target, ["lattice"], [target])
+
+
+def test_a_lattice_that_lacks_a_term_is_not_searched(git, lattices):
+    setup = scripted({}, domain=git, settings=Settings(fallback=False))
+    source = "Cannot open the window right now."
+    result, evidence = through(DomainPipeline, setup, source, Term("window", "Fenster"))
+    assert "Fenster" in result.text
+    assert (list(evidence.attempts), len(lattices)) == (["lattice"], 2)
 
 
 def test_the_model_is_shown_a_term_only_if_it_does_not_use_it():
