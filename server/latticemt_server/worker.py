@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
@@ -131,8 +132,10 @@ class Worker:
             if not self._is_brief:
                 warm_dictionaries(model)
         self._domains.load(load.domains, load.learning)
+        has_spare_core = not link and load.threads > 1  # a shared GPU's workers keep the cores busy
+        executor = ThreadPoolExecutor(1, "latticemt task") if has_spare_core else None
         for name, model in self._models.items():
-            self._engines[name], self._waiting[name] = Engine(model.scorer), FairQueue()
+            self._engines[name], self._waiting[name] = Engine(model.scorer, executor), FairQueue()
         if not self._is_brief:
             release_freed_memory()
         # A search makes many short-lived objects and no cycles, so collections would only cost time.

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from latticemt.constraints.discrepancies import Discrepancy
 from latticemt.constraints.layout import Layout, Part
 from latticemt.constraints.sentence import SegmentConstraints, SentenceConstraints
-from latticemt.constraints.terms.forms import words_of
+from latticemt.constraints.terms.forms import Alternatives, words_of
 from latticemt.domains.calibration.features import Observation
 from latticemt.lattice.arrays import Acceptor
 from latticemt.pipeline.confidence import SURE, estimated, of_stored
@@ -28,6 +28,7 @@ from latticemt.pipeline.references import with_matches
 from latticemt.pipeline.segments import translate_parts, translate_segment
 from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
+from latticemt.pipeline.tasks import computed
 from latticemt.pipeline.terms import TermPlan
 from latticemt.pipeline.unconstrained import translate_alone
 from latticemt.pipeline.words import USUAL, WordCheck, repair_for
@@ -305,19 +306,22 @@ class DomainPipeline(SentencePipeline):
 
     def _lattice(self, option_filter: OptionFilter) -> Steps[Acceptor]:
         """The lattice stage. Where no good path has a term, the options are narrowed and decoded again."""
-        evidence, terms = self.evidence, self._terms
-        is_searched = self._setup.model.is_neural or bool(self._baseline)
+        terms = self._terms
         while True:
-            with self._reading():
-                lattice, evidence.drafted_words = self._sentence.lattice(
-                    evidence.draft, self._trust, option_filter, is_searched
-                )
-                lattice, lacking = terms.restricted(lattice, option_filter)
+            lattice, lacking = yield from computed(partial(self._decoded, option_filter))
             if not lacking:
                 return lattice
             option_filter = terms.narrowed([*lacking, *(each.targets for each in option_filter.terms)])
-            if self._falls_back and (to_draft := terms.draft_for(lacking, evidence.draft)):
+            if self._falls_back and (to_draft := terms.draft_for(lacking, self.evidence.draft)):
                 yield from self._quick_draft(to_draft)
+
+    def _decoded(self, option_filter: OptionFilter) -> tuple[Acceptor, list[Alternatives]]:
+        evidence, is_searched = self.evidence, self._setup.model.is_neural or bool(self._baseline)
+        with self._reading():
+            lattice, evidence.drafted_words = self._sentence.lattice(
+                evidence.draft, self._trust, option_filter, is_searched
+            )
+            return self._terms.restricted(lattice, option_filter)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -2,22 +2,33 @@
 
 import time
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 from latticemt.models.rows import Row, Scorer
+from latticemt.pipeline.tasks import Task
 from latticemt.search.stacks import Search
 from latticemt_client.errors import TooLargeError
 from latticemt_client.results import Result
 
-type Steps[T] = Generator[Sequence[Search], None, T]
-"""A computation that needs the model: it yields searches, and is resumed once they are over."""
+type Steps[T] = Generator[Sequence[Search | Task[Any]], None, T]
+"""A computation that needs the model: it yields searches or tasks, and is resumed once they are over."""
 
 type Job = Steps[Result]
 
 type Plan = Callable[[], Job]
 """Starts a job. It can do so again, if the job has to make way."""
+
+_TASK_LOAD = 2
+"""The rows to allow for the search that follows a task."""
+
+
+def _parted(awaited: Sequence[Search | Task[Any]]) -> tuple[list[Search], list[Task[Any]]]:
+    searches = [each for each in awaited if isinstance(each, Search)]
+    return searches, [each for each in awaited if isinstance(each, Task)]
 
 
 def together[T](jobs: Sequence[Steps[T]]) -> Steps[list[T]]:
@@ -28,20 +39,27 @@ def together[T](jobs: Sequence[Steps[T]]) -> Steps[list[T]]:
             stack.enter_context(closing(job))
         while len(results) < len(jobs):
             searches: list[Search] = []
-            for job in (each for each in jobs if each not in results):
-                try:
-                    searches += next(job)
-                except StopIteration as stop:
-                    results[job] = stop.value
+            ready = [each for each in jobs if each not in results]
+            while ready:  # tasks go first, so that the searches after them join this round
+                tasks: dict[Steps[T], list[Task[Any]]] = {}
+                for job in ready:
+                    try:
+                        own, tasks[job] = _parted(next(job))
+                        searches += own
+                    except StopIteration as stop:
+                        results[job] = stop.value
+                if ready := [job for job in tasks if tasks[job]]:
+                    yield list(chain(*tasks.values()))
             yield searches
     return [results[job] for job in jobs]
 
 
 class _Running:
-    """A job that has started, and the searches that it waits for."""
+    """A job that has started, and the searches and tasks that it waits for."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self._job = plan, plan()
+        self.tasks: list[Future[Any]] = []
         self.searches: Sequence[Search] = ()
         self.load = 0
         self._rows, self._started = 0, time.perf_counter()
@@ -54,29 +72,33 @@ class _Running:
 
     def close(self) -> None:
         self.close_searches()
+        for task in self.tasks:
+            task.cancel()
         self._job.close()
 
-    def advance(self) -> Result | None:
-        """Go on until the model is needed, or return the result."""
+    def advance(self, executor: Executor | None) -> Result | None:
+        """Go on until the model or a task is waited for, or return the result."""
         while True:
             for search in self.searches:
                 search.advance()
-            self.load = sum(search.load for search in self.searches)
+            self.tasks = [each for each in self.tasks if not each.done()]
+            self.load = sum(search.load for search in self.searches) + _TASK_LOAD * len(self.tasks)
             if self.load:
                 return None
             self.close_searches()
             try:
-                self.searches = next(self._job)
+                self.searches, tasks = _parted(next(self._job))
             except StopIteration as stop:
                 result: Result = stop.value
                 return replace(result, rows=self._rows, search_seconds=time.perf_counter() - self._started)
+            self.tasks = [each.submit(executor) for each in tasks] if executor else []
 
 
 class Engine[Key: Hashable]:
-    """Runs jobs on one scorer, from one thread."""
+    """Runs jobs on one scorer, from one thread. Their tasks run on `executor`, or else between passes."""
 
-    def __init__(self, scorer: Scorer) -> None:
-        self._scorer = scorer
+    def __init__(self, scorer: Scorer, executor: Executor | None = None) -> None:
+        self._scorer, self._executor = scorer, executor
         self._running: dict[Key, _Running] = {}
         self._put_off: dict[Key, Plan] = {}
         self._ended: dict[Key, Result | Exception] = {}
@@ -131,8 +153,9 @@ class Engine[Key: Hashable]:
     def _advance(self, key: Key) -> None:
         running = self._running[key]
         self._load -= running.load
+        executor = self._executor if len(self._running) > 1 else None  # a lone job holds up no other
         try:
-            outcome: Result | Exception | None = running.advance()
+            outcome: Result | Exception | None = running.advance(executor)
         except Exception as error:
             outcome = error
         self._load += running.load
@@ -154,6 +177,9 @@ class Engine[Key: Hashable]:
                 self._end(key, error)
         self.last_rows = len(rows)
         self._scorer.run(rows)
+        if not (rows or self._ended):
+            tasks = [task for running in self._running.values() for task in running.tasks]
+            wait(tasks, return_when=FIRST_COMPLETED)
 
     def _make_way(self) -> None:
         """Memory ran out within a pass: start its jobs again, half as many at a time."""

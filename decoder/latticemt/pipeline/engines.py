@@ -29,6 +29,10 @@ class Engines:
         self._waiting: deque[tuple[int, Starter]] = deque()
         self._engines: dict[Engine[int], Model] = {}
         self._pool: ThreadPoolExecutor | None = None
+        self._executor = (
+            None if model.description.device == "cpu" else ThreadPoolExecutor(1, "latticemt task")
+        )
+        """A GPU's passes leave a core idle, on which the jobs' tasks run."""
         self._steps: dict[Future[Outcomes], Engine[int]] = {}
 
     @property
@@ -63,13 +67,15 @@ class Engines:
             for engine in self._engines:
                 for key in list(engine):
                     engine.cancel(key)
+        if self._executor:
+            self._executor.shutdown()
 
     def _start(self) -> None:
         models = [self._model]
         if self._threads > 1 and len(self._waiting) >= _ITEMS_A_THREAD * self._threads:
             self._pool = ThreadPoolExecutor(self._threads, "latticemt engine")
             models = [replace(self._model, scorer=each) for each in self._model.scorer.for_each_thread()]
-        self._engines = {Engine(each.scorer): each for each in models}
+        self._engines = {Engine(each.scorer, self._executor): each for each in models}
 
     def _step(self, engine: Engine[int], most: int) -> Outcomes:
         """Start up to `most` of the waiting items, and run one pass."""
