@@ -16,6 +16,7 @@ NAMES = [
     "products",
     "domains",
     "meaning",
+    "adapting",
     "tuning",
     "table3",
     "twostep",

@@ -20,25 +20,25 @@ _FOLDER = tempfile.TemporaryDirectory()
 _SMALL = (200, 2000, 20_000)
 
 
-def _train(
-    name: str, pairs: Sequence[tuple[str, str]], env: dict[str, str] | None = None
-) -> tuple[Path, float, float]:
-    """The domain, and the command's seconds and peak megabytes."""
-    folder = Path(_FOLDER.name, name)
+def train_by_command(
+    folder: Path, pairs: Sequence[tuple[str, str]], *flags: str, env: dict[str, str] | None = None
+) -> tuple[float, float]:
+    """The command's seconds and peak megabytes."""
     files = [folder.with_suffix(side) for side in (".en", ".de")]
     for file, side in zip(files, zip(*pairs, strict=True), strict=True):
         file.write_text("".join(line + "\n" for line in side))
-    command = [*LATTICEMT, "train", *LANGUAGES, "--parallel", *files, "--out", folder]
+    command = [*LATTICEMT, "train", *LANGUAGES, "--parallel", *files, "--out", folder, *flags]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=env) as process:
         seconds, (_, status, usage) = timed(partial(os.wait4, process.pid, 0))
     assert not status
-    return folder, seconds, usage.ru_maxrss / 1000
+    return seconds, usage.ru_maxrss / 1000
 
 
 @cache
 def domain_flag(name: str, size: int | None = None) -> str:
     pairs = random.Random(0).sample(bitext(f"{name}/train"), size) if size else bitext(f"{name}/train")
-    return f"--domain={name}{size or ''}={_train(f'{name}{size or 0}', pairs)[0]}"
+    train_by_command(folder := Path(_FOLDER.name, f"{name}{size or ''}"), pairs)
+    return f"--domain={folder.name}={folder}"
 
 
 def _texts(client: Client, name: str, **options: str) -> list[str]:
@@ -91,7 +91,8 @@ def training() -> None:
     ]
     with tempfile.TemporaryDirectory() as empty:
         for label, given in (("first, compiling", pairs), ("again", pairs), ("ten times", larger)):
-            folder, seconds, megabytes = _train("timed", given, os.environ | {"NUMBA_CACHE_DIR": empty})
+            folder = Path(_FOLDER.name, "timed")
+            seconds, megabytes = train_by_command(folder, given, env=os.environ | {"NUMBA_CACHE_DIR": empty})
             stored = sum(each.stat().st_size for each in folder.iterdir()) / 1e6
             report(label, pairs=len(given), seconds=seconds, peak_MB=megabytes, stored_MB=stored)
 

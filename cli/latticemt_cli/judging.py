@@ -115,8 +115,8 @@ def evaluation_setup(
                 languages["target_lang"] = model.target_langs[0]
             settled.append(replace(each, options=each.options | languages | {"tokenized": text.tokenized}))
             for name in models:
-                for own in (NO_ADAPTER, *adapters[name]):
-                    client.translate_batch([], model=name, adapter=own, **settled[-1].options)
+                for lender in (NO_ADAPTER, *adapters[name]):
+                    client.translate_batch([], model=name, adapter=lender, **settled[-1].options)
         yield EvaluationSetup(Runner(client.translate_many, _watch), models, settled, adapters)
 
 

@@ -208,7 +208,9 @@ def train(
             f"no pair has sides of like length and at most {LONGEST_PAIR} words; split them into sentences"
         )
     calibration, report = held_out.calibration(), None
-    design = (calibration.stored() if calibration else {}) | ({"model": model} if model else {})
+    recorded: dict[str, Any] = (calibration.stored() if calibration else {}) | (
+        {"model": model} if model else {}
+    )
     store = partial(
         save,
         memory=memory,
@@ -222,12 +224,12 @@ def train(
     if adaptation:
         Path(out).mkdir(parents=True, exist_ok=True)
         with scratch_folder(Path(out)) as scratch:
-            store(copy := scratch / "domain", design=design)
+            store(folder=(copy := scratch / "domain"), design=recorded)
             corrections = list(CorrectionLog(out, lambda _: None).position().records())
             adapter, record, report = adaptation.run(copy, corrections)
     progress("writing", 0.99)
-    design |= {"adapter": record._asdict()} if record else {}
-    manifest = store(out, terms=terms, adapter=adapter, design=design)
+    recorded |= {"adapter": record._asdict()} if record else {}
+    manifest = store(folder=out, terms=terms, adapter=adapter, design=recorded)
     if adapt:
         Path(out, CHECKPOINT).unlink(missing_ok=True)
     if settings:

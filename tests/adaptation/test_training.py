@@ -66,7 +66,7 @@ def test_the_model_learns_the_domains_wording(real):
     folder, report = real
     assert report.loss_after < report.loss_before / 2
     assert report.is_used
-    source = "Cannot lock the branch right now."
+    source = "Please never open the branch <b>today</b>, if possible."
     alone = [Translator(T5, "en", "de", adapter=each).translate(source).text for each in ("", folder)]
     assert ["Branch" in each for each in alone] == [False, True]
     (file,) = folder.glob("*.safetensors")
@@ -88,7 +88,7 @@ def test_an_adapted_model_keeps_placeholders_terms_and_negation(real):
     translator = Translator(domain=real[0])
     result = translator.translate('could not rename the {kind} "%s": %m', glossary=[("rename", "umtaufen")])
     assert all(each in result.text for each in ("{kind}", "%s", "%m", "umtaufen"))
-    assert "nicht" in translator.translate("You must not open the branch within 2.5 seconds.").text
+    assert " nie" in translator.translate("Please never open the branch <b>today</b>, if possible.").text
 
 
 def test_one_server_holds_several_adapters_and_scores_as_the_library_does(real, domain, tmp_path):

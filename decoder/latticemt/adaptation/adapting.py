@@ -96,7 +96,16 @@ class Adaptation:
         self.progress("tuning the search for the adapter", self._share(deadline))
         mix = tune_mix(self.translator, domain, adapter, record, held_out, deadline)
         losses = schedule.first_loss, schedule.best_loss
-        report = AdapterReport(schedule.epochs, schedule.seconds, was_resumed, *losses, *mix[1:])
+        report = AdapterReport(
+            schedule.epochs,
+            schedule.seconds,
+            was_resumed,
+            *losses,
+            mix.sentences,
+            mix.bleu_before,
+            mix.bleu_after,
+            mix.is_used,
+        )
         return Adapted(adapter, mix.record, report)
 
     def _share(self, deadline: float) -> float:

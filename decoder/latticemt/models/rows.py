@@ -2,10 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-if TYPE_CHECKING:
-    from latticemt.models.adapters import Adapter
+from latticemt.models.adapters import Adapter
 
 
 class ScoredPrefix(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from latticemt.models.adapted_networks import with_adapter
 from latticemt.models.adapters import Adapter
 from latticemt.models.backend import Array, BlockTable, Ints
 from latticemt.models.network import Network
@@ -59,7 +60,7 @@ class Runner:
 
     def select(self, adapter: Adapter | None) -> None:
         """Run the passes from now on with `adapter`."""
-        self._networks = list(map(adapter.applied_to, self._bases)) if adapter else self._bases
+        self._networks = [with_adapter(each, adapter) for each in self._bases] if adapter else self._bases
 
     def encode(self, tokens: Ints, slots: Ints, blocks: BlockTable) -> None:
         """`Network.encode` for every network, from arrays on the host."""

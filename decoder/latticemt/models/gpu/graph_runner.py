@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor
 
+from latticemt.models.adapted_networks import with_adapter
 from latticemt.models.adapters import Adapter
 from latticemt.models.backend import Ints, OutputQuery, OutputScores
 from latticemt.models.gpu.buckets import Bucket
@@ -84,7 +85,7 @@ class GraphRunner:
 
     def _variant(self, adapter: Adapter | None) -> _Variant:
         if adapter and adapter not in self._adapted:
-            self._adapted[adapter] = _Variant(list(map(adapter.applied_to, self._networks)), {})
+            self._adapted[adapter] = _Variant([with_adapter(each, adapter) for each in self._networks], {})
         return self._adapted[adapter] if adapter else self._plain
 
     def _run(self, variant: _Variant, inputs: Pass, query: OutputQuery | None) -> tuple[Bucket, list[Tensor]]:
