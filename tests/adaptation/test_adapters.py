@@ -82,4 +82,9 @@ def test_the_quick_gradient_points_the_way_of_the_exact_one(device):
     )
     int8 = packed_checkpoint(T5, "int8", CpuBackend("int8", 1)).network
     quick = random_lora(T5, int8=int8) if device == "int8" else random_lora(T5, device=device)
-    assert torch.cosine_similarity(gradient(quick, batch).cpu(), gradient(random_lora(T5), batch), 0) > 0.85
+    exact = random_lora(T5)
+    assert torch.cosine_similarity(gradient(quick, batch).cpu(), gradient(exact, batch), 0) > 0.85
+    unlikely = examples(
+        translator, "Zebra.", ["Quark Xylophon Ypsilon Jodeln"]
+    )  # its rivals are spread widely
+    assert quick.loss(unlikely).item() == pytest.approx(exact.loss(unlikely).item(), rel=0.03)

@@ -80,6 +80,8 @@ class Adaptation:
         deadline = time.monotonic() + self.seconds
         self.progress("holding out pairs", 0)
         domain, held_out = self._without_held_out(folder, corrections)
+        self.translator.domain = domain  # so that no kernel is compiled in the time for tuning
+        list(self.translator.translate_many([source for source, _ in held_out[:2]], fallback=False))
         description = self.translator.model.description
         record = AdapterRecord(
             "", description.name, description.family, commit_of(description.name),

@@ -11,6 +11,8 @@ from latticemt.models.backend import FEW_TOP, OutputQuery
 from latticemt.models.cpu.backend import CpuBackend
 from latticemt.models.network import Network
 
+_SAMPLED = 1024
+
 
 class _Frozen:
     """A frozen linear layer and its transpose. Gradients have outliers, so they are spread."""
@@ -55,10 +57,18 @@ def freeze_in_int8(layer: Any, backend: CpuBackend, has_outliers: bool) -> None:
     layer.base_layer.weight.data = torch.empty(0)
 
 
-def rival_tokens(network: Network, states: Tensor, outputs: int) -> Tensor:
-    """The likeliest tokens after each of `states`, by the output layer that the search uses."""
+def sampled_vocabulary(network: Network, states: Tensor, targets: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    """The tokens for a batch's sampled softmax, in order, and the log of how many each stands for.
+
+    It has the targets, each state's likeliest tokens, and a uniform sample of the rest. Without those, training
+    would move probability to the tokens that it never sees.
+    """
     none, rows = np.zeros(0, np.int32), len(states)
-    query = OutputQuery(none, none, rows, rows, FEW_TOP)
-    allowed = np.ones(outputs, np.bool_)
-    scores = network.backend.output_layer(states.detach().numpy(), network.head, allowed, query)
-    return torch.from_numpy(scores.top_tokens).long()
+    query, is_other = OutputQuery(none, none, rows, rows, FEW_TOP), np.ones(size, np.bool_)
+    scores = network.backend.output_layer(states.detach().numpy(), network.head, is_other, query)
+    is_other[scores.top_tokens] = is_other[targets.numpy()] = False
+    others, weights = np.flatnonzero(is_other), np.float32(1) - is_other
+    sample = np.random.default_rng(targets.tolist()).permutation(others)[:_SAMPLED]
+    weights[sample] = len(others) / max(1, len(sample))
+    tokens = np.flatnonzero(weights)
+    return torch.from_numpy(tokens), torch.from_numpy(np.log(weights[tokens]))

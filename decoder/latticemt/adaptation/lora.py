@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from latticemt.adaptation.batches import Batch
-from latticemt.adaptation.int8_training import freeze_in_int8, rival_tokens
+from latticemt.adaptation.int8_training import freeze_in_int8, sampled_vocabulary
 from latticemt.models.cpu.backend import CpuBackend
 from latticemt.models.gpu.attention import soft_cap
 from latticemt.models.network import Network
@@ -55,21 +55,19 @@ class LoraModel:
         model.to(self.device) if self._is_mixed else model.to(self.device, torch.float32)
 
     def loss(self, batch: Batch) -> Tensor:
-        """The sum of the cross-entropies of the targets' tokens."""
+        """The sum of the cross-entropies of the targets' tokens. With `int8`, a gradient's is sampled."""
         model = self._model
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._is_mixed):
-            states = self._states(batch)
+            states, log_weights = self._states(batch), None
             targets = torch.tensor([token for each in batch for token in each.target], device=self.device)
             weight, bias = model.lm_head.weight, getattr(model, "final_logits_bias", None)
-            if self._int8:  # nearly all of the probability lies on these few
-                tokens = torch.cat([targets[:, None], rival_tokens(self._int8, states, len(weight))], 1)
-                logits = (weight[tokens] * states[:, None]).sum(2) + (0 if bias is None else bias[0, tokens])
-                is_repeated = functional.pad(tokens[:, 1:] == tokens[:, :1], (1, 0))
-                targets = torch.zeros_like(targets)
-            else:
-                logits = functional.linear(states, weight, bias)
+            if self._int8 and torch.is_grad_enabled():
+                tokens, log_weights = sampled_vocabulary(self._int8, states, targets, len(weight))
+                targets = torch.searchsorted(tokens, targets)
+                weight, bias = weight[tokens], None if bias is None else bias[:, tokens]
+            logits = functional.linear(states, weight, bias)
         logits = soft_cap(logits.float(), getattr(model.config, "final_logit_softcapping", None) or 0)
-        logits = logits.masked_fill(is_repeated, -torch.inf) if self._int8 else logits
+        logits = logits if log_weights is None else logits + log_weights
         return functional.cross_entropy(logits, targets, reduction="sum")
 
     def _states(self, batch: Batch) -> Tensor:
