@@ -32,6 +32,7 @@ NOT_RUN = {
     "scripts/example": "it installs the project; what it then runs, examples/compare.py, has a test below",
     "scripts/test": "it runs these tests",
     "docker compose": "it needs a Docker daemon",
+    "--adapt ": "it trains for minutes; tests/adaptation runs it on less",
     "kubectl": "it needs a cluster",
     "support.fuzzing": "it installs atheris, and runs for ten minutes",
 }
