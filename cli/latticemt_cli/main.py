@@ -26,4 +26,5 @@ def main() -> None:
         try:
             run()
         finally:
-            gc.freeze()  # or the interpreter's end would search all the imports for garbage
+            if "triton" not in sys.modules:  # whose bindings would then report a leak
+                gc.freeze()  # or the interpreter's end would search all the imports for garbage

@@ -273,6 +273,7 @@ def test_a_killed_command_leaves_the_domain_whole_and_goes_on_from_its_checkpoin
     assert "from where the last run stopped: epoch" in done.stderr
     assert " left" in done.stderr
     assert "with those of an earlier run" in done.stdout
+    assert all(line.startswith("latticemt: ") for line in done.stderr.splitlines())
     assert contents(adapted) != before
     assert not list(adapted.glob(".latticemt-*"))
 

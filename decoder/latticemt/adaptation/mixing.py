@@ -26,9 +26,7 @@ _FAMILIAR, _UNFAMILIAR_SHARE = 0.9, 0.05
 NEVER = 3.0
 """A familiarity that no sentence has."""
 _MIXES: list[dict[str, Any]] = [
-    {"lattice_weight": 3.0, "fallback": True},
-    {"lattice_weight": 6.0, "fallback": True},
-    {"lattice_weight": 1.5, "fallback": True},
+    {"lattice_weight": weight, "margin": 2.0, "fallback": True} for weight in (3.0, 6.0, 1.5)
 ]
 """The first holds unless another is better by more than its standard error."""
 _FEWEST_TO_CALIBRATE = 50

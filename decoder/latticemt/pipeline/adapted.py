@@ -1,4 +1,4 @@
-"""Which sentences of a domain its adapter is used for. The general model takes those from elsewhere."""
+"""Where a domain's adapter is used, and how far it is trusted. The general model takes foreign sentences."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -7,6 +7,9 @@ from latticemt.pipeline.setup import Setup
 
 if TYPE_CHECKING:
     from latticemt.smt.sentence import SmtSentence
+
+_DRAFT_MARGIN, _TOKEN_MARGIN = 6.0, 1.5
+"""The second is for each token that a draft has fewer, since a text gains by what it leaves out."""
 
 
 def for_sentence(setup: Setup, sentence: SmtSentence) -> Setup:
@@ -18,10 +21,19 @@ def for_sentence(setup: Setup, sentence: SmtSentence) -> Setup:
     return replace(setup, model=model).with_settings(**own.settings)
 
 
-def general(setup: Setup) -> Setup:
-    """`setup` with no adapter, and so with no match from which the model could guess a text."""
+def without_match(setup: Setup) -> Setup:
+    """`setup` for judging a text by its source alone. An adapted model trusts the match that it is shown."""
     if not setup.model.adapter:
         return setup
-    return replace(
-        setup, model=replace(setup.model, adapter=None), direction=setup.direction._replace(matches=())
-    )
+    return replace(setup, direction=setup.direction._replace(matches=()))
+
+
+def general(setup: Setup) -> Setup:
+    """`setup` with no adapter."""
+    return replace(without_match(setup), model=replace(setup.model, adapter=None))
+
+
+def draft_margin(setup: Setup, text: str, draft: str) -> float:
+    """The nats by which an adapted model must prefer its draft to the lattice's `text`."""
+    encode = setup.model.target_vocabulary.encode
+    return _DRAFT_MARGIN + _TOKEN_MARGIN * max(0, len(encode(text)) - len(encode(draft)))

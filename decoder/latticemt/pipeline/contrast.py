@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import regex
 
 from latticemt.constraints.discrepancies import Discrepancy, DiscrepancyKind
-from latticemt.pipeline.adapted import general
+from latticemt.pipeline.adapted import general, without_match
 from latticemt.pipeline.engine import Steps, together
 from latticemt.pipeline.evidence import Evidence, Rival
 from latticemt.pipeline.scoring import scores_of
@@ -90,13 +90,14 @@ def confirmed(
     rivals = sorted(rivals, key=lambda each: each.margin)[:_MOST_RIVALS]
     if not rivals:
         return []
-    own = evidence.model_scores.get(text)
+    known = {} if (judge := without_match(setup)) is not setup else evidence.model_scores
+    own = known.get(text)
     texts: dict[str, list[str]] = {source: [text]} if own is None else {}
     for each in rivals:
         texts.setdefault(each.source, []).append(each.text)
-    scored = yield from together([scores_of(setup, *each) for each in texts.items()])
+    scored = yield from together([scores_of(judge, *each) for each in texts.items()])
     scores, found = dict(zip(texts, scored, strict=True)), []
-    own = evidence.model_scores[text] = scores[source][text].model_score if own is None else own
+    own = known[text] = scores[source][text].model_score if own is None else own
     for each in rivals:
         lead = scores[each.source][each.text].model_score - own
         if lead > each.margin:

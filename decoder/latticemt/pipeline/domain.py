@@ -12,7 +12,7 @@ from latticemt.constraints.sentence import SegmentConstraints, SentenceConstrain
 from latticemt.constraints.terms.forms import Alternatives, words_of
 from latticemt.domains.calibration.features import Observation
 from latticemt.lattice.arrays import Acceptor
-from latticemt.pipeline.adapted import for_sentence
+from latticemt.pipeline.adapted import draft_margin, for_sentence
 from latticemt.pipeline.confidence import SURE, estimated, of_stored
 from latticemt.pipeline.contrast import NARROW
 from latticemt.pipeline.corrected import with_changed_terms
@@ -204,6 +204,9 @@ class DomainPipeline(SentencePipeline):
         small = evidence.attempts.get("small letters", Result())
         if (small.match or 0) > (result.match or 0):  # capitals hide a source's matches
             result = replace(result, match=small.match, closest=small.closest)
+        is_drafted = self._setup.model.adapter and evidence.draft and result.text not in evidence.lattices
+        if is_drafted and result.text == self._mended(evidence.draft):
+            result = replace(result, origin="model")
         if result.confidence is not None:
             return result
         if not self._constraints.has_words and result.text == self._constraints.text:
@@ -243,6 +246,8 @@ class DomainPipeline(SentencePipeline):
         yield from super()._variants(text)
         if draft := self.evidence.draft:
             yield from ((each, NARROW) for each in Doubts(self._sentence, text).completions(draft))
+            if self._setup.model.adapter and (draft := self._mended(draft)) != text:
+                yield draft, draft_margin(self._setup, text, draft)
 
     def _check_words(self, text: str) -> Steps[list[Discrepancy]]:
         check = WordCheck(self._setup, self._constraints, self._sentence, text, self.evidence)
@@ -290,7 +295,8 @@ class DomainPipeline(SentencePipeline):
             option_filter.constraints,
         )
         if to_draft:
-            is_searched = not evidence.attempts and self._sentence.familiarity < _UNFAMILIAR
+            is_unfamiliar = self._sentence.familiarity < _UNFAMILIAR and not setup.model.adapter
+            is_searched = is_unfamiliar and not evidence.attempts
             yield from self._quick_draft(to_draft, is_searched)
         lattice = yield from self._lattice(option_filter)
         if option_filter.is_strict:

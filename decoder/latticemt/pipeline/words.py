@@ -62,7 +62,10 @@ class WordCheck:
 
     def _rivals(self, lost: list[int], made_up: list[str]) -> Iterator[Rival]:
         source, text, sentence = self._constraints.text, self._text, self._sentence
-        for start, end, words, kept, is_suspected in self._doubts.edits(self._evidence.draft, lost):
+        draft = (
+            "" if self._setup.model.adapter else self._evidence.draft
+        )  # that may have copied the match too
+        for start, end, words, kept, is_suspected in self._doubts.edits(draft, lost):
             margin = SUSPECTED if is_suspected else NARROW
             yield with_edit(source, text, self._span(start, end), words, margin)._replace(kept=kept)
         for rival in without_prefixes(source, text, self._setup.direction.source):
