@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from benchmarks.adapting import adapted
 from benchmarks.common import fresh_server, lines
 from benchmarks.domains import domain_flag
 from support import T5
@@ -23,15 +24,19 @@ def _cell(cell: dict, baseline: dict) -> str:
     return f"{cell['bleu']['score']:.1f}{mark}" + (f" ({cell['failed']} failed)" if cell["failed"] else "")
 
 
-def table(count: int | None, rescore: int) -> None:
-    """Prints the rows in Markdown."""
-    flags = [f"--model={name}={model}" for name, model in _MODELS.items()]
-    flags += map(domain_flag, ("software", "medical"))
+def table(count: int | None, rescore: int, adapts: bool = False) -> None:
+    """Prints the rows in Markdown. If it `adapts`, the text is software, and its domain has an adapter."""
+    models, texts = (dict(islice(each.items(), 1 if adapts else None)) for each in (_MODELS, _DOMAINS))
+    flags = [f"--model={name}={model}" for name, model in models.items()]
+    flags += (
+        f"--domain=software={adapted('software')}" if adapts else domain_flag("software"),
+        domain_flag("medical"),
+    )
     with (
         fresh_server(flags[0].removeprefix("--model="), "int8", *flags[1:]) as (server, _),
         tempfile.TemporaryDirectory() as folder,
     ):
-        for name, domains in _DOMAINS.items():
+        for name, domains in texts.items():
             for side in ("en", "de"):
                 Path(folder, side).write_text(
                     "".join(f"{line}\n" for line in islice(lines(f"{name}/test", side), count))
@@ -47,13 +52,15 @@ def table(count: int | None, rescore: int) -> None:
             ]
             command += [
                 f"--rescore={rescore}",
-                *(f"--model={each}" for each in _MODELS),
+                *(f"--model={each}" for each in models),
                 *(f"--domain={each}" for each in domains),
             ]
             assert subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=False).returncode < 2
             for row in json.loads(Path(folder, "out").read_text())["rows"]:
                 cells = (_cell(each, row["cells"][row["baseline"]]) for each in row["cells"].values())
-                print("|", " | ".join([name, row["lattices"], row["model"], *cells]), "|", flush=True)
+                model = row["model"] + ", adapted" * bool(row["adapter"])
+                print("|", " | ".join([name, row["lattices"], model, *cells]), "|", flush=True)
 
 
 CASES = {"search": partial(table, None, 0), "rescoring": partial(table, _RESCORED, 500)}
+CASES["adapted"] = partial(table, 200, 0, adapts=True)

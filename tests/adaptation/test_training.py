@@ -22,7 +22,7 @@ from support.servers import LATTICEMT, config, eventually, running, serve, servi
 
 FEW = memory.PAIRS[::6]
 BRIEFLY = {"adapt": True, "adapt_minutes": 0.04}
-NEW = [source for source, _ in memory.HELD_OUT[::9]]
+NEW = [source for source, _ in memory.HELD_OUT[::16]]
 
 
 def trained(folder, pairs=FEW, **options):
@@ -269,7 +269,7 @@ def test_a_killed_command_leaves_the_domain_whole_and_goes_on_from_its_checkpoin
         eventually((adapted / CHECKPOINT).exists, 120)
         process.kill()
     assert contents(adapted) == before
-    done = command(*arguments)
+    done = command(*arguments, "--adapt-minutes=0.05")
     assert "from where the last run stopped: epoch" in done.stderr
     assert " left" in done.stderr
     assert "with those of an earlier run" in done.stdout

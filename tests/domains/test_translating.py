@@ -185,3 +185,11 @@ def test_monolingual_text_that_repeats_the_translations_changes_nothing(domain, 
     files = memory.write(tmp_path)
     done = train(tmp_path / "domain", "en", "de", parallel=[files], monolingual=[files[1]])
     assert done.version == Domain.load(domain).manifest.version
+
+
+@pytest.mark.parametrize(("target", "phrase"), [("Ast", "den Ast"), ("Abzweigung", "die Abzweigung")])
+def test_a_term_that_overrides_the_memory_keeps_the_number_of_its_source(t5_int8, domain, target, phrase):
+    result = within(t5_int8, domain).translate(
+        "Cannot open the branch right now.", glossary=[("branch", target)]
+    )
+    assert result.text == f"Kann {phrase} gerade nicht öffnen."

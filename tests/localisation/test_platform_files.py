@@ -1,5 +1,6 @@
 """What holds for the string files of Android, Java, Apple, Qt and .NET alike."""
 
+import gc
 import plistlib
 import time
 from contextlib import suppress
@@ -124,7 +125,11 @@ def test_time_is_linear(kind):
         completed(load(kind, sample(kind, range(count))), load(kind, sample(kind, range(0, count, 2))))
         return time.process_time() - start
 
-    assert seconds(5000) < 40 * seconds(500)
+    gc.freeze()  # or a collection would search all that other tests have imported
+    try:
+        assert seconds(5000) < 40 * seconds(500)
+    finally:
+        gc.unfreeze()
 
 
 @each_format

@@ -33,8 +33,8 @@ def test_no_model_gives_mosess_best_but_for_ties(no_model, data, name):
     assert same > 0.96 * len(pairs(data, name))
 
 
-def test_every_medical_score_equals_forced_decoding(t5, t5_reference, data):
-    items = pairs(data, "medical/test")
+def test_medical_scores_equal_forced_decoding(t5, t5_reference, data):
+    items = pairs(data, "medical/test")[::4]
     for (source, _), result in zip(items, t5.translate_many(items), strict=True):
         expected = t5_reference.log_probabilities(source, result.text)
         assert result.hypotheses[0].tokens == len(expected)

@@ -60,8 +60,8 @@ def freeze_in_int8(layer: Any, backend: CpuBackend, has_outliers: bool) -> None:
 def sampled_vocabulary(network: Network, states: Tensor, targets: Tensor, size: int) -> tuple[Tensor, Tensor]:
     """The tokens for a batch's sampled softmax, in order, and the log of how many each stands for.
 
-    It has the targets, each state's likeliest tokens, and a uniform sample of the rest. Without those, training
-    would move probability to the tokens that it never sees.
+    It has the targets, each state's likeliest tokens, and a uniform sample of the rest. Without those,
+    training would move probability to the tokens that it never sees.
     """
     none, rows = np.zeros(0, np.int32), len(states)
     query, is_other = OutputQuery(none, none, rows, rows, FEW_TOP), np.ones(size, np.bool_)

@@ -163,9 +163,14 @@ class OptionFilter:
         for place in np.flatnonzero(~is_served).tolist():
             yield _Added(place, place + 1, [arrays.copies[place, 0]], True)
         for term in self.terms:
-            rows = options.tokens[(starts == term.start) & (ends == term.end)].tolist()
-            there = {tuple(filter(None, row)) for row in rows}
-            for form in dict.fromkeys(self._forms(sentence, term)):
+            own = (starts == term.start) & (ends == term.end)
+            there, drafted = (
+                {tuple(filter(None, row)) for row in options.tokens[each].tolist()}
+                for each in (own, own & (options.features[:, f.IN_DRAFT] > 0))
+            )
+            forms = list(dict.fromkeys(self._forms(sentence, term)))
+            # If the model has chosen the likeliest form itself, another could only change the number.
+            for form in forms if drafted.isdisjoint(forms[:1]) else ():
                 if form not in there:
                     yield _Added(term.start, term.end, form, False)
 

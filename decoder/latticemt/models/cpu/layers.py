@@ -78,7 +78,6 @@ def attention(heads: int, kv_heads: int, size: int) -> Callable[..., Floats]:
     """The attention kernel, compiled for one shape so that its inner loops unroll."""
     inner, kv_inner, group = heads * size, kv_heads * size, heads // kv_heads
 
-    @vectorized
     def attend(
         x: Floats,
         kv_cache: Floats,
@@ -137,4 +136,6 @@ def attention(heads: int, kv_heads: int, size: int) -> Callable[..., Floats]:
                     out[r, np.uint64(k)] *= inverse
         return out
 
-    return attend
+    # numba links by this name, and would mix up the cached kernels of shapes that two processes compiled.
+    attend.__qualname__ += f"_{heads}_{kv_heads}_{size}"
+    return vectorized(attend)

@@ -14,7 +14,7 @@ _GATHER = 1 << 25
 
 def soft_cap(x: Tensor, cap: float) -> Tensor:
     """`cap * tanh(x / cap)`; with no cap, `x`."""
-    return (x / cap).tanh_().mul_(cap) if cap else x
+    return (x / cap).tanh() * cap if cap else x
 
 
 def gathered_attention(
