@@ -73,14 +73,14 @@ def small(name: str, size: int) -> None:
 
 def memory(count: int = 10) -> None:
     """A worker's growth when it first uses each of several copies of a domain with its adapter."""
-    flags = [f"--domain={number}={adapted('medical')}" for number in range(count)]
+    flags = [f"--domain={number}={adapted('software', 200)}" for number in range(count)]
     with fresh_server(T5, "int8", "--workers=1", *flags) as (server, client):
         sizes = []
         for adapter in _WAYS.values():
             for number in range(count):
-                client.translate_batch(lines("medical/dev")[:8], domain=str(number), adapter=adapter)
+                client.translate_batch(lines("software/dev")[:8], domain=str(number), adapter=adapter)
             sizes.append(processes(server)[1].memory_full_info().pss / 1e6)
-    (file,) = adapted("medical").glob("*.safetensors")
+    (file,) = adapted("software", 200).glob("*.safetensors")
     report("each adapter", MB_in_a_worker=(sizes[1] - sizes[0]) / count, stored_MB=file.stat().st_size / 1e6)
 
 

@@ -9,11 +9,13 @@ from safetensors import safe_open
 
 from latticemt import DomainError, ModelError, SettingsError, Translator, train
 from latticemt.adaptation import examples, fitting, lora
+from latticemt.constraints.discrepancies import Discrepancy, DiscrepancyKind
 from latticemt.domains.domain import Domain
 from latticemt.domains.folding import fold
 from latticemt.domains.manifest import read_manifest
 from latticemt.domains.storing import CHECKPOINT
 from latticemt.models.revisions import commit_of
+from latticemt.pipeline.domain import DomainPipeline
 from latticemt.pipeline.setup import Setup
 from latticemt_client import Client
 from support import T5, memory, tiny
@@ -309,3 +311,17 @@ def test_wrong_options_are_refused_and_nothing_is_written(tmp_path, options, mes
     with pytest.raises((SettingsError, DomainError), match=message):
         trained(tmp_path, **options)
     assert not list(tmp_path.glob("domain/*"))
+
+
+def test_a_text_that_fails_its_check_is_repaired_by_the_general_model(real, monkeypatch):
+    """An adapted model would copy its match again, and so lose the same word."""
+    adapters, check = [], DomainPipeline._check_words
+
+    def failing_once(self, text):
+        adapters.append(bool(self._setup.model.adapter))
+        found = yield from check(self, text)
+        return found if len(adapters) > 1 else [Discrepancy(DiscrepancyKind.LOST, "Cannot", (0, 6))]
+
+    monkeypatch.setattr(DomainPipeline, "_check_words", failing_once)
+    assert not Translator(domain=real[0]).translate(NEW[0]).warnings
+    assert adapters == [True, False]

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from latticemt.pipeline.setup import Setup
+from latticemt.text.tokenizer import bare, tokenize
 
 if TYPE_CHECKING:
     from latticemt.smt.sentence import SmtSentence
@@ -37,3 +38,11 @@ def draft_margin(setup: Setup, text: str, draft: str) -> float:
     """The nats by which an adapted model must prefer its draft to the lattice's `text`."""
     encode = setup.model.target_vocabulary.encode
     return _DRAFT_MARGIN + _TOKEN_MARGIN * max(0, len(encode(text)) - len(encode(draft)))
+
+
+def own_words(setup: Setup, draft: str) -> str:
+    """`draft` as a second opinion: without the words that an adapted model may have copied from its match."""
+    if not (setup.model.adapter and setup.direction.matches):
+        return draft
+    shown = set(map(bare, tokenize(setup.direction.matches[-1][1])))
+    return " ".join(each for each in map(bare, tokenize(draft)) if each not in shown)

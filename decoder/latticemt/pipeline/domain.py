@@ -12,7 +12,7 @@ from latticemt.constraints.sentence import SegmentConstraints, SentenceConstrain
 from latticemt.constraints.terms.forms import Alternatives, words_of
 from latticemt.domains.calibration.features import Observation
 from latticemt.lattice.arrays import Acceptor
-from latticemt.pipeline.adapted import draft_margin, for_sentence
+from latticemt.pipeline.adapted import draft_margin, for_sentence, general
 from latticemt.pipeline.confidence import SURE, estimated, of_stored
 from latticemt.pipeline.contrast import NARROW
 from latticemt.pipeline.corrected import with_changed_terms
@@ -186,6 +186,9 @@ class DomainPipeline(SentencePipeline):
 
     def _repairs(self) -> Iterator[Attempt]:
         constraints, evidence = self._constraints, self.evidence
+        if self._setup.model.adapter:  # it would copy the same match again
+            self._setup, evidence.draft, evidence.token_scores = general(self._setup), "", []
+            evidence.model_scores.clear()
         for only_drafted in () if self._is_young else (False, True)[: 1 + self._falls_back]:
             repair = repair_for(constraints, evidence, only_drafted)
             option_filter = OptionFilter(constraints, tuple(constraints.terms), repair=repair)

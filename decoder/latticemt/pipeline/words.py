@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from latticemt.constraints.discrepancies import Discrepancy, DiscrepancyKind, changed_names
 from latticemt.constraints.sentence import SentenceConstraints
+from latticemt.pipeline.adapted import own_words
 from latticemt.pipeline.contrast import (
     NARROW,
     SUSPECTED,
@@ -42,13 +43,17 @@ class WordCheck:
         self._doubts, self._counterparts = Doubts(sentence, text), sentence.system.counterparts
 
     @property
+    def _opinion(self) -> str:
+        return own_words(self._setup, self._evidence.draft)
+
+    @property
     def wants_draft(self) -> bool:
         """Whether a doubt can be settled only by the model's own translation, and there is none."""
         return not self._evidence.draft and bool(self._doubts.half_lost(""))
 
     def run(self) -> Steps[list[Discrepancy]]:
         sentence, counterparts, evidence = self._sentence, self._counterparts, self._evidence
-        lost, made_up = self._doubts.lost(evidence.draft), self._doubts.made_up(evidence.draft)
+        lost, made_up = self._doubts.lost(evidence.draft), self._doubts.made_up(self._opinion)
         found = list(map(self._lost, self._doubts.half_lost(evidence.draft)))
         found += changed_names(self._constraints, self._text, evidence.draft, sentence.occurrences)
         if not self._setup.model.can_translate:  # with no second opinion, only the surest words count
@@ -62,10 +67,7 @@ class WordCheck:
 
     def _rivals(self, lost: list[int], made_up: list[str]) -> Iterator[Rival]:
         source, text, sentence = self._constraints.text, self._text, self._sentence
-        draft = (
-            "" if self._setup.model.adapter else self._evidence.draft
-        )  # that may have copied the match too
-        for start, end, words, kept, is_suspected in self._doubts.edits(draft, lost):
+        for start, end, words, kept, is_suspected in self._doubts.edits(self._opinion, lost):
             margin = SUSPECTED if is_suspected else NARROW
             yield with_edit(source, text, self._span(start, end), words, margin)._replace(kept=kept)
         for rival in without_prefixes(source, text, self._setup.direction.source):
