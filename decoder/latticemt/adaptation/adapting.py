@@ -12,7 +12,7 @@ from typing import NamedTuple
 from safetensors.torch import save
 
 from latticemt.adaptation.checkpoints import Checkpoints, Tensors
-from latticemt.adaptation.examples import Texts, TrainingSet, examples_of
+from latticemt.adaptation.examples import TrainingSet, examples_of
 from latticemt.adaptation.fitting import Trainer
 from latticemt.adaptation.lora import RANK, LoraModel
 from latticemt.adaptation.mixing import tune_mix
@@ -33,6 +33,7 @@ from latticemt.models.loading import read_for_training
 from latticemt.models.packing import packed_checkpoint
 from latticemt.models.revisions import commit_of, weights_digest
 from latticemt.pipeline.setup import Setup
+from latticemt.smt.rebuilding import Texts
 from latticemt.smt.training import SENTENCE_WORDS, Progress
 from latticemt.translator import Translator
 from latticemt_client.errors import DomainError
@@ -43,7 +44,7 @@ _TUNING_SHARE, _TUNING_SECONDS = 0.25, 90.0
 """The search is tuned in the last quarter of the time, but for no longer than this."""
 
 
-class Adapted(NamedTuple):
+class TrainedAdapter(NamedTuple):
     """A trained adapter, with its entry for the manifest and the report for the user."""
 
     adapter: Adapter
@@ -75,7 +76,7 @@ class Adaptation:
     checkpoint: Path
     progress: Progress
 
-    def run(self, folder: Path, corrections: Sequence[Record]) -> Adapted:
+    def run(self, folder: Path, corrections: Sequence[Record]) -> TrainedAdapter:
         """Adapt to the domain in `folder`, a copy from which the held-out pairs are taken out."""
         deadline = time.monotonic() + self.seconds
         self.progress("holding out pairs", 0)
@@ -108,7 +109,7 @@ class Adaptation:
             mix.bleu_after,
             mix.is_used,
         )
-        return Adapted(adapter, mix.record, report)
+        return TrainedAdapter(adapter, mix.record, report)
 
     def _share(self, deadline: float) -> float:
         return min(1 - (deadline - time.monotonic()) / self.seconds, 0.99)

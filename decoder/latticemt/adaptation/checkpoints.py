@@ -21,7 +21,6 @@ class Checkpoints:
         self._path, self._key = path, key
 
     def write(self, schedule: Schedule, tensors: Tensors) -> None:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
         write_file([save(tensors, {"key": self._key, "schedule": json.dumps(vars(schedule))})], self._path)
 
     def read(self) -> tuple[Schedule, Tensors] | None:

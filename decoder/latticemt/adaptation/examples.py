@@ -7,9 +7,8 @@ from contextlib import suppress
 from latticemt.adaptation.batches import Example
 from latticemt.pipeline.references import with_matches
 from latticemt.pipeline.setup import Setup
+from latticemt.smt.rebuilding import Texts
 from latticemt_client.errors import TooLargeError
-
-type Texts = tuple[str, str]
 
 _CHUNK = 2000
 """So many pairs are read at a time, and sorted into batches."""

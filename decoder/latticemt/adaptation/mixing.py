@@ -1,6 +1,5 @@
 """Tuning the mix of lattice and adapted model, and its confidence, on pairs that neither has seen."""
 
-import math
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -11,13 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from sacrebleu import CHRF
 
-from latticemt.adaptation.examples import Texts
 from latticemt.domains.calibration.estimator import Calibration
 from latticemt.domains.domain import Domain
 from latticemt.domains.manifest import AdapterRecord
 from latticemt.evaluation.scoring import Counts, MetricSettings, SentenceBleu, difference, exact_bleu
 from latticemt.evaluation.sets import Sentences
 from latticemt.models.adapters import Adapter
+from latticemt.pipeline.confidence import logit_of
+from latticemt.smt.rebuilding import Texts
 from latticemt.translator import Translator
 from latticemt_client.results import Result
 
@@ -62,7 +62,7 @@ def _translated(translator: Translator, domain: Domain, sources: Sequence[str], 
 def _calibration(trial: _Trial, pairs: Sequence[Texts]) -> dict[str, Any]:
     chrf = CHRF()
     rows = [
-        (math.log(each.confidence / (1 - each.confidence)), chrf.sentence_score(each.text, [reference]).score)
+        (logit_of(each.confidence), chrf.sentence_score(each.text, [reference]).score)
         for each, (_, reference) in zip(trial.results, pairs, strict=False)
         if each.confidence and each.origin != "memory"
     ]

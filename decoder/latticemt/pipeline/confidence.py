@@ -35,7 +35,7 @@ def _confidence(logit: float) -> float:
     return round(min(max(float(sigmoid(logit)), 1 - SURE), SURE), 3)
 
 
-def _logit(confidence: float) -> float:
+def logit_of(confidence: float) -> float:
     return math.log(confidence / (1 - confidence))
 
 
@@ -59,7 +59,7 @@ def estimated(setup: Setup, seen: Observation) -> float:
 
 
 def of_stored(confidence: float, doubts: int = 0) -> float:
-    return _confidence(_logit(min(max(confidence, 1 - SURE), SURE)) - _DOUBT * doubts)
+    return _confidence(logit_of(min(max(confidence, 1 - SURE), SURE)) - _DOUBT * doubts)
 
 
 def of_parts(parts: Iterable[Result]) -> float | None:
@@ -70,7 +70,7 @@ def of_parts(parts: Iterable[Result]) -> float | None:
     known = [(each.confidence, each) for each in parts if each.confidence is not None]
     if not known:
         return None
-    total = sum(_logit(own) * (len(each.text) + 1) for own, each in known)
+    total = sum(logit_of(own) * (len(each.text) + 1) for own, each in known)
     mean = _confidence(total / sum(len(each.text) + 1 for _, each in known))
     return min([mean, *(own for own, each in known if each.warnings)])
 

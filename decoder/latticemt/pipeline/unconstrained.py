@@ -15,6 +15,7 @@ from latticemt.constraints.sentence import SegmentConstraints, SentenceConstrain
 from latticemt.constraints.terms.forms import words_of
 from latticemt.domains.calibration.features import Observation
 from latticemt.models.vocabulary import UNKNOWN
+from latticemt.pipeline.adapted import without_match
 from latticemt.pipeline.confidence import SURE, estimated
 from latticemt.pipeline.contrast import confirmed, is_hallucination, paraphrased, without_prefixes
 from latticemt.pipeline.engine import Job, Steps
@@ -88,7 +89,7 @@ class ModelPipeline(SentencePipeline):
             yield Attempt("tidied", self._rewritten(Rewriting(tidy)), is_checked=True)
         if self._setup.model.adapter and constraints.codes and not (constraints.terms or constraints.forbids):
             yield Attempt("unmasked", self._unmasked())
-            self._setup = replace(self._setup, direction=self._setup.direction._replace(matches=()))
+            self._setup = without_match(self._setup)
         unused = constraints.rules.unused or ()
         if self._inflects and constraints.without_terms is not constraints:
             yield Attempt("without terms", self._without_terms())

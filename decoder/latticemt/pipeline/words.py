@@ -1,6 +1,7 @@
 """The check of a domain's text word by word: the memory raises doubts, and the model settles them."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from latticemt.constraints.discrepancies import Discrepancy, DiscrepancyKind, changed_names
 from latticemt.constraints.sentence import SentenceConstraints
@@ -42,7 +43,7 @@ class WordCheck:
         self._text, self._evidence = text, evidence
         self._doubts, self._counterparts = Doubts(sentence, text), sentence.system.counterparts
 
-    @property
+    @cached_property
     def _opinion(self) -> str:
         return own_words(self._setup, self._evidence.draft)
 
