@@ -12,6 +12,7 @@ from itertools import batched, product
 from pathlib import Path
 from statistics import median
 
+from benchmarks import whole_weights
 from benchmarks.common import bitext, bleu, fresh_server, lines, report, timed
 from benchmarks.domains import train_by_command
 from benchmarks.meaning import minimal_pairs
@@ -90,4 +91,4 @@ CASES |= {
     f"{name}{size}": partial(small, name, size)
     for name, size in product(("software", "medical"), (200, 2000))
 }
-CASES["memory"] = memory
+CASES |= {"memory": memory, "whole-weights": whole_weights.compare}

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from latticemt.pipeline.references import with_matches
 from latticemt.pipeline.setup import Setup
 from latticemt.text.tokenizer import bare, tokenize
 
@@ -11,10 +12,20 @@ if TYPE_CHECKING:
 
 _DRAFT_MARGIN, _TOKEN_MARGIN = 6.0, 1.5
 """The second is for each token that a draft has fewer, since a text gains by what it leaves out."""
+ADAPTED_DRAFT = {"beam": 2, "margin": 1.0, "length_bonus": 0.5}
+"""The settings of an adapted model's drafts. The lattice takes much from them, so they are searched for."""
 
 
 def for_sentence(setup: Setup, sentence: SmtSentence) -> Setup:
-    """`setup` with the model and the settings for `sentence`."""
+    """`setup` with the model, the settings and the matches for `sentence`.
+
+    An encoder is not shown a close match. The lattice has its words, and the model would only copy them all.
+    """
+    setup = _with_model_for(setup, sentence)
+    return setup if sentence.has_close_match and not setup.model.prompter else with_matches(setup, sentence)
+
+
+def _with_model_for(setup: Setup, sentence: SmtSentence) -> Setup:
     if not (own := setup.own_adapter) or setup.model.adapter or sentence.familiarity < own.least_familiarity:
         return setup
     is_weak = setup.model.is_weak and not own.settings.get("fallback")
@@ -24,7 +35,7 @@ def for_sentence(setup: Setup, sentence: SmtSentence) -> Setup:
 
 def without_match(setup: Setup) -> Setup:
     """`setup` for judging a text by its source alone. An adapted model trusts the match that it is shown."""
-    if not setup.model.adapter:
+    if not (setup.model.adapter and setup.direction.matches):
         return setup
     return replace(setup, direction=setup.direction._replace(matches=()))
 
@@ -42,7 +53,7 @@ def draft_margin(setup: Setup, text: str, draft: str) -> float:
 
 def own_words(setup: Setup, draft: str) -> str:
     """`draft` as a second opinion: without the words that an adapted model may have copied from its match."""
-    if not (setup.model.adapter and setup.direction.matches):
+    if without_match(setup) is setup:
         return draft
     shown = set(map(bare, tokenize(setup.direction.matches[-1][1])))
     return " ".join(each for each in map(bare, tokenize(draft)) if each not in shown)

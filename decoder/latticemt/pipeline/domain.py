@@ -12,7 +12,7 @@ from latticemt.constraints.sentence import SegmentConstraints, SentenceConstrain
 from latticemt.constraints.terms.forms import Alternatives, words_of
 from latticemt.domains.calibration.features import Observation
 from latticemt.lattice.arrays import Acceptor
-from latticemt.pipeline.adapted import draft_margin, for_sentence, general
+from latticemt.pipeline.adapted import ADAPTED_DRAFT, draft_margin, for_sentence, without_match
 from latticemt.pipeline.confidence import SURE, estimated, of_stored
 from latticemt.pipeline.contrast import NARROW
 from latticemt.pipeline.corrected import with_changed_terms
@@ -25,7 +25,6 @@ from latticemt.pipeline.pieces import (
     pieces_for,
     with_draft,
 )
-from latticemt.pipeline.references import with_matches
 from latticemt.pipeline.segments import translate_parts, translate_segment
 from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
@@ -44,8 +43,6 @@ from latticemt_client.errors import GuaranteeError, TooLargeError
 from latticemt_client.items import Item
 from latticemt_client.results import Hypothesis, Result, StoredPair
 
-_CLOSE_MATCH = 0.65
-"""With a match this alike and no unknown word, a draft of the model's adds nothing."""
 _FOREIGN, _UNFAMILIAR = 0.8, 1.1
 """Below the first familiarity, the model translates alone. Below the second, its draft is searched for."""
 _SEARCHED_DRAFT, _QUICK_DRAFT = {"beam": 2, "margin": 1.5}, {"beam": 1}
@@ -137,7 +134,7 @@ class DomainPipeline(SentencePipeline):
         self._baseline, self._trust = baseline, 1.0
         with self._reading():
             sentence = self._sentence = setup.domain.sentence(labelled or constraints.text)
-        setup = self._setup = with_matches(for_sentence(self._setup, sentence), sentence)
+        setup = self._setup = for_sentence(self._setup, sentence)
         self.evidence.match, self.evidence.familiarity = (
             min(99, int(100 * sentence.match)),
             sentence.familiarity,
@@ -154,9 +151,7 @@ class DomainPipeline(SentencePipeline):
 
     def _attempts(self) -> Iterator[Attempt]:
         sentence, constraints, evidence = self._sentence, self._constraints, self.evidence
-        wants_draft = self._falls_back and not (
-            sentence.knows_all and sentence.best_match_score > _CLOSE_MATCH
-        )
+        wants_draft = self._falls_back and not sentence.has_close_match
         if self._is_young or (wants_draft and sentence.familiarity < _FOREIGN):
             self._trust, wants_draft = _FOREIGN_TRUST, False
             yield Attempt("model first", self._guided_draft(), is_checked=self._is_young)
@@ -186,8 +181,8 @@ class DomainPipeline(SentencePipeline):
 
     def _repairs(self) -> Iterator[Attempt]:
         constraints, evidence = self._constraints, self.evidence
-        if self._setup.model.adapter:  # it would copy the same match again
-            self._setup, evidence.draft, evidence.token_scores = general(self._setup), "", []
+        if (plain := without_match(self._setup)) is not self._setup:  # or it would be copied again
+            self._setup, evidence.draft, evidence.token_scores = plain, "", []
             evidence.model_scores.clear()
         for only_drafted in () if self._is_young else (False, True)[: 1 + self._falls_back]:
             repair = repair_for(constraints, evidence, only_drafted)
@@ -286,7 +281,8 @@ class DomainPipeline(SentencePipeline):
 
     def _quick_draft(self, constraints: SentenceConstraints, is_searched: bool = False) -> Job:
         """A draft for its words alone, which is not checked."""
-        effort = _SEARCHED_DRAFT if is_searched else _QUICK_DRAFT
+        usual = _SEARCHED_DRAFT if is_searched else _QUICK_DRAFT
+        effort = ADAPTED_DRAFT if self._setup.model.adapter else usual
         setup = replace(self._setup, checks=False).without_lattice(nbest=1, text_only=True, **effort)
         return self._draft(setup, constraints)
 
@@ -298,8 +294,7 @@ class DomainPipeline(SentencePipeline):
             option_filter.constraints,
         )
         if to_draft:
-            is_unfamiliar = self._sentence.familiarity < _UNFAMILIAR and not setup.model.adapter
-            is_searched = is_unfamiliar and not evidence.attempts
+            is_searched = self._sentence.familiarity < _UNFAMILIAR and not evidence.attempts
             yield from self._quick_draft(to_draft, is_searched)
         lattice = yield from self._lattice(option_filter)
         if option_filter.is_strict:

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from latticemt.smt.model import SmtModel
 
 MAX_TOKENS = 400
-_SAME_STRUCTURE = 0.65
+_CLOSE_MATCH, _SAME_STRUCTURE = 0.65, 0.65
 _CODES = Kind.PLACEHOLDER, Kind.COUNT, Kind.TAG
 PRUNE = 2.0
 DRAFT_SCALE = 2.2
@@ -85,6 +85,11 @@ class SmtSentence:
     @property
     def best_match_score(self) -> float:
         return float(self.match_scores.max(initial=0))
+
+    @property
+    def has_close_match(self) -> bool:
+        """Whether it has no unknown word, and a match so alike that a draft would add nothing."""
+        return self.knows_all and self.best_match_score > _CLOSE_MATCH
 
     @property
     def familiarity(self) -> float:
