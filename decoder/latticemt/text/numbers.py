@@ -18,6 +18,8 @@ _NUMBER = regex.compile(
     r"|\d++(?:[.,]\d++)*+"
 )
 _RUN = regex.compile(r"\d+|[¼-¾⅐-⅞]")
+_WHOLE = regex.compile(rf"[\d\s]+|[1-9]\d{{0,2}}(?:[{_SEPARATORS}]\d{{3}})+")
+"""A whole number, which may be divided by spaces, or into thousands."""
 _UNIT = regex.compile(r"[ \u00a0-]?(°?\p{L}++)")
 _QUANTITIES = (
     "length-",
@@ -108,6 +110,16 @@ def _has_value(text: str, written: str, language: str) -> bool:
     return len(set(signs)) <= 1 and decimal not in signs
 
 
+def _has_same_places(number: str, text: str) -> bool:
+    """Whether `text`, which has the digits of `number`, divides them alike: `2,5` is not `25`."""
+    _, *later = _RUN.findall(number)
+    return (
+        _RUN.findall(text)[1:][-len(later) :] == later
+        if later
+        else text == number or bool(_WHOLE.fullmatch(text))
+    )
+
+
 class NumberCheck:
     """The numbers of a source, matched with those of a translation. Neither has inline codes."""
 
@@ -117,8 +129,15 @@ class NumberCheck:
         self.lost: list[Number] = []
         self.corrections: list[Number] = []
         """The places in the translation where a number's separators give it another value."""
+        self._kept: list[tuple[regex.Match[str], tuple[int, int]]] = []
+        """Each number that was found, with its span in the translation."""
         for number in sorted(_NUMBER.finditer(source), key=lambda each: -len(each[0])):
             self.lost += self._match(number)
+        self.lost += (
+            Number(*number.span(), _written(number, languages))
+            for number, span in self._kept
+            if self._is_part_of_decimal(number, *span)
+        )
         self.lost.sort()
 
     @property
@@ -128,8 +147,22 @@ class NumberCheck:
             run[0] for run in self._runs if len(run[0]) > 2 or (run[0].isdecimal() and int(run[0]) > _SMALL)
         ]
 
-    def _take(self, digits: str) -> tuple[int, int] | None:
-        """The span of the first runs that spell `digits` with single separators. They are used up."""
+    def _is_part_of_decimal(self, number: regex.Match[str], start: int, end: int) -> bool:
+        """Whether digits that the source lacks give `number` another value, as in `0,5` or `5,5` for `5`."""
+        signs = _separators(self._languages[1])[1] or ".,"
+        has_point = self._source.endswith(tuple(".,"), 0, number.start())  # `.5` may become `0,5`
+        return any(
+            (run.end() + 1 == start and self._text[run.end()] in signs and not has_point)
+            or (run.start() - 1 == end and self._text[end] in signs and run[0].strip("0"))
+            for run in self._runs
+        )
+
+    def _take(self, number: str, is_mended: bool = False) -> tuple[int, int] | None:
+        """The span of the first runs that spell `number` with single separators. They are used up.
+
+        If it `is_mended`, those may stand anywhere.
+        """
+        digits = "".join(_RUN.findall(number))
         for first, run in enumerate(self._runs):
             last, spelt = first, run[0]
             while len(spelt) < len(digits) and last + 1 < len(self._runs):
@@ -137,18 +170,21 @@ class NumberCheck:
                 if gap not in (*_SEPARATORS, "", ", ", ". "):
                     break
                 last, spelt = last + 1, spelt + self._runs[last + 1][0]
-            if spelt == digits or (last == first and spelt.lstrip("0") == digits.lstrip("0")):
-                span = run.start(), self._runs[last].end()
+            span = run.start(), self._runs[last].end()
+            is_same = spelt == digits and (is_mended or _has_same_places(number, self._text[slice(*span)]))
+            if is_same or (last == first and spelt.lstrip("0") == number.lstrip("0")):
                 del self._runs[first : last + 1]
                 return span
         return None
 
     def _match(self, number: regex.Match[str]) -> Iterator[Number]:
         written = _written(number, self._languages)
+        knows_separators = all(map(all, map(_separators, self._languages)))
         if number["half"]:
             is_kept = self._has_time(number)
-        elif span := self._take("".join(_RUN.findall(number[0]))):
-            if number["grouped"] and all(map(all, map(_separators, self._languages))):
+        elif span := self._take(number[0], bool(number["grouped"] or number["fraction"])):
+            self._kept.append((number, span))
+            if knows_separators and (number["grouped"] or number[0].isdecimal()):
                 is_right = _has_value(self._text[slice(*span)], written, self._languages[1])
                 self.corrections += [] if is_right else [Number(*span, written)]
             is_kept = not (number["fraction"] and regex.match(r"\d", self._text, pos=span[1]))
