@@ -29,7 +29,9 @@ _MIXES: list[dict[str, Any]] = [
     {"lattice_weight": weight, "margin": 2.0, "fallback": True} for weight in (3.0, 6.0, 1.5)
 ]
 """The first holds unless another is better by more than its standard error."""
-_FEWEST_TO_CALIBRATE = 50
+_FEWEST_TO_CALIBRATE, _FEWEST_TO_REJECT = 50, 20
+_FIRST_PORTION, _PORTION_SHARE = 24, 0.7
+"""The later portions should take this share of the time that is left."""
 
 
 class Mix(NamedTuple):
@@ -51,12 +53,17 @@ class _Trial(NamedTuple):
 
 
 def _translated(translator: Translator, domain: Domain, sources: Sequence[str], end: float) -> list[Result]:
-    """The results for as many of `sources` as there is time for."""
-    translator.domain = domain
-    with closing(
-        translator.translate_many(takewhile(lambda _: time.monotonic() < end, sources), text_only=True)
-    ) as results:  # type: ignore[type-var]
-        return list(takewhile(lambda _: time.monotonic() < end, results))
+    """The results for as many of `sources` as there is time for.
+
+    They go in portions that should end in time. Results come in order, so a slow one holds up the rest.
+    """
+    translator.domain, results, size = domain, list[Result](), _FIRST_PORTION
+    while (portion := sources[len(results) :][:size]) and (started := time.monotonic()) < end:
+        with closing(translator.translate_many(portion, text_only=True)) as own:  # type: ignore[type-var]
+            results += takewhile(lambda _: time.monotonic() < end, own)
+        now = time.monotonic()
+        size = 1 + int(_PORTION_SHARE * len(portion) * max(0, end - now) / (now - started))
+    return results
 
 
 def _calibration(trial: _Trial, pairs: Sequence[Texts]) -> dict[str, Any]:
@@ -107,5 +114,6 @@ def tune_mix(
             best = other if gain > error else best
     gain, error = difference(best.counts[:count], before.counts)
     chosen = best.record._replace(design=_calibration(best, pairs))
-    chosen = chosen if (is_used := gain >= -error) else chosen._replace(least_familiarity=NEVER)
+    is_used = gain >= -error or count < min(len(pairs), _FEWEST_TO_REJECT)
+    chosen = chosen if is_used else chosen._replace(least_familiarity=NEVER)
     return Mix(chosen, count, exact_bleu(before.counts), exact_bleu(best.counts[:count]), is_used)
