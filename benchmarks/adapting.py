@@ -19,7 +19,7 @@ from benchmarks.meaning import minimal_pairs
 from benchmarks.memory import processes
 from latticemt.evaluation.slips import slips_of
 from latticemt_client import Client
-from support import T5
+from support import SMOL, T5
 
 _SCRATCH = tempfile.TemporaryDirectory()
 _FOLDER = Path(os.environ.get("LATTICEMT_ADAPTED") or _SCRATCH.name)
@@ -27,23 +27,24 @@ _WAYS = {"unadapted": "none", "adapted": ""}
 _TURN = 100
 
 
-def adapted(name: str, size: int | None = None) -> Path:
-    if not (folder := _FOLDER / f"{name}{size or ''}").joinpath("domain.json").exists():
+def adapted(name: str, size: int | None = None, model: str = T5, *flags: str) -> Path:
+    folder = _FOLDER / f"{name}{size or ''}{'' if model == T5 else '-' + Path(model).name}"
+    if not folder.joinpath("domain.json").exists():
         pairs = random.Random(0).sample(bitext(f"{name}/train"), size) if size else bitext(f"{name}/train")
-        seconds, megabytes = train_by_command(folder, pairs, "--adapt", "--model", T5)
+        seconds, megabytes = train_by_command(folder, pairs, "--adapt", "--model", model, *flags)
         report(f"training {folder.name}", minutes=seconds / 60, peak_MB=megabytes)
     return folder
 
 
-def _compare(client: Client, name: str) -> None:
+def _compare(client: Client, name: str, count: int | None = None) -> None:
     """The two take turns on parts of the set, so that they meet the same load on the machine."""
     results, seconds = {way: [] for way in _WAYS}, {way: [] for way in _WAYS}
-    for part, way in product(batched(lines(name), _TURN, strict=False), _WAYS):
+    for part, way in product(batched(lines(name)[:count], _TURN, strict=False), _WAYS):
         taken, own = timed(partial(client.translate_batch, part, domain="own", adapter=_WAYS[way]))
         results[way] += own
         seconds[way].append(taken)
     for way, own in results.items():
-        rows = zip(lines(name), own, lines(name, "de"), strict=True)
+        rows = zip(lines(name), own, lines(name, "de"), strict=False)
         slips = [
             any(slips_of(source, each.text, [reference], ("en", "de"))) for source, each, reference in rows
         ]
@@ -72,6 +73,12 @@ def small(name: str, size: int) -> None:
         _compare(client, f"{name}/test")
 
 
+def decoder_only() -> None:
+    folder = adapted("software", 2000, SMOL, "--adapt-minutes=4")
+    with fresh_server(SMOL, "int8", f"--domain=own={folder}") as (_, client):
+        _compare(client, "software/test", 200)
+
+
 def memory(count: int = 10) -> None:
     """A worker's growth when it first uses each of several copies of a domain with its adapter."""
     flags = [f"--domain={number}={adapted('software', 200)}" for number in range(count)]
@@ -91,4 +98,4 @@ CASES |= {
     f"{name}{size}": partial(small, name, size)
     for name, size in product(("software", "medical"), (200, 2000))
 }
-CASES |= {"memory": memory, "whole-weights": whole_weights.compare}
+CASES |= {"memory": memory, "decoder-only": decoder_only, "whole-weights": whole_weights.compare}

@@ -25,12 +25,13 @@ def _cell(cell: dict, baseline: dict) -> str:
 
 
 def table(count: int | None, rescore: int, adapts: bool = False) -> None:
-    """Prints the rows in Markdown. If it `adapts`, the text is software, and its domain has an adapter."""
-    models, texts = (dict(islice(each.items(), 1 if adapts else None)) for each in (_MODELS, _DOMAINS))
+    """Prints the rows in Markdown. If it `adapts`, the domains have adapters, and so there is one model."""
+    models = dict(islice(_MODELS.items(), 1 if adapts else None))
+    texts = dict(islice(_DOMAINS.items(), 2 if adapts else None))
     flags = [f"--model={name}={model}" for name, model in models.items()]
     flags += (
-        f"--domain=software={adapted('software')}" if adapts else domain_flag("software"),
-        domain_flag("medical"),
+        f"--domain={each}={adapted(each)}" if adapts else domain_flag(each)
+        for each in ("software", "medical")
     )
     with (
         fresh_server(flags[0].removeprefix("--model="), "int8", *flags[1:]) as (server, _),
@@ -58,9 +59,9 @@ def table(count: int | None, rescore: int, adapts: bool = False) -> None:
             assert subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=False).returncode < 2
             for row in json.loads(Path(folder, "out").read_text())["rows"]:
                 cells = (_cell(each, row["cells"][row["baseline"]]) for each in row["cells"].values())
-                model = row["model"] + ", adapted" * bool(row["adapter"])
+                model = row["model"] + f", adapted to {row['adapter']}" * bool(row["adapter"])
                 print("|", " | ".join([name, row["lattices"], model, *cells]), "|", flush=True)
 
 
 CASES = {"search": partial(table, None, 0), "rescoring": partial(table, _RESCORED, 500)}
-CASES["adapted"] = partial(table, 200, 0, adapts=True)
+CASES["adapted"] = partial(table, 100, 0, adapts=True)

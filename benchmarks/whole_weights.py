@@ -12,6 +12,7 @@ from latticemt import Translator
 from latticemt.adaptation.examples import TrainingSet, examples_of
 from latticemt.adaptation.fitting import Trainer
 from latticemt.adaptation.lora import LoraModel
+from latticemt.machine import usable_cores
 from latticemt.models.adapters import Adapter
 from latticemt.models.cpu.backend import CpuBackend
 from latticemt.models.loading import read_for_training
@@ -37,7 +38,7 @@ def _train(label: str, model: LoraModel, setup: Setup) -> None:
     """The loss is measured only at the ends, and there are no checkpoints: both cost whole weights more."""
     data = TrainingSet(setup, bitext("software/train"), 0)
     held_out = examples_of(setup, bitext("software/dev")[:_HELD_OUT])
-    trainer = Trainer(model, data, held_out, Mock(read=lambda: None, write=lambda *_: None))
+    trainer = Trainer(model, data, held_out, Mock(read=lambda: None, write=lambda *_: None), usable_cores())
     with patch("latticemt.adaptation.schedule._MEASUREMENTS", 1):
         trainer.run(time.monotonic() + _SECONDS, lambda _: None)
     schedule = trainer.schedule

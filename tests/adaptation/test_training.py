@@ -5,18 +5,21 @@ import shutil
 import subprocess
 
 import pytest
+import torch
 from safetensors import safe_open
 
 from latticemt import DomainError, ModelError, SettingsError, Translator, train
-from latticemt.adaptation import examples, fitting, lora
+from latticemt.adaptation import examples, fitting, footprint, lora
 from latticemt.constraints.discrepancies import Discrepancy, DiscrepancyKind
 from latticemt.domains.domain import Domain
 from latticemt.domains.folding import fold
 from latticemt.domains.manifest import read_manifest
 from latticemt.domains.storing import CHECKPOINT
 from latticemt.models.revisions import commit_of
+from latticemt.pipeline.adapted import keeps_copies
 from latticemt.pipeline.domain import DomainPipeline
 from latticemt.pipeline.setup import Setup
+from latticemt.pipeline.unconstrained import ModelPipeline
 from latticemt_client import Client
 from support import T5, memory, tiny
 from support.backends import CUDA
@@ -314,15 +317,89 @@ def test_wrong_options_are_refused_and_nothing_is_written(tmp_path, options, mes
     assert not list(tmp_path.glob("domain/*"))
 
 
-def test_a_text_that_fails_its_check_is_repaired_by_the_general_model(real, monkeypatch):
-    """An adapted model would copy its match again, and so lose the same word."""
-    adapters, check = [], DomainPipeline._check_words
+def test_a_lack_of_memory_is_named_before_the_domain_is_trained(tiny_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(footprint, "free_memory", lambda: 100_000)
+    stages = []
+    with pytest.raises(ModelError, match=r"needs \d+ MiB of memory.*smaller model"):
+        trained(
+            tmp_path,
+            model=tiny_folder("t5"),
+            device="cpu",
+            progress=lambda stage, _: stages.append(stage),
+            **BRIEFLY,
+        )
+    assert stages == ["reading"]
+
+
+def test_fewer_batches_run_at_a_time_where_memory_is_short(monkeypatch):
+    """t5-small has 242 MB of weights, and a batch's activations have 214."""
+    monkeypatch.setattr(footprint, "usable_cores", lambda: 64)
+    monkeypatch.setattr(footprint, "FAST_INT8", True)
+    for free, threads in ((500_000_000, 1), (900_000_000, 3), (10**11, 8)):
+        monkeypatch.setattr(footprint, "free_memory", lambda free=free: free)
+        assert footprint.training_threads(T5) == threads
+
+
+def test_running_out_of_memory_leaves_the_domain_whole(adapted, tmp_path, monkeypatch):
+    def exhausted(self, batch):
+        raise torch.OutOfMemoryError
+
+    before = contents(adapted)
+    monkeypatch.setattr(lora.LoraModel, "loss", exhausted)
+    with pytest.raises(ModelError, match="ran out of memory"):
+        trained(tmp_path, **BRIEFLY)
+    assert contents(adapted) == before
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """For each check of a text: whether the model has an adapter, and whether it is shown a match."""
+    seen, check = [], DomainPipeline._check_words
 
     def failing_once(self, text):
-        adapters.append(bool(self._setup.model.adapter))
+        seen.append((bool(self._setup.model.adapter), bool(self._setup.direction.matches)))
         found = yield from check(self, text)
-        return found if len(adapters) > 1 else [Discrepancy(DiscrepancyKind.LOST, "Cannot", (0, 6))]
+        return found if len(seen) > 1 else [Discrepancy(DiscrepancyKind.LOST, "Cannot", (0, 6))]
 
     monkeypatch.setattr(DomainPipeline, "_check_words", failing_once)
-    assert not Translator(domain=real[0]).translate(NEW[0]).warnings
-    assert adapters == [True, False]
+    return seen
+
+
+def test_a_text_that_fails_its_check_is_repaired_without_the_match(real, shown):
+    """An adapted model would copy its match again, and so lose the same word."""
+    Translator(domain=real[0]).translate(NEW[0].replace("Cannot", "Cannot quickly"))
+    assert shown[:2] == [(True, True), (True, False)]
+
+
+def test_an_adapted_encoder_is_not_shown_a_close_match(real, shown):
+    translator = Translator(domain=real[0])
+    translator.translate(next(each for each in NEW if translator.domain.sentence(each).has_close_match))
+    assert shown[0] == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("draft", "is_kept"),
+    [
+        ("Das EKG zeigt 1 ST-Senkung.", True),
+        ("Das EKG zeigt 1 Senkung.", False),
+        ("ST-Senkung im EKG.", False),
+    ],
+)
+def test_a_draft_replaces_no_text_whose_copies_it_lacks(draft, is_kept):
+    assert keeps_copies("The ECG shows 1 ST depression.", "Im EKG ist 1 ST-Depression.", draft) == is_kept
+
+
+def test_the_general_model_places_a_number_that_the_adapted_one_omits(real, monkeypatch):
+    adapters, search = [], ModelPipeline._search
+
+    def omitting(self, *arguments):
+        adapters.append(bool(self._setup.model.adapter))
+        found, wants_unknown = yield from search(self, *arguments)
+        return [each._replace(text=each.text.replace("45 ", "")) for each in found], wants_unknown
+
+    monkeypatch.setattr(ModelPipeline, "_search", omitting)
+    translator, source = Translator(T5, "en", "de", adapter=real[0]), "Please open 45 files."
+    result = translator.translate(source)
+    assert (adapters[0], adapters[-1], "45" in result.text, result.warnings) == (True, False, True, [])
+    own = translator.score(source, [result.text])[0].model_score
+    assert result.hypotheses[0].model_score == pytest.approx(own, abs=0.05)

@@ -3,17 +3,18 @@
 import hashlib
 import random
 import time
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+import torch
 from safetensors.torch import save
 
 from latticemt.adaptation.checkpoints import Checkpoints, Tensors
 from latticemt.adaptation.examples import TrainingSet, examples_of
 from latticemt.adaptation.fitting import Trainer
+from latticemt.adaptation.footprint import training_threads
 from latticemt.adaptation.lora import RANK, LoraModel
 from latticemt.adaptation.mixing import tune_mix
 from latticemt.adaptation.report import AdapterReport
@@ -33,10 +34,11 @@ from latticemt.models.loading import read_for_training
 from latticemt.models.packing import packed_checkpoint
 from latticemt.models.revisions import commit_of, weights_digest
 from latticemt.pipeline.setup import Setup
+from latticemt.pipeline.warming import warm
 from latticemt.smt.rebuilding import Texts
-from latticemt.smt.training import SENTENCE_WORDS, Progress
+from latticemt.smt.training import Progress, is_of_sentence_length, with_unique_source
 from latticemt.translator import Translator
-from latticemt_client.errors import DomainError
+from latticemt_client.errors import DomainError, ModelError
 
 _FEWEST_PAIRS = 20
 _HELD_OUT, _HELD_OUT_SHARE, _FOR_LOSS = 400, 0.1, 120
@@ -54,14 +56,13 @@ class TrainedAdapter(NamedTuple):
 
 def _hold_out(pairs: Sequence[Texts], seed: int) -> list[Texts]:
     """Pairs whose source stands only once, as a new one would. Sentences go before labels and paragraphs."""
-    counts = Counter(source.lower() for source, _ in pairs)
-    fit = [each for each in pairs if counts[each[0].lower()] == 1]
+    fit = [pairs[at] for at in with_unique_source(pairs)]
     random.Random(f"adapter {seed}").shuffle(fit)
-    fit.sort(key=lambda each: len(each[0].split()) not in SENTENCE_WORDS or "\n" in each[0])
+    fit.sort(key=lambda each: not is_of_sentence_length(each[0]))
     if len(pairs) < _FEWEST_PAIRS or not fit:
         raise DomainError(
             f"--adapt needs {_FEWEST_PAIRS} pairs with distinct sources, and there are "
-            f"{min(len(counts), len(fit)):,}; give more, or leave it out"
+            f"{len(fit):,}; give more, or leave it out"
         )
     return fit[: min(_HELD_OUT, int(_HELD_OUT_SHARE * len(pairs)))]
 
@@ -76,20 +77,34 @@ class Adaptation:
     checkpoint: Path
     progress: Progress
 
+    def __post_init__(self) -> None:
+        self._threads()  # so that a lack of memory shows before the domain is trained
+
+    def _threads(self) -> int:
+        description = self.translator.model.description
+        return training_threads(description.name) if description.device == "cpu" else 1
+
     def run(self, folder: Path, corrections: Sequence[Record]) -> TrainedAdapter:
         """Adapt to the domain in `folder`, a copy from which the held-out pairs are taken out."""
         deadline = time.monotonic() + self.seconds
         self.progress("holding out pairs", 0)
         domain, held_out = self._without_held_out(folder, corrections)
-        self.translator.domain = domain  # so that no kernel is compiled in the time for tuning
-        list(self.translator.translate_many([source for source, _ in held_out[:2]], fallback=False))
+        warm(self.translator.model, domain)  # so that no kernel is compiled in the time for tuning
         description = self.translator.model.description
         record = AdapterRecord(
             "", description.name, description.family, commit_of(description.name),
             weights_digest(description.name), 0.0, {}, {},
         )  # fmt: skip
         tuning = min(_TUNING_SHARE * self.seconds, _TUNING_SECONDS)
-        tensors, schedule, was_resumed, deadline = self._train(domain, held_out, record, deadline - tuning)
+        try:
+            tensors, schedule, was_resumed, deadline = self._train(
+                domain, held_out, record, deadline - tuning
+            )
+        except MemoryError, torch.OutOfMemoryError:
+            raise ModelError(
+                f"adapting the model {record.model!r} ran out of memory on {description.device}, "
+                "so nothing was written; free some, or name a smaller model with --model"
+            ) from None
         deadline += tuning
         release_freed_memory()
         named = {"base_model": record.model, "revision": record.revision, "rank": str(RANK)}
@@ -134,13 +149,13 @@ class Adaptation:
         pairs = list(map(domain.base.pair, range(domain.base.size)))
         key = repr((pairs, held_out, record.weights, direction, model.identity, self.seed, RANK))
         checkpoints = Checkpoints(self.checkpoint, hashlib.sha256(key.encode()).hexdigest())
-        int8, device = None, model.description.device
+        int8, device, threads = None, model.description.device, self._threads()
         if device == "cpu" and FAST_INT8:
             int8 = packed_checkpoint(record.model, "int8", CpuBackend("int8", 1), has_wording=True).network
         lora = LoraModel(read_for_training(record.model), device, int8, self.seed)
         release_freed_memory()
         for_loss = examples_of(setup, held_out[:_FOR_LOSS])
-        trainer = Trainer(lora, TrainingSet(setup, pairs, self.seed), for_loss, checkpoints)
+        trainer = Trainer(lora, TrainingSet(setup, pairs, self.seed), for_loss, checkpoints, threads)
         was_resumed, deadline = bool(trainer.schedule.steps), deadline - trainer.schedule.seconds
         stage = "adapting the model" + ", from where the last run stopped" * was_resumed
 

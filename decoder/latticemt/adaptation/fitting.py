@@ -15,10 +15,8 @@ from latticemt.adaptation.checkpoints import Checkpoints, Tensors
 from latticemt.adaptation.examples import TrainingSet
 from latticemt.adaptation.lora import LoraModel
 from latticemt.adaptation.schedule import Schedule
-from latticemt.machine import usable_cores
 from latticemt_client.errors import ModelError
 
-_MOST_THREADS = 8
 _FEWEST_BATCHES = 2
 """In a step."""
 _GPU_BATCH_TOKENS = 4 * BATCH_TOKENS
@@ -44,11 +42,16 @@ class Trainer:
     """One run of training, which goes on from its checkpoint if it has one."""
 
     def __init__(
-        self, model: LoraModel, data: TrainingSet, held_out: Sequence[Example], checkpoints: Checkpoints
+        self,
+        model: LoraModel,
+        data: TrainingSet,
+        held_out: Sequence[Example],
+        checkpoints: Checkpoints,
+        threads: int,
     ) -> None:
         self._model, self._data, self._checkpoints = model, data, checkpoints
         self._weights, is_cpu = list(model.weights.values()), model.device.type == "cpu"
-        self._threads = min(usable_cores(), _MOST_THREADS) if is_cpu else 1
+        self._threads = threads
         self._step_batches = max(self._threads, _FEWEST_BATCHES) if is_cpu else 1
         self._batch_tokens = BATCH_TOKENS if is_cpu else _GPU_BATCH_TOKENS
         self._held_out = list(batched(held_out, self._batch_tokens))

@@ -7,7 +7,7 @@ from latticemt_client.errors import ModelError
 _BYTES = {"int8": 1, "bfloat16": 2, "float32": 4}
 
 
-def _size(count: float) -> str:
+def size_text(count: float) -> str:
     return f"{count / 2**30:.1f} GiB" if count >= 2**30 else f"{count / 2**20:.0f} MiB"
 
 
@@ -21,6 +21,6 @@ def check_memory(
     smaller = [each for each, size in _BYTES.items() if size * sum(sizes) + reading <= free]
     remedy = f"use --dtype {smaller[-1]}" if smaller else "free some, or name a smaller model with --model"
     raise ModelError(
-        f"the model {name!r} needs {_size(needed)} of {'GPU ' * on_gpu}memory to load in {dtype}, "
-        f"and {_size(max(0, free))} is free; {remedy}"
+        f"the model {name!r} needs {size_text(needed)} of {'GPU ' * on_gpu}memory to load in {dtype}, "
+        f"and {size_text(max(0, free))} is free; {remedy}"
     )

@@ -69,7 +69,8 @@ def _read_config(name: str, place: str) -> Any:
         raise ModelError(f"the model {name!r} is of type {kind!r}; use {FAMILY_NAMES}")
     if table.get("quantization_config"):
         raise ModelError(f"the model {name!r} is quantized; use its original weights, with --dtype int8")
-    return transformers.AutoConfig.from_pretrained(place, trust_remote_code=False)
+    config = transformers.AutoConfig.from_pretrained(place, trust_remote_code=False)
+    return config.get_text_config() if FAMILIES[kind].is_decoder_only else config  # Gemma 3 may see images
 
 
 def _read_tokenizer(place: str) -> Any:
@@ -79,10 +80,16 @@ def _read_tokenizer(place: str) -> Any:
     return tokenizer
 
 
-def _empty_model(request: _Request, kind: Any, config: Any) -> Any:
-    """The model with no weights, if there is memory for those."""
+def _on_no_device(config: Any) -> Any:
+    is_decoder_only = FAMILIES[config.model_type].is_decoder_only
+    kind = transformers.AutoModelForCausalLM if is_decoder_only else transformers.AutoModelForSeq2SeqLM
     with torch.device("meta"):
-        model = kind.from_config(config, trust_remote_code=False)
+        return kind.from_config(config, trust_remote_code=False)  # type: ignore[no-untyped-call]
+
+
+def _empty_model(request: _Request, config: Any) -> Any:
+    """The model with no weights, if there is memory for those."""
+    model = _on_no_device(config)
     backend, sizes = request.backend, [each.numel() for each in model.parameters()]
     on_gpu = backend.free_bytes() if isinstance(backend, TorchBackend) else 0
     is_streamed = not config.is_encoder_decoder
@@ -96,7 +103,7 @@ def _check_weights(name: str, missing: Collection[str]) -> None:
 
 
 def _read_encoder_decoder(request: _Request, place: str, config: Any) -> Checkpoint:
-    _empty_model(request, transformers.AutoModelForSeq2SeqLM, copy(config))
+    _empty_model(request, copy(config))
     name, tokenizer = request.name, _read_tokenizer(place)
     if not is_sentencepiece(tokenizer):
         raise ModelError(
@@ -129,7 +136,7 @@ def _end_tokens(place: str, config: Any, tokenizer: Any) -> list[int]:
 
 def _read_decoder_only(request: _Request, place: str, config: Any) -> Checkpoint:
     """The weights are read last, and never all held in float32."""
-    model = _empty_model(request, transformers.AutoModelForCausalLM, config)
+    model = _empty_model(request, config)
     tokenizer = _read_tokenizer(place)
     chat = chat_format(tokenizer)
     if not request.has_wording:
@@ -151,7 +158,7 @@ def _read_decoder_only(request: _Request, place: str, config: Any) -> Checkpoint
 def _read(request: _Request, place: str) -> Checkpoint:
     config = _read_config(request.name, place)
     if FAMILIES[config.model_type].is_decoder_only:
-        return _read_decoder_only(request, place, config.get_text_config())  # Gemma 3 may also see images
+        return _read_decoder_only(request, place, config)
     return _read_encoder_decoder(request, place, config)
 
 
@@ -165,13 +172,18 @@ def limit_hub_timeouts() -> None:
         setattr(hub_settings, name, min(getattr(hub_settings, name), 2**31 // 1000))
 
 
+def without_weights(name: str) -> Any:
+    """The modules of `read_for_training`, which take no memory."""
+    with _quietly():
+        return _on_no_device(_read_config(name, str(downloaded_snapshot(name) or name)))
+
+
 def read_for_training(name: str) -> Any:
     """transformers' own model, for one that `read_checkpoint` has read. A decoder keeps its stored dtype."""
     place = str(downloaded_snapshot(name) or name)
     with _quietly():
         config = _read_config(name, place)
         if FAMILIES[config.model_type].is_decoder_only:
-            config = config.get_text_config()
             return transformers.AutoModelForCausalLM.from_pretrained(
                 place, config=config, dtype="auto", key_mapping=_TEXT_PART, trust_remote_code=False
             )

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import regex
+
 from latticemt.pipeline.references import with_matches
 from latticemt.pipeline.setup import Setup
 from latticemt.text.tokenizer import bare, tokenize
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 
 _DRAFT_MARGIN, _TOKEN_MARGIN = 6.0, 1.5
 """The second is for each token that a draft has fewer, since a text gains by what it leaves out."""
+_COPIED = regex.compile(r"\p{Lu}{2,}|\d+")
 ADAPTED_DRAFT = {"beam": 2, "margin": 1.0, "length_bonus": 0.5}
 """The settings of an adapted model's drafts. The lattice takes much from them, so they are searched for."""
 
@@ -43,6 +46,12 @@ def without_match(setup: Setup) -> Setup:
 def general(setup: Setup) -> Setup:
     """`setup` with no adapter."""
     return replace(without_match(setup), model=replace(setup.model, adapter=None))
+
+
+def keeps_copies(source: str, text: str, draft: str) -> bool:
+    """Whether `draft` has the abbreviations and the runs of digits that `text` copies from `source`."""
+    copies = set(_COPIED.findall(source)).intersection(_COPIED.findall(text))
+    return copies.issubset(_COPIED.findall(draft))
 
 
 def draft_margin(setup: Setup, text: str, draft: str) -> float:

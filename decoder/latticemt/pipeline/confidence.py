@@ -49,8 +49,7 @@ def estimated(setup: Setup, seen: Observation) -> float:
     features = features_of(seen)
     if setup.domain and seen.sentence:
         logit = defaults().domain.logit(features)
-        record = setup.domain.manifest.adapter
-        if record and setup.model.adapter and setup.model.adapter.key == record.sha256:
+        if setup.has_domains_adapter and (record := setup.domain.manifest.adapter):
             return _confidence(Calibration.of(record.design)(logit))
         change = Calibration.of(setup.domain.manifest.design)(logit) - logit
         return _confidence(logit + change * (_WITH_DRAFT if seen.draft else 1))

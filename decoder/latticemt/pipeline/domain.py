@@ -12,7 +12,7 @@ from latticemt.constraints.sentence import SegmentConstraints, SentenceConstrain
 from latticemt.constraints.terms.forms import Alternatives, words_of
 from latticemt.domains.calibration.features import Observation
 from latticemt.lattice.arrays import Acceptor
-from latticemt.pipeline.adapted import ADAPTED_DRAFT, draft_margin, for_sentence, without_match
+from latticemt.pipeline.adapted import ADAPTED_DRAFT, draft_margin, for_sentence, keeps_copies, without_match
 from latticemt.pipeline.confidence import SURE, estimated, of_stored
 from latticemt.pipeline.contrast import NARROW
 from latticemt.pipeline.corrected import with_changed_terms
@@ -244,7 +244,8 @@ class DomainPipeline(SentencePipeline):
         yield from super()._variants(text)
         if draft := self.evidence.draft:
             yield from ((each, NARROW) for each in Doubts(self._sentence, text).completions(draft))
-            if self._setup.model.adapter and (draft := self._mended(draft)) != text:
+            is_rival = self._setup.model.adapter and (draft := self._mended(draft)) != text
+            if is_rival and keeps_copies(self._constraints.text, text, draft):
                 yield draft, draft_margin(self._setup, text, draft)
 
     def _check_words(self, text: str) -> Steps[list[Discrepancy]]:

@@ -45,6 +45,12 @@ class Setup:
     own_adapter: OwnAdapter | None = None
     """Set by `settled`."""
 
+    @property
+    def has_domains_adapter(self) -> bool:
+        """Whether the model has the domain's adapter, and not none or another's."""
+        own = self.domain.base.adapter if self.domain else None
+        return bool(own and self.model.adapter and own.key == self.model.adapter.key)
+
     def settled(self, has_lattice: bool, untuned: Settings = UNSET) -> Setup:
         """The setup of one item, with all its settings merged. A supplied lattice displaces the domain.
 
@@ -57,11 +63,7 @@ class Setup:
             return replace(self, settings=merge(self.settings))
         manifest, adapter = self.domain.manifest, self.domain.base.adapter
         settings = merge(self.settings, *self.files, untuned, manifest.settings)
-        is_wanted = (
-            self.model.adapter.key == getattr(adapter, "key", "")
-            if self.model.adapter
-            else self.adapts and self.model.is_neural
-        )
+        is_wanted = self.has_domains_adapter if self.model.adapter else self.adapts and self.model.is_neural
         if not (adapter and is_wanted and (record := manifest.adapter)):
             return replace(self, settings=settings)
         mix = merge(self.settings, *self.files, Settings(**record.settings), untuned, manifest.settings)

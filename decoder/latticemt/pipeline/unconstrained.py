@@ -15,12 +15,12 @@ from latticemt.constraints.sentence import SegmentConstraints, SentenceConstrain
 from latticemt.constraints.terms.forms import words_of
 from latticemt.domains.calibration.features import Observation
 from latticemt.models.vocabulary import UNKNOWN
-from latticemt.pipeline.adapted import without_match
+from latticemt.pipeline.adapted import general, without_match
 from latticemt.pipeline.confidence import SURE, estimated
 from latticemt.pipeline.contrast import confirmed, is_hallucination, paraphrased, without_prefixes
 from latticemt.pipeline.engine import Job, Steps
 from latticemt.pipeline.inflection import inflect_terms
-from latticemt.pipeline.scoring import scores_of
+from latticemt.pipeline.scoring import scores_of, with_texts
 from latticemt.pipeline.segments import translate_segment
 from latticemt.pipeline.sentence import Attempt, SentencePipeline
 from latticemt.pipeline.setup import Setup
@@ -122,6 +122,16 @@ class ModelPipeline(SentencePipeline):
 
     def _translate_with(self, setup: Setup, constraints: SentenceConstraints) -> Job:
         return ModelPipeline(setup, constraints).run()
+
+    def _with_placeholders(self) -> Job:
+        """The general model's attempt. An adapted one may have learnt to omit a span, and would run on."""
+        own, self._setup = self._setup, general(self._setup)
+        try:
+            result = yield from super()._with_placeholders()
+        finally:
+            self._setup = own
+        texts, is_adapted = [each.text for each in result.hypotheses], bool(own.model.adapter)
+        return (yield from with_texts(own, self._constraints.text, result, texts, is_stale=is_adapted))
 
     def _assessed(self, result: Result) -> Result:
         setup, scores = self._setup, self.evidence.token_scores

@@ -32,7 +32,7 @@ LONG_SOURCE = 300
 """In characters."""
 _WIDEST_RATIO = 5
 _HELD_OUT, _HELD_OUT_SHARE, _LEAST_TO_TUNE = 1000, 0.1, 100
-SENTENCE_WORDS = range(6, 36)
+_SENTENCE_WORDS = range(6, 36)
 STEPS = len(alignment.ROUNDS) + tuning.ROUNDS + 6
 
 
@@ -86,14 +86,18 @@ def alignable(pairs: Iterable[tuple[str, str]], languages: tuple[str, str]) -> I
                 yield TokenizedPair(part, source, target, pair)
 
 
-def _to_hold_out(pairs: Sequence[tuple[str, str]], seed: int) -> list[int]:
-    """Pairs of sentence length whose source stands only once, as a new sentence would."""
+def with_unique_source(pairs: Sequence[tuple[str, str]]) -> list[int]:
+    """The places of the pairs whose source stands only once, as a new one would."""
     counts = Counter(source.lower() for source, _ in pairs)
-    fit = [
-        at
-        for at, (source, _) in enumerate(pairs)
-        if counts[source.lower()] == 1 and len(source.split()) in SENTENCE_WORDS and "\n" not in source
-    ]
+    return [at for at, (source, _) in enumerate(pairs) if counts[source.lower()] == 1]
+
+
+def is_of_sentence_length(source: str) -> bool:
+    return len(source.split()) in _SENTENCE_WORDS and "\n" not in source
+
+
+def _to_hold_out(pairs: Sequence[tuple[str, str]], seed: int) -> list[int]:
+    fit = [at for at in with_unique_source(pairs) if is_of_sentence_length(pairs[at][0])]
     wanted = min(len(fit), _HELD_OUT, int(_HELD_OUT_SHARE * len(pairs)))
     return sorted(random.Random(seed).sample(fit, wanted)) if wanted >= _LEAST_TO_TUNE else []
 
