@@ -11,6 +11,8 @@ from latticemt_client.errors import ModelError
 
 _MOST_THREADS = 8
 _FLOAT = 4
+_OVERHEAD = 2
+"""A batch takes about so many times the inputs and outputs of the linear layers."""
 _COPIES_OF_LOGITS = 3
 """Themselves, their softmax and their gradient."""
 
@@ -22,7 +24,7 @@ def training_threads(name: str) -> int:
     weights = _FLOAT * sum(each.numel() for each in model.parameters())
     if FAST_INT8 and not model.config.is_encoder_decoder:  # it is mapped, and has two bytes for each weight
         weights -= (_FLOAT - 2) * sum(each.weight.numel() for each in layers)
-    floats = sum(each.in_features + each.out_features for each in layers)
+    floats = _OVERHEAD * sum(each.in_features + each.out_features for each in layers)
     floats += 0 if FAST_INT8 else _COPIES_OF_LOGITS * model.lm_head.out_features
     batch, free = _FLOAT * BATCH_TOKENS * floats, free_memory()
     if weights + batch > free:

@@ -16,7 +16,10 @@ from latticemt.domains.manifest import AdapterRecord
 from latticemt.evaluation.scoring import Counts, MetricSettings, SentenceBleu, difference, exact_bleu
 from latticemt.evaluation.sets import Sentences
 from latticemt.models.adapters import Adapter
+from latticemt.pipeline.competence import is_weak
 from latticemt.pipeline.confidence import logit_of
+from latticemt.pipeline.engine import Job, run_alone
+from latticemt.pipeline.setup import Setup
 from latticemt.smt.rebuilding import Texts
 from latticemt.translator import Translator
 from latticemt_client.results import Result
@@ -29,6 +32,8 @@ _MIXES: list[dict[str, Any]] = [
     {"lattice_weight": weight, "margin": 2.0, "fallback": True} for weight in (3.0, 6.0, 1.5)
 ]
 """The first holds unless another is better by more than its standard error."""
+_WEAK_MIXES: list[dict[str, Any]] = [{}, {"lattice_weight": 7.0}]
+"""These go first for a weak model, which must show that it has learnt to write, or only to rank."""
 _FEWEST_TO_CALIBRATE, _FEWEST_TO_REJECT = 50, 20
 _FIRST_PORTION, _PORTION_SHARE = 24, 0.7
 """The later portions should take this share of the time that is left."""
@@ -66,6 +71,17 @@ def _translated(translator: Translator, domain: Domain, sources: Sequence[str], 
     return results
 
 
+def _has_weak_model(translator: Translator) -> bool:
+    answers = []
+
+    def ask() -> Job:
+        answers.append((yield from is_weak(Setup(translator.model, translator.direction))))
+        return Result()
+
+    run_alone(translator.model.scorer, [ask])
+    return answers[0]
+
+
 def _calibration(trial: _Trial, pairs: Sequence[Texts]) -> dict[str, Any]:
     chrf = CHRF()
     rows = [
@@ -92,7 +108,7 @@ def tune_mix(
     usual = np.quantile([domain.sentence(each).familiarity for each in sources], _UNFAMILIAR_SHARE)
     records = [
         record._replace(least_familiarity=round(min(float(usual), _FAMILIAR), 3), settings=each)
-        for each in _MIXES
+        for each in _WEAK_MIXES * _has_weak_model(translator) + _MIXES
     ]
     unused = records[0]._replace(least_familiarity=NEVER)
 

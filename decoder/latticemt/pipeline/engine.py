@@ -195,3 +195,14 @@ class Engine[Key: Hashable]:
         else:
             self._put_off = plans | self._put_off
             self._most_load = max(1, load // 2)
+
+
+def run_alone(scorer: Scorer, plans: Sequence[Plan]) -> None:
+    """Run `plans` to their ends on an engine of their own. The first error is raised."""
+    engine: Engine[int] = Engine(scorer)
+    for key, plan in enumerate(plans):
+        engine.add(key, plan)
+    while engine:
+        for outcome in engine.step().values():
+            if isinstance(outcome, Exception):
+                raise outcome

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from latticemt.models.model import Model
-from latticemt.pipeline.engine import Engine
+from latticemt.pipeline.engine import run_alone
 from latticemt.pipeline.request import prepare
 from latticemt.pipeline.setup import Setup
 from latticemt.settings import Settings
@@ -31,19 +31,15 @@ def warm_dictionaries(model: Model) -> None:
 
 
 def warm(model: Model, domain: Domain | None = None) -> None:
-    engine: Engine[int] = Engine(model.scorer)
     direction = model.description.languages.any_direction()
-    engine.add(0, prepare(Setup(model, direction, Settings(prune=1)), Item("A", _GRAPH)))
+    plans = [prepare(Setup(model, direction, Settings(prune=1)), Item("A", _GRAPH))]
     if domain:
         from latticemt.smt.doubts import warm_doubts
 
         source = "a|a|X b|b|X" if domain.manifest.takes_tags else "a b"
-        engine.add(1, prepare(Setup(model, direction, Settings(fallback=False), domain=domain), Item(source)))
+        plans.append(prepare(Setup(model, direction, Settings(fallback=False), domain=domain), Item(source)))
         domain.sentence(source).lattice("c d")
         warm_doubts(domain.sentence(source).system)
         if domain.glossary:
             bases("terms", domain.manifest.source_lang.partition("-")[0])
-    while engine:
-        for outcome in engine.step().values():
-            if isinstance(outcome, Exception):
-                raise outcome
+    run_alone(model.scorer, plans)
