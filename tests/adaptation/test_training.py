@@ -334,10 +334,10 @@ def test_a_lack_of_memory_is_named_before_the_domain_is_trained(tiny_folder, tmp
 
 
 def test_fewer_batches_run_at_a_time_where_memory_is_short(monkeypatch):
-    """t5-small has 242 MB of weights, and a batch's activations have 428."""
+    """t5-small has 242 MB of weights, and a batch's activations have 554."""
     monkeypatch.setattr(footprint, "usable_cores", lambda: 64)
     monkeypatch.setattr(footprint, "FAST_INT8", True)
-    for free, threads in ((700_000_000, 1), (1_600_000_000, 3), (10**11, 8)):
+    for free, threads in ((900_000_000, 1), (2_000_000_000, 3), (10**11, 8)):
         monkeypatch.setattr(footprint, "free_memory", lambda free=free: free)
         assert footprint.training_threads(T5) == threads
 
