@@ -21,7 +21,7 @@ from latticemt.pipeline.setup import Setup
 from support import T5
 
 _SECONDS, _HELD_OUT = 120, 120
-_RATES = 0.002, 0.006
+_RATES = 0.0007, 0.002, 0.006
 """Relative to the size of each matrix's weights, as in T5's own training."""
 
 
