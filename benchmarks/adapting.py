@@ -38,13 +38,14 @@ def adapted(name: str, size: int | None = None, model: str = T5, *flags: str) ->
 
 def _compare(client: Client, name: str, count: int | None = None) -> None:
     """The two take turns on parts of the set, so that they meet the same load on the machine."""
+    sources, references = lines(name)[:count], lines(name, "de")[:count]
     results, seconds = {way: [] for way in _WAYS}, {way: [] for way in _WAYS}
-    for part, way in product(batched(lines(name)[:count], _TURN, strict=False), _WAYS):
+    for part, way in product(batched(sources, _TURN, strict=False), _WAYS):
         taken, own = timed(partial(client.translate_batch, part, domain="own", adapter=_WAYS[way]))
         results[way] += own
         seconds[way].append(taken)
     for way, own in results.items():
-        rows = zip(lines(name), own, lines(name, "de"), strict=False)
+        rows = zip(sources, own, references, strict=True)
         slips = [
             any(slips_of(source, each.text, [reference], ("en", "de"))) for source, each, reference in rows
         ]

@@ -36,9 +36,14 @@ def _with_model_for(setup: Setup, sentence: SmtSentence) -> Setup:
     return replace(setup, model=model).with_settings(**own.settings)
 
 
+def trusts_match(setup: Setup) -> bool:
+    """Whether the model is adapted and is shown a match, which it then tends to copy."""
+    return bool(setup.model.adapter and setup.direction.matches)
+
+
 def without_match(setup: Setup) -> Setup:
-    """`setup` for judging a text by its source alone. An adapted model trusts the match that it is shown."""
-    if not (setup.model.adapter and setup.direction.matches):
+    """`setup` for judging a text by its source alone."""
+    if not trusts_match(setup):
         return setup
     return replace(setup, direction=setup.direction._replace(matches=()))
 
@@ -62,7 +67,7 @@ def draft_margin(setup: Setup, text: str, draft: str) -> float:
 
 def own_words(setup: Setup, draft: str) -> str:
     """`draft` as a second opinion: without the words that an adapted model may have copied from its match."""
-    if without_match(setup) is setup:
+    if not trusts_match(setup):
         return draft
     shown = set(map(bare, tokenize(setup.direction.matches[-1][1])))
     return " ".join(each for each in map(bare, tokenize(draft)) if each not in shown)

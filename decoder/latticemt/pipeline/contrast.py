@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import regex
 
 from latticemt.constraints.discrepancies import Discrepancy, DiscrepancyKind
-from latticemt.pipeline.adapted import general, without_match
+from latticemt.pipeline.adapted import general, trusts_match, without_match
 from latticemt.pipeline.engine import Steps, together
 from latticemt.pipeline.evidence import Evidence, Rival
 from latticemt.pipeline.scoring import scores_of
@@ -90,7 +90,7 @@ def confirmed(
     rivals = sorted(rivals, key=lambda each: each.margin)[:_MOST_RIVALS]
     if not rivals:
         return []
-    known = {} if (judge := without_match(setup)) is not setup else evidence.model_scores
+    judge, known = without_match(setup), {} if trusts_match(setup) else evidence.model_scores
     own = known.get(text)
     texts: dict[str, list[str]] = {source: [text]} if own is None else {}
     for each in rivals:

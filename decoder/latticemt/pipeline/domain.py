@@ -12,7 +12,14 @@ from latticemt.constraints.sentence import SegmentConstraints, SentenceConstrain
 from latticemt.constraints.terms.forms import Alternatives, words_of
 from latticemt.domains.calibration.features import Observation
 from latticemt.lattice.arrays import Acceptor
-from latticemt.pipeline.adapted import ADAPTED_DRAFT, draft_margin, for_sentence, keeps_copies, without_match
+from latticemt.pipeline.adapted import (
+    ADAPTED_DRAFT,
+    draft_margin,
+    for_sentence,
+    keeps_copies,
+    trusts_match,
+    without_match,
+)
 from latticemt.pipeline.confidence import SURE, estimated, of_stored
 from latticemt.pipeline.contrast import NARROW
 from latticemt.pipeline.corrected import with_changed_terms
@@ -181,8 +188,8 @@ class DomainPipeline(SentencePipeline):
 
     def _repairs(self) -> Iterator[Attempt]:
         constraints, evidence = self._constraints, self.evidence
-        if (plain := without_match(self._setup)) is not self._setup:  # or it would be copied again
-            self._setup, evidence.draft, evidence.token_scores = plain, "", []
+        if trusts_match(self._setup):  # or it would be copied again
+            self._setup, evidence.draft, evidence.token_scores = without_match(self._setup), "", []
             evidence.model_scores.clear()
         for only_drafted in () if self._is_young else (False, True)[: 1 + self._falls_back]:
             repair = repair_for(constraints, evidence, only_drafted)
